@@ -1,0 +1,84 @@
+"""Split English text into words and sentences, as character spans, the way the Penn Treebank and DM do."""
+
+import regex
+
+from .graph import Span
+
+MAX_SENTENCE_WORDS = 120
+
+_TITLES = "mr|mrs|ms|messrs|dr|prof|gov|sen|sens|reps|rev|lt|sgt|capt|adm|mt|ft|st|vs?|cf|approx"
+_ABBREVIATIONS = (
+    "inc|corp|co|cos|ltd|bros|jr|sr|etc|dept|univ|ave|blvd|rd|ph\\.d|jan|feb|apr|aug|sep|sept|oct|nov|dec|"
+    "ala|ariz|calif|colo|conn|fla|ga|ind|kan|ky|md|mich|minn|mont|neb|nev|okla|tenn|tex|va|vt|wis|wyo"
+)
+# Without the capital these are ordinary words.
+_CAPITALISED = "Rep|Gen|Col|Maj|Mar|Ark|Del|Ill|La|Mass|Miss|Mo|Ore|Pa|Wash"
+_CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!\w)"
+
+_WORD = regex.compile(
+    rf"""
+      (?:https?://|www\.)[^\s<>"]*[\w/]
+    | [\w.+-]{{1,64}}@\w+(?:[.-]\w+)+
+    | -[lr][rsc]b-                                     # Treebank brackets
+    | {_CLITIC}
+    | can(?=not\b)
+    | (?: (?:\p{{L}}\.){{2,}}+
+        | (?:{_TITLES}|{_ABBREVIATIONS})\.
+        | (?-i:(?:{_CAPITALISED}|[A-HJ-Z])\.)
+        | nos?\.(?=\ ?\d)
+      )(?:-\w+)*                                       # "U.S.-made"
+    | (?:\.(?=\d)(?<![\w.]\.)|['’](?=\d\ds?\b))?       # ".5", "'80s"
+      (?: (?!{_CLITIC})\w
+        | (?<=\w)(?!{_CLITIC})[-‐‑/&'’](?=\w)
+        | (?<=\d)[.,:](?=\d)
+        | (?-i:(?<=\p{{Ll}})\.(?=(?:com|org|net|edu|gov)\b))
+      )++
+    | \.{{2,}} | \.(?:\ \.){{2,}} | -{{2,}} | `` | '' | [!?]+
+    | (?=\S)\X
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_SENTENCE_END = regex.compile(r"[.。]|[!?！？]+")
+_MAY_END_SENTENCE = regex.compile(rf"(?!(?:{_TITLES}|\p{{L}})\.$).+\.|…", regex.IGNORECASE)
+_OPENERS = frozenset("The A An He She It They We I You But And However This That These There In On At If When".split())
+_CLOSERS = frozenset(["'", '"', "''", "’", "”", ")", "]", "»"])
+_BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
+
+
+def split_words(text: str) -> list[Span]:
+    """Hyphenated words, numbers and abbreviations stay whole; clitics and punctuation are words of their own."""
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def split_sentences(text: str, max_words: int = MAX_SENTENCE_WORDS) -> list[list[Span]]:
+    """Group every word of `text` into sentences of at most `max_words` words."""
+    cased = text != text.lower()
+    sentences: list[list[Span]] = []
+    for start, end in split_words(text):
+        if not sentences or _starts_sentence(text, sentences[-1], (start, end), cased):
+            sentences.append([])
+        sentences[-1].append((start, end))
+    return [part for sentence in sentences for part in _split_long(text, sentence, max_words)]
+
+
+def _starts_sentence(text: str, sentence: list[Span], span: Span, cased: bool) -> bool:
+    word, gap = text[span[0] : span[1]], text[sentence[-1][1] : span[0]]
+    if _BLANK_LINE.search(gap):
+        return True
+    touches_next = text[span[1] : span[1] + 1].isalnum()
+    if not gap or word in ",;:." or (word in _CLOSERS and not touches_next) or (cased and word[0].islower()):
+        return False
+    recent = (text[start:end] for start, end in reversed(sentence[-4:]))
+    last = next((earlier for earlier in recent if earlier not in _CLOSERS), "")
+    return bool(_SENTENCE_END.fullmatch(last) or (word in _OPENERS and _MAY_END_SENTENCE.fullmatch(last)))
+
+
+def _split_long(text: str, sentence: list[Span], max_words: int) -> list[list[Span]]:
+    """Cut an overlong sentence, after punctuation where there is some."""
+    parts, first = [], 0
+    while len(sentence) - first > max_words:
+        cuts = range(first + max_words, first + max_words // 2, -1)
+        cut = next((cut for marks in (".;:", ",") for cut in cuts if text[sentence[cut - 1][1] - 1] in marks), cuts[0])
+        parts.append(sentence[first:cut])
+        first = cut
+    return [*parts, sentence[first:]]
