@@ -1,0 +1,49 @@
+"""The biaffine parser's configuration."""
+
+from dataclasses import field
+from typing import Any
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .errors import InputError
+
+PARSER_FORMAT_VERSION = 1
+
+
+class BiaffineParserConfig(PreTrainedConfig):
+    """
+    Args:
+        encoder_config: Any transformer encoder's configuration.
+        base_model: The pretrained encoder that training began from.
+        relations: The edge labels that the parser can give.
+        formalism: The name that its graphs carry, such as "dm" or "ud".
+        structure: "graph" decides each arc alone; "tree" gives each word one head and the sentence one root.
+        arc_dim, label_dim: The widths of the layers under the arc and the label scorer.
+        head_dropout: Dropout above the encoder.
+        max_wordpieces: The longest input that the encoder takes.
+        tokenizer_bytes: The size of the compressed tokenizer, which is stored among the weights.
+    """
+
+    model_type = "sift-parser"
+    sub_configs = {"encoder_config": AutoConfig}  # noqa: RUF012
+
+    encoder_config: Any = None
+    base_model: str | None = None
+    relations: list[str] = field(default_factory=list)
+    formalism: str = "dm"
+    structure: str = "graph"
+    arc_dim: int = 256
+    label_dim: int = 96
+    head_dropout: float = 0.1
+    max_wordpieces: int = 512
+    tokenizer_bytes: int = 0
+    format_version: int = PARSER_FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > PARSER_FORMAT_VERSION:
+            raise InputError(f"this parser has format version {self.format_version}; upgrade sift_hf to load it")
+        if self.structure not in ("graph", "tree"):
+            raise InputError(f"structure must be 'graph' or 'tree', not {self.structure!r}")
+        if isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**self.encoder_config)
+        super().__post_init__(**kwargs)
