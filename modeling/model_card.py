@@ -1,0 +1,151 @@
+"""The card of a finetuned classifier."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+
+from .configuration_sift import GRAPH_OPTIONS, SemanticGraphConfig
+from .markdown import escaped, hub_id, literal, public_name, table
+
+_TEMPLATE = """\
+---
+{metadata}
+---
+
+# {name}
+
+{summary}
+
+## Use
+
+It needs `torch`, `transformers` and `torch-geometric`. The code that runs it is in this repository.
+
+```python
+from transformers import pipeline
+
+classify = pipeline("text-classification", model={repo}, trust_remote_code=True)
+{example}
+```
+
+## Graphs
+
+{graphs}
+
+## Results
+
+{results}
+
+## Settings
+
+{settings}
+
+## Limits
+
+- Text past {max_seq_length} wordpieces is cut off, with its part of the graph.
+- A parser's mistakes reach the model, and the bundled DM parser knows English only.
+- One run cannot show that the graph helps: the published gains are about as large as the noise between seeds.
+- The model has the biases of its encoder and of its training data.
+
+## Citations
+
+- Wu, Peng and Smith (2021). Infusing Finetuning with Semantic Dependencies. TACL 9.
+- Liu et al. (2019). RoBERTa: A Robustly Optimized BERT Pretraining Approach.
+- Schlichtkrull et al. (2018). Modeling Relational Data with Graph Convolutional Networks.
+- Dozat and Manning (2018). Simpler but More Accurate Semantic Dependency Parsing.
+"""
+_GRAPH_EXAMPLE = """\
+# Each text needs its graph: character spans for the nodes, and labelled edges between them.
+graph = {{"starts": [0, 5], "ends": [4, 9], "sources": [1], "targets": [0], "relations": [{relation}]}}
+"""
+
+
+@dataclass
+class TrainingRecord:
+    """What a training job knows and a model does not."""
+
+    dataset: str
+    dataset_config: str | None = None
+    graph_source: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, dict[str, float]] = field(default_factory=dict)  # split → metric → value
+
+
+def model_card(config: SemanticGraphConfig, repo_id: str, record: TrainingRecord | None = None) -> ModelCard:
+    name = public_name(repo_id)
+    kind = "SIFT, which adds a graph network to" if config.uses_graphs else "SIFT's baseline, a plain classifier over"
+    task = "a score" if config.num_labels == 1 else f"the labels {', '.join(map(escaped, config.id2label.values()))}"
+    summary = (
+        f"{kind} {escaped(public_name(config.base_model or 'RoBERTa'))}. "
+        f"It reads {'a pair of texts' if config.sentence_pair else 'one text'} and gives {task}."
+    )
+    if record:
+        summary += f" It was finetuned on {escaped(public_name(record.dataset))} {escaped(record.dataset_config or '')}"
+    options = ("sift_variant", "max_seq_length", *(GRAPH_OPTIONS if config.uses_graphs else ()))
+    settings = {**{option: getattr(config, option) for option in options}, **(record.settings if record else {})}
+    scores = [
+        (split, metric, value)
+        for split, found in (record.scores if record else {}).items()
+        for metric, value in found.items()
+    ]
+    results = table(["split", "metric", "value"], [(split, metric, f"{value:.4f}") for split, metric, value in scores])
+    return ModelCard(
+        _TEMPLATE.format(
+            metadata=_metadata(config, name, record, scores).to_yaml(),
+            name=escaped(name),
+            summary=summary.rstrip(" .") + ".",
+            repo=literal(repo_id),
+            example=_example(config),
+            graphs=_graph_source(config, record),
+            results=results if scores else "None were recorded.",
+            settings=table(["setting", "value"], settings.items()),
+            max_seq_length=config.max_seq_length,
+        )
+    )
+
+
+def _metadata(
+    config: SemanticGraphConfig, name: str, record: TrainingRecord | None, scores: list[tuple[str, str, float]]
+) -> ModelCardData:
+    results = [
+        EvalResult(
+            task_type="text-classification",
+            dataset_type=public_name(record.dataset),
+            dataset_name=public_name(record.dataset),
+            dataset_config=record.dataset_config,
+            dataset_split=split,
+            metric_type=metric,
+            metric_value=value,
+        )
+        for split, metric, value in scores
+        if record
+    ]
+    dataset = hub_id(record.dataset) if record else None
+    return ModelCardData(
+        library_name="transformers",
+        pipeline_tag="text-classification",
+        tags=["sift", "semantic-graphs"],
+        base_model=hub_id(config.base_model),
+        datasets=[dataset] if dataset else None,
+        model_name=name if results else None,
+        eval_results=results or None,
+    )
+
+
+def _example(config: SemanticGraphConfig) -> str:
+    example = '"text": "Dogs bark."' + (', "text_pair": "Cats purr."' if config.sentence_pair else "")
+    if not config.uses_graphs or config.parser_config:
+        return f"print(classify({{{example}}}))"
+    example += ', "graph": graph' + (', "graph_pair": graph' if config.sentence_pair else "")
+    return _GRAPH_EXAMPLE.format(relation=literal(next(iter(config.relations), ""))) + f"print(classify({{{example}}}))"
+
+
+def _graph_source(config: SemanticGraphConfig, record: TrainingRecord | None) -> str:
+    if not config.uses_graphs:
+        return "This variant reads no graphs."
+    text = f"Formalism: {escaped(config.formalism or 'not recorded')}, with {len(config.relations)} known relations."
+    if record and record.graph_source:
+        text += f" The training graphs came from {escaped(record.graph_source)}."
+    if config.parser_config:
+        return text + " The model carries its biaffine parser, so it takes raw text."
+    return text + " The model carries no parser: give it graphs from the same source."

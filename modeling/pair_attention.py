@@ -1,0 +1,26 @@
+"""Attention between the two graphs of a pair."""
+
+import torch
+from torch import Tensor, nn
+
+from .biaffine import Biaffine
+
+
+class PairAttention(nn.Module):
+    """`ReLU(W [h; h̃; h − h̃; h ⊙ h̃])`, where `h̃` is a node's biaffine attention over the other graph's nodes.
+
+    Both graphs use the same weights (Wu, Peng and Smith 2021, appendix A).
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.scorer = Biaffine(width)
+        self.compare = nn.Linear(4 * width, width)
+
+    def forward(self, states: Tensor, sides: Tensor) -> Tensor:
+        """[batch, node, width], and each node's graph (0, 1, or -1 for padding) → [real node, width]"""
+        opposite = sides[:, :, None] + sides[:, None, :] == 1  # [batch, node, node]
+        scores = self.scorer.all_pairs(states, states)
+        attention = scores.masked_fill(~opposite, torch.finfo(scores.dtype).min).softmax(dim=-1)
+        own, other = states[sides >= 0], (attention @ states)[sides >= 0]
+        return self.compare(torch.cat([own, other, own - other, own * other], dim=-1)).relu()

@@ -1,0 +1,170 @@
+"""Texts and their graphs in, the classifier's inputs out."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from tokenizers import Encoding
+from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
+from transformers.utils import cached_file
+
+from .alignment import align_nodes, concept_text
+from .collator import GRAPH_INPUTS, pad_inputs
+from .configuration_sift import SemanticGraphConfig
+from .errors import InputError, at
+from .graph import Graph, check_formalism, check_graph, check_text, edges_of, spans_of
+
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+
+
+class SemanticGraphProcessor(ProcessorMixin):
+    """Tokenises texts and aligns their graphs with the wordpieces. Every setting comes from the model's `config`."""
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: SemanticGraphConfig) -> None:
+        if not getattr(tokenizer, "is_fast", False):
+            raise InputError("graphs are aligned by character offsets, which only a fast tokenizer gives")
+        super().__init__(tokenizer)
+        self.config = config
+
+    @classmethod
+    def from_config(cls, config: SemanticGraphConfig, tokenizer: PreTrainedTokenizerBase) -> Self:
+        return cls(tokenizer, config)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *_: Any, **kwargs: Any) -> Self:
+        source, options = (
+            str(pretrained_model_name_or_path),
+            {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs},
+        )
+
+        def find(name: str) -> str | None:
+            return cached_file(source, name, _raise_exceptions_for_missing_entries=False, **options)
+
+        if not find("config.json") and (saved_alone := find("processor_config.json")):
+            config = SemanticGraphConfig(**json.loads(Path(saved_alone).read_text(encoding="utf-8"))["config"])
+        else:
+            config = SemanticGraphConfig.from_pretrained(source, **options)
+        if find("tokenizer.json"):
+            return cls(AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=False, **options), config)
+        # A model saved without its processor. Finetuning leaves the vocabulary as it was.
+        if config.base_model is None:
+            raise InputError(f"{source} has no tokenizer: save or push the processor there too")
+        options = {key: value for key, value in options.items() if key not in ("revision", "subfolder")}
+        return cls(AutoTokenizer.from_pretrained(config.base_model, trust_remote_code=False, **options), config)
+
+    @property
+    def model_input_names(self) -> list[str]:
+        return ["input_ids", "attention_mask", *(GRAPH_INPUTS if self.config.uses_graphs else ())]
+
+    @property
+    def max_length(self) -> int:
+        return min(self.config.max_seq_length, self.config.max_position_embeddings - self.config.pad_token_id - 1)
+
+    def __call__(
+        self,
+        text: str | Sequence[str],
+        text_pair: str | Sequence[str] | None = None,
+        graph: Graph | Sequence[Graph] | None = None,
+        graph_pair: Graph | Sequence[Graph] | None = None,
+        return_tensors: str | None = None,
+    ) -> BatchEncoding:
+        """Encode one example, or lists of them. With `return_tensors` the result is a padded batch."""
+        single = isinstance(text, str) or text is None
+        if (text_pair is not None) != self.config.sentence_pair:
+            takes = "pairs: give text_pair too" if self.config.sentence_pair else "single texts, not pairs"
+            raise InputError(f"this model takes {takes} (its sentence_pair is {self.config.sentence_pair})")
+        sides = [(text, graph), (text_pair, graph_pair)][: 1 + self.config.sentence_pair]
+        if self.config.uses_graphs and any(graphs is None for _, graphs in sides):
+            raise InputError(
+                f"this model needs {'graph and graph_pair' if len(sides) == 2 else 'graph'} with each text"
+            )
+        texts = [_as_list(texts, single) for texts, _ in sides]
+        graphs = [_as_list(graphs, single) for _, graphs in sides] if self.config.uses_graphs else []
+        if len({len(column) for column in texts + graphs}) > 1:
+            raise InputError("the lists of texts and graphs differ in length")
+        for row in range(len(texts[0])):
+            with at(None if single else f"example {row + 1}"):
+                for side, column in enumerate(texts):
+                    self.check(column[row], graphs[side][row] if graphs else None)
+        inputs = self.featurise(texts, graphs)
+        del inputs["truncated"]
+        if return_tensors is not None:
+            return BatchEncoding(pad_inputs(inputs, self.tokenizer.pad_token_id), tensor_type=return_tensors)
+        return BatchEncoding({name: values[0] for name, values in inputs.items()} if single else inputs)
+
+    def check(self, text: Any, graph: Any) -> None:
+        """Raise `InputError` unless this model can read the text and its graph."""
+        check_text(text)
+        if self.config.uses_graphs:
+            check_graph(graph, text)
+            check_formalism(graph.get("formalism"), self.config.formalism)
+
+    def featurise(self, texts: Sequence[Sequence[str]], graphs: Sequence[Sequence[Graph]]) -> dict[str, list[Any]]:
+        """Unpadded inputs, and whether each example was truncated, for one or two columns of checked texts."""
+        inputs: dict[str, list[Any]] = {name: [] for name in (*self.model_input_names, "truncated")}
+        if not texts[0]:
+            return inputs
+        encoded = self._tokenise(*texts, max_length=self.max_length)
+        inputs.update(input_ids=encoded["input_ids"], attention_mask=encoded["attention_mask"])
+        relation_ids = {relation: index for index, relation in enumerate(self.config.relations, start=1)}
+        for row, encoding in enumerate(encoded.encodings):
+            truncated = len(encoding) == self.max_length and _lost_text(encoding, [column[row] for column in texts])
+            inputs["truncated"].append(truncated)
+            if self.config.uses_graphs:
+                aligned = self._align([column[row] for column in graphs], encoding, truncated, relation_ids)
+                for name, values in zip(GRAPH_INPUTS, aligned, strict=True):
+                    inputs[name].append(values)
+        return inputs
+
+    def _tokenise(self, *columns: Sequence[str], **options: Any) -> BatchEncoding:
+        # A lone surrogate, which the tokenizer refuses, becomes one "?", so offsets hold. A literal "</s>" is text.
+        texts = ([text.encode(errors="replace").decode() for text in column] for column in columns)
+        return self.tokenizer(*texts, truncation=True, split_special_tokens=True, return_attention_mask=True, **options)
+
+    def _align(
+        self, graphs: list[Graph], encoding: Encoding, truncated: bool, relation_ids: dict[str, int]
+    ) -> tuple[list[list[int]], ...]:
+        nodes: list[list[int]] = []
+        edges: list[list[int]] = []
+        unanchored: dict[int, str] = {}
+        for side, graph in enumerate(graphs):
+            kept: dict[int, int] = {}
+            concepts = graph.get("concepts")
+            for node, pieces in enumerate(align_nodes(spans_of(graph), _pieces(encoding, side), truncated)):
+                if pieces is not None:
+                    kept[node] = len(nodes)
+                    nodes.append([*pieces, side])
+                    if pieces == (0, 0) and concepts is not None and len(concepts) > 0:
+                        unanchored[kept[node]] = " " + concept_text(concepts[node])
+            for source, target, relation in edges_of(graph):
+                if source in kept and target in kept:
+                    edges.append([kept[source], kept[target], relation_ids.get(relation, 0)])
+        if not unanchored or self.config.unaligned_nodes == "zero":
+            return nodes, edges, []
+        spelled = self._tokenise(list(unanchored.values()), add_special_tokens=False, max_length=32)["input_ids"]
+        return nodes, edges, [[node, piece] for node, ids in zip(unanchored, spelled, strict=True) for piece in ids]
+
+
+def _as_list(value: Any, single: bool) -> list[Any]:
+    if single:
+        return [value]
+    if isinstance(value, str | Mapping):
+        raise InputError("give one example, or a list for each of the texts and graphs, not a mix")
+    return list(value)
+
+
+def _pieces(encoding: Encoding, side: int) -> list[tuple[int, tuple[int, int]]]:
+    tokens = enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True))
+    return [(position, span) for position, (sequence, span) in tokens if sequence == side]
+
+
+def _lost_text(encoding: Encoding, texts: list[str]) -> bool:
+    for side, text in enumerate(texts):
+        spans = [span for _, span in _pieces(encoding, side)] or [(0, 0)]
+        if (text[: spans[0][0]] + text[spans[-1][1] :]).strip():
+            return True
+    return False
+
+
+SemanticGraphProcessor.register_for_auto_class()
