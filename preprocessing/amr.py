@@ -1,0 +1,194 @@
+"""Read AMR graphs in PENMAN notation."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import penman
+from penman.models.amr import model as amr_model
+
+from ..modeling.errors import InputError, at, excerpt
+from ..modeling.graph import Edge, Graph, Span, check_text, make_graph
+from .amr_alignment import align_amr
+from .anchors import hull
+from .text_files import read_lines
+
+MAX_DEPTH = 200
+
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[()]')
+_ALIGNED_ATOM = re.compile(r"(.*?)(?:~(?:[a-zA-Z]\.?)?(\d{1,9}(?:,\d{1,9})*))?", re.DOTALL)
+# A text runs to the end of its line, whatever "::" it holds; other fields end where the next one starts.
+_FIELD = re.compile(r"(?<!\S)::(?:(snt|tok|tokens)(?!\S)(.*)|(\S+)(.*?)(?=\s::|$))")
+_ISI_ALIGNMENT = re.compile(r"(\d{1,9})-(1(?:\.\d+)*)")
+_JAMR_ALIGNMENT = re.compile(r"(\d{1,9})-(\d{1,9})\|(\S+)")
+
+
+@dataclass
+class Amr:
+    """Concepts and constants are nodes, in the order they are written, and no edge is inverted."""
+
+    concepts: list[str] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    tokens: list[list[int]] = field(default_factory=list)  # per node, from markers such as "~e.3"
+    addresses: dict[str, int] = field(default_factory=dict)  # a node's place in the tree, as aligners write it
+
+    def graph(self, spans: list[Span] | None = None) -> Graph:
+        return make_graph(
+            spans or [(0, 0)] * len(self.concepts), self.concepts, self.edges, [0][: len(self.concepts)], "amr"
+        )
+
+
+def read_penman(path: Path) -> Iterator[tuple[str, Graph]]:
+    """Alignments in the file are used; a graph without any is aligned here."""
+    for number, fields, notation in _read_entries(path):
+        with at(f"{path}, line {number}"):
+            text = fields.get("snt", fields.get("tok"))
+            if text is None:
+                raise InputError('the graph has no "# ::snt" line, the text that it is matched by')
+            check_text(text)
+            amr = decode_amr(notation)
+            if not any(amr.tokens):
+                _read_alignment_field(amr, fields.get("alignments", ""))
+            if any(amr.tokens):
+                graph = amr.graph(_anchor(amr, text, _tokens(fields, text)))
+            else:
+                graph = align_amr(text, amr.graph())
+        yield text, graph
+
+
+def _read_entries(path: Path) -> Iterator[tuple[int, dict[str, str], str]]:
+    fields: dict[str, str] = {}
+    lines: list[str] = []
+    first = depth = 0
+    for number, line in enumerate(read_lines(path), start=1):
+        if line.lstrip().startswith("#"):
+            found = {
+                (match[1] or match[3]): (match[2] or match[4] or "").strip()
+                for match in _FIELD.finditer(line.lstrip("# \t"))
+            }
+            if lines and found:
+                break
+            if "snt" in fields and "snt" in found:
+                raise InputError(f"{path}, line {number}: the sentence before this one has no graph")
+            fields.update(found)
+        elif line.strip():
+            if not lines and not line.lstrip().startswith("("):
+                raise InputError(f"{path}, line {number}: expected a comment or a graph, got {excerpt(line.strip())}")
+            first = first if lines else number
+            lines.append(line)
+            brackets = _STRING_OR_BRACKET.findall(line)
+            depth += brackets.count("(") - brackets.count(")")
+            if depth <= 0:
+                yield first, fields, "".join(lines)
+                fields, lines, depth = {}, [], 0
+    if lines:
+        raise InputError(f"{path}, line {first}: the graph's brackets are never closed")
+    if "snt" in fields:
+        raise InputError(f"{path}: the last sentence has no graph; is the file cut short?")
+
+
+def decode_amr(notation: str) -> Amr:
+    depth, closed = 0, False
+    for token in _STRING_OR_BRACKET.findall(notation):
+        depth += (token == "(") - (token == ")")
+        if depth > MAX_DEPTH:
+            raise InputError(f"the graph is nested deeper than the limit of {MAX_DEPTH}")
+        if closed or depth < 0:
+            raise InputError("the graph goes on after its last bracket")
+        closed = depth == 0
+    try:
+        tree = penman.parse(notation)
+    except penman.DecodeError as error:
+        raise InputError(f"not a PENMAN graph: {error.message}") from error
+    amr = Amr()
+    if tree.node[0] is not None:
+        variables = [variable for variable, _ in tree.nodes()]
+        if len(set(variables)) < len(variables):
+            raise InputError(f"the variable {max(variables, key=variables.count)!r} is defined twice")
+        nodes: dict[Any, int] = {}
+        edges: list[tuple[Any, Any, str]] = []
+        _walk(tree.node, ("1", "0"), set(variables), nodes, edges, amr)
+        amr.edges = [(nodes[source], nodes[target], role) for source, target, role in edges]
+    return amr
+
+
+def _walk(
+    node: Any, addresses: tuple[str, str], variables: set[str], nodes: dict[Any, int], edges: list[Any], amr: Amr
+) -> None:
+    def add(key: Any, atom: str, places: tuple[str, str]) -> None:
+        concept, tokens = _split_alignment(atom)
+        nodes[key] = len(amr.concepts)
+        amr.addresses.update(dict.fromkeys(places, nodes[key]))
+        amr.concepts.append(concept)
+        amr.tokens.append(tokens)
+
+    variable, branches = node
+    add(variable, dict(branches).get("/") or "", addresses)
+    # ISI's addresses count every branch from 1; JAMR's count from 0 and skip references to other nodes.
+    new_children = 0
+    for position, (marked_role, target) in enumerate((branch for branch in branches if branch[0] != "/"), start=1):
+        role, _ = _split_alignment(marked_role)
+        places = (f"{addresses[0]}.{position}", f"{addresses[1]}.{new_children}")
+        if target is None or target[0] is None:
+            raise InputError(f"the role {role} of {variable!r} has no value")
+        if isinstance(target, str) and _split_alignment(target)[0] in variables:
+            child = _split_alignment(target)[0]
+        else:
+            new_children += 1
+            if isinstance(target, str):
+                add(child := places[0:1], target, places)  # type: ignore[assignment]
+            else:
+                child = target[0]
+                _walk(target, places, variables, nodes, edges, amr)
+        if amr_model.is_role_inverted(role):
+            edges.append((child, variable, amr_model.invert_role(role)[1:]))
+        else:
+            edges.append((variable, child, role[1:]))
+
+
+def _split_alignment(atom: str) -> tuple[str, list[int]]:
+    name, marker = _ALIGNED_ATOM.fullmatch(atom).groups()  # type: ignore[union-attr]
+    return name, [int(token) for token in marker.split(",")] if marker else []
+
+
+def _read_alignment_field(amr: Amr, alignments: str) -> None:
+    for item in alignments.split():
+        if match := _ISI_ALIGNMENT.fullmatch(item):
+            tokens, addresses = [int(match[1])], [match[2]]
+        elif match := _JAMR_ALIGNMENT.fullmatch(item):
+            tokens, addresses = [int(match[1]), int(match[2]) - 1], match[3].split("+")
+        else:  # an aligned role
+            continue
+        for address in addresses:
+            if address in amr.addresses:
+                amr.tokens[amr.addresses[address]] += tokens
+
+
+def _tokens(fields: dict[str, str], text: str) -> list[str]:
+    if "tok" in fields or "tokens" not in fields:
+        return fields.get("tok", text).split()
+    try:
+        return [str(token) for token in json.loads(fields["tokens"])]  # as amrlib writes them
+    except (ValueError, TypeError, RecursionError):
+        return fields["tokens"].split()
+
+
+def _anchor(amr: Amr, text: str, tokens: list[str]) -> list[Span]:
+    spans: list[Span] = []
+    end = 0
+    for token in tokens:
+        # Tokenisers write a split hyphen as "@-@" and respell some marks; a token that is not found anchors nothing.
+        spellings = [token, token.strip("@")]
+        found = [(text.find(word, end, end + len(word) + 20), word) for word in spellings if word]
+        start, word = min([place for place in found if place[0] >= 0], default=(end, ""))
+        end = start + len(word)
+        spans.append((start, end))
+    if not all(0 <= token < len(spans) for aligned in amr.tokens for token in aligned):
+        raise InputError(f"an alignment points past the sentence's {len(spans)} tokens")
+    anchors = [hull([spans[token] for token in aligned]) for aligned in amr.tokens]
+    if all(start == end for start, end in anchors):
+        raise InputError(f"the aligned tokens are not in the text {excerpt(text)}")
+    return anchors

@@ -1,0 +1,42 @@
+"""Find words in a text, and move anchors between two spellings of the same text."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from ..modeling.graph import Graph, Span
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def collapsed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def without_spacing(text: str) -> str:
+    """What is left the same when a text is tokenised: its characters, without white space, with straight quotes."""
+    return "".join(text.split()).translate(_STRAIGHT_QUOTES)
+
+
+def joined(words: Sequence[str]) -> tuple[str, list[Span]]:
+    """A text for words that came without one, and their spans in it."""
+    starts = accumulate((len(word) + 1 for word in words), initial=0)
+    return " ".join(words), [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
+
+
+def move_anchors(graph: Graph, old: str, new: str) -> Graph:
+    """`graph` over `new`, a text that equals `old` under `without_spacing`."""
+    if old == new:
+        return graph
+    rank = list(accumulate((not character.isspace() for character in old), initial=0))
+    position = [index for index, character in enumerate(new) if not character.isspace()]
+    spans = [
+        (position[rank[start]], position[rank[end] - 1] + 1) if rank[start] < rank[end] else (0, 0)
+        for start, end in zip(graph["starts"], graph["ends"], strict=True)
+    ]
+    return {**graph, "starts": [start for start, _ in spans], "ends": [end for _, end in spans]}
+
+
+def hull(spans: Sequence[Span]) -> Span:
+    """The smallest span that covers all the anchored ones; (0, 0) if there are none."""
+    anchored = [(start, end) for start, end in spans if start != end] or [(0, 0)]
+    return min(start for start, _ in anchored), max(end for _, end in anchored)

@@ -1,0 +1,15 @@
+"""Import a library that only an optional extra installs."""
+
+from importlib import import_module
+from types import ModuleType
+
+from ..modeling.errors import InputError
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'{purpose} needs the "{extra}" extra ({error}). Install it with: pip install "sift_hf[{extra}]"'
+        ) from error

@@ -1,0 +1,55 @@
+"""Read the MRP interchange format, versions 0.9 to 1.1: DM, PSD, EDS, UCCA and AMR as JSON Lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..modeling.errors import InputError, at
+from ..modeling.graph import Graph, check_graph, check_text, make_graph
+from .amr_alignment import align_amr
+from .anchors import hull
+from .text_files import read_json_lines
+
+
+def read_mrp(path: Path) -> Iterator[tuple[str, Graph]]:
+    for number, record in read_json_lines(path):
+        with at(f"{path}, line {number}"):
+            text = record.get("input")
+            if not isinstance(text, str):
+                raise InputError('the graph has no "input", the text that it is matched by')
+            check_text(text)
+            try:
+                graph = _convert(text, record)
+            except KeyError as error:
+                raise InputError(f"not an MRP graph: it lacks the field or node {error}") from error
+            except (TypeError, ValueError, AttributeError) as error:
+                raise InputError(f"not an MRP graph: {error}") from error
+            check_graph(graph, text)
+            if graph["formalism"] == "amr" and graph["starts"] == graph["ends"]:
+                graph = align_amr(text, graph)
+        yield text, graph
+
+
+def _convert(text: str, record: dict[str, Any]) -> Graph:
+    formalism = record["framework"].lower()
+    nodes, edges, tops = (record.get(name) or [] for name in ("nodes", "edges", "tops"))
+    if len({node["id"] for node in nodes}) < len(nodes):
+        raise ValueError("two nodes have the same id")
+    if formalism == "dm":
+        connected = {edge[end] for edge in edges for end in ("source", "target")}.union(tops)
+        nodes = [node for node in nodes if node["id"] in connected]
+    index = {node["id"]: position for position, node in enumerate(nodes)}
+    spans = [hull([(anchor["from"], anchor["to"]) for anchor in node.get("anchors") or []]) for node in nodes]
+    concepts = [str(node.get("label") or text[start:end]) for node, (start, end) in zip(nodes, spans, strict=True)]
+    triples = []
+    for edge in edges:
+        source, target, label = index[edge["source"]], index[edge["target"]], edge.get("label") or ""
+        inverted = edge.get("normal") and label.endswith("-of")
+        triples.append((target, source, edge["normal"]) if inverted else (source, target, label))
+    if formalism == "amr":  # MRP keeps AMR's constants as properties of a node
+        for position, node in enumerate(nodes):
+            for role, value in zip(node.get("properties") or [], node.get("values") or [], strict=True):
+                triples.append((position, len(concepts), role))
+                concepts.append(str(value))
+                spans.append((0, 0))
+    return make_graph(spans, concepts, triples, [index[top] for top in tops], formalism)
