@@ -1,0 +1,80 @@
+"""An amrlib sentence-to-graph model as a parser."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from ..modeling.errors import InputError
+from ..modeling.graph import Graph, Span, edges_of, empty_graph, make_graph, spans_of
+from ..modeling.words import split_sentences
+from .amr import decode_amr
+from .amr_alignment import align_amr
+from .anchors import collapsed
+from .extras import import_extra
+from .text_files import content_hash
+
+logger = logging.getLogger(__name__)
+
+
+class AmrlibParser:
+    formalism = "amr"
+    batch_size = 32  # texts between two writes to the cache: what an interruption can lose
+
+    def __init__(self, folder: Path) -> None:
+        self._amrlib = import_extra("amrlib", "amr", "Parsing AMR")
+        if not (folder / "amrlib_meta.json").is_file():
+            raise InputError(f"{folder} is not an amrlib model: it has no amrlib_meta.json (see docs/graphs.md)")
+        self._folder = folder
+        self._options: dict[str, str] = {}
+        self._model: Any = None
+        self.fingerprint = f"amrlib1-{content_hash([folder])}"
+        self.sentences = self.failures = 0
+
+    def to(self, device: Any) -> Self:
+        self._options, self._model = {"device": str(device)}, None
+        return self
+
+    def __call__(self, texts: Sequence[str]) -> list[Graph]:
+        """A sentence whose parse fails adds no nodes, and is counted in `failures`."""
+        spans = [[(words[0][0], words[-1][1]) for words in split_sentences(text)] for text in texts]
+        sentences = [text[start:end] for text, found in zip(texts, spans, strict=True) for start, end in found]
+        graphs = [
+            _read(sentence, notation) for sentence, notation in zip(sentences, self._parse(sentences), strict=True)
+        ]
+        failures = sum(not graph["starts"] for graph in graphs)
+        self.sentences, self.failures = self.sentences + len(graphs), self.failures + failures
+        if failures:
+            logger.warning("The AMR parse has failed for %d of %d sentences so far.", self.failures, self.sentences)
+        remaining = iter(graphs)
+        return [_join([(start, next(remaining)) for start, _ in found]) for found in spans]
+
+    def _parse(self, sentences: list[str]) -> list[str | None]:
+        if not sentences:
+            return []
+        if self._model is None:  # loaded late: a run that the cache serves needs no model
+            self._model = self._amrlib.load_stog_model(str(self._folder), **self._options)
+        # A line break or "::" in amrlib's metadata would break the graph.
+        return self._model.parse_sents([collapsed(sentence) for sentence in sentences], add_metadata=False)
+
+
+def _read(sentence: str, notation: str | None) -> Graph:
+    try:
+        amr = decode_amr(notation or "()")
+    except InputError:
+        return empty_graph("amr")
+    graph = align_amr(sentence, amr.graph())
+    # amrlib turns stray output into one node; a real one-node graph, such as "Hello", has its word.
+    return empty_graph("amr") if len(graph["starts"]) == 1 and graph["starts"] == graph["ends"] else graph
+
+
+def _join(parts: list[tuple[int, Graph]]) -> Graph:
+    """One graph from those of a text's sentences, each with its first character's offset."""
+    spans: list[Span] = []
+    concepts, edges, tops = [], [], []
+    for offset, graph in parts:
+        edges += [(source + len(spans), target + len(spans), role) for source, target, role in edges_of(graph)]
+        tops += [top + len(spans) for top in graph["tops"]]
+        spans += [(start + offset, end + offset) if start < end else (0, 0) for start, end in spans_of(graph)]
+        concepts += graph["concepts"]
+    return make_graph(spans, concepts, edges, tops, "amr")
