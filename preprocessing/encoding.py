@@ -1,0 +1,155 @@
+"""Turn a dataset of texts, graphs and labels into the model's inputs."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from datasets import Dataset, Features, List, Value
+from datasets.fingerprint import Hasher
+
+from ..modeling.collator import GRAPH_INPUTS
+from ..modeling.errors import InputError, at
+from ..modeling.processing_sift import SemanticGraphProcessor
+from .columns import (
+    Split,
+    as_text_columns,
+    column_names,
+    find_column,
+    graph_column,
+    like,
+    match_column,
+    read_column,
+    splits_of,
+)
+from .labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet, is_missing, name_classes, read_labels
+
+AnyDataset = TypeVar("AnyDataset")
+
+# Part of the cache key: raise it when the same rows start to give other inputs.
+_ENCODING_VERSION = 1
+_INPUT_FEATURES = {
+    "input_ids": List(Value("int32")),
+    "attention_mask": List(Value("int8")),
+    "truncated": Value("bool"),
+    **dict.fromkeys(GRAPH_INPUTS, List(List(Value("int32")))),
+}
+_LABEL_FEATURES = {SINGLE_LABEL: Value("int64"), REGRESSION: Value("float32"), MULTI_LABEL: List(Value("float32"))}
+
+
+def encode(
+    dataset: AnyDataset,
+    processor: SemanticGraphProcessor,
+    text_columns: str | Sequence[str],
+    label_column: str | None = None,
+) -> AnyDataset:
+    """Add the model's inputs, and `truncated`, to a Dataset, an IterableDataset or a dict of either.
+
+    `label_column` is replaced by `labels`; a split with no labels at all, such as a GLUE test set, gets none. If the
+    processor's config, which is the model's, has no formalism or label names yet, it takes those of the training data.
+    """
+    names, splits, config = as_text_columns(text_columns), splits_of(dataset), processor.config
+    if len(names) != 1 + config.sentence_pair:
+        raise InputError(
+            f"the model has sentence_pair={config.sentence_pair}, which does not fit the text columns {names}"
+        )
+    train = splits["train"] if "train" in splits else next(iter(splits.values()))
+    if config.uses_graphs and config.formalism is None:
+        graph = next(iter(read_column(train, _find_graphs(column_names(train), names[0]))), None)
+        config.formalism = graph.get("formalism") if isinstance(graph, dict) else None
+    if label_column is not None:
+        _name_labels(config, train, find_column(column_names(train), label_column))
+    encoded = {}
+    for split_name, split in splits.items():
+        with at(split_name):
+            encoded[split_name] = _encode_split(split, RowEncoder(split, processor, names, label_column))
+    return like(dataset, encoded)
+
+
+def _name_labels(config: Any, train: Split, column: str) -> None:
+    current = LabelSet.of_config(config)
+    if not current.is_unnamed or not has_labels(train, column):
+        return
+    numbered = all(type(value) is int and 0 <= value < config.num_labels for value in read_labels(train, column))
+    if numbered and current.problem_type == SINGLE_LABEL:
+        return
+    found = LabelSet.infer(train, column, regression=current.problem_type == REGRESSION)
+    if len(found.names) != config.num_labels:
+        raise InputError(
+            f"column {column!r} has {len(found.names)} labels, but the model has num_labels={config.num_labels}"
+        )
+    config.update(found.config_fields)
+
+
+def has_labels(split: Split, column: str | None) -> bool:
+    """Test sets have no label column, or one that is empty or -1 throughout."""
+    found = column and match_column(column_names(split), column)
+    return bool(found) and any(not is_missing(value) and value != -1 for value in read_labels(split, str(found)))
+
+
+def _find_graphs(columns: list[str], text_column: str) -> str:
+    name = graph_column(find_column(columns, text_column))
+    found = match_column(columns, name)
+    if found is None:
+        raise InputError(f"there is no column {name!r}: call add_graphs first")
+    return found
+
+
+class RowEncoder:
+    """Checks and encodes batches of one split's rows."""
+
+    def __init__(
+        self, split: Split, processor: SemanticGraphProcessor, names: list[str], label_column: str | None
+    ) -> None:
+        columns = column_names(split)
+        self.processor = processor
+        self.text_columns = [find_column(columns, name) for name in names]
+        self.graph_columns = [_find_graphs(columns, name) for name in names] if processor.config.uses_graphs else []
+        self.label_column = match_column(columns, label_column) if label_column else None
+        self.label_feature = (split.features or {}).get(self.label_column)
+        self.labels = LabelSet.of_config(processor.config) if has_labels(split, self.label_column) else None
+
+    def __call__(self, batch: dict[str, list[Any]], rows: Sequence[int]) -> dict[str, list[Any]]:
+        texts, graphs = ([batch[column] for column in columns] for columns in (self.text_columns, self.graph_columns))
+        labels = []
+        for index, row in enumerate(rows):
+            for side, column in enumerate(self.text_columns):
+                with at(f"row {row + 1}, column {column!r}"):
+                    self.processor.check(texts[side][index], graphs[side][index] if graphs else None)
+            if self.labels is not None:
+                with at(f"row {row + 1}, column {self.label_column!r}"):
+                    labels.append(self._encode_label(self.labels, batch[str(self.label_column)][index]))
+        return {**self.processor.featurise(texts, graphs), **({} if self.labels is None else {"labels": labels})}
+
+    def _encode_label(self, labels: LabelSet, value: Any) -> Any:
+        name = name_classes(value, self.label_feature)
+        # A model whose classes have other names than the dataset's can only go by number.
+        return labels.encode(value if isinstance(name, str) and labels.is_unnamed else name)
+
+
+def _encode_split(split: Split, encoder: RowEncoder) -> Split:
+    processor = encoder.processor
+    features = None
+    if split.features is not None:
+        features = Features({name: feature for name, feature in split.features.items() if name != encoder.label_column})
+        features.update({name: _INPUT_FEATURES[name] for name in (*processor.model_input_names, "truncated")})
+        if encoder.labels is not None:
+            features["labels"] = _LABEL_FEATURES[encoder.labels.problem_type]
+    options = {"batched": True, "with_indices": True, "features": features, "remove_columns": encoder.label_column}
+    if not isinstance(split, Dataset):
+        return split.map(encoder, batch_size=64, **options)
+    if len(split) == 0:
+        return Dataset.from_dict({column: [] for column in features or {}}, features=features)
+    config = processor.config
+    identity = [
+        [_ENCODING_VERSION, split._fingerprint, encoder.text_columns, encoder.graph_columns, encoder.label_column],
+        [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
+        _tokenizer_identity(processor),
+    ]
+    return split.with_format(None).map(encoder, **options, new_fingerprint=Hasher.hash(repr(identity)), desc="Encoding")
+
+
+def _tokenizer_identity(processor: SemanticGraphProcessor) -> str:
+    backend = processor.tokenizer.backend_tokenizer
+    # Each call leaves its settings in the backend and sets them anew, so they are no part of what the tokenizer is.
+    backend.no_truncation()
+    backend.no_padding()
+    return Hasher.hash([backend.to_str(), processor.tokenizer.truncation_side])

@@ -1,0 +1,109 @@
+"""Parse each text once: graphs are kept on disk, by parser and text."""
+
+import hashlib
+import json
+import logging
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import datasets
+
+from ..modeling.batching import batched
+from ..modeling.errors import InputError, at, excerpt
+from ..modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
+
+logger = logging.getLogger(__name__)
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS graphs (text_hash BLOB PRIMARY KEY, graph TEXT NOT NULL)"
+_LISTS = ("starts", "ends", "concepts", "sources", "targets", "relations", "tops")
+
+
+def cache_folder() -> Path:
+    return Path(datasets.config.HF_DATASETS_CACHE, "sift_hf")
+
+
+class CachedParser:
+    """Wraps a parser. Its graphs come out checked, and with every field filled in.
+
+    The store outlives the process if the parser has a `fingerprint`, so a second or an interrupted run parses only what
+    is new. Unlike the cache of `datasets.map`, it also serves in-memory datasets and streams.
+    """
+
+    def __init__(self, parser: Parser) -> None:
+        if not callable(parser):
+            raise InputError(f"expected a parser, such as load_parser('dm'), got {excerpt(parser)}")
+        self.parser = parser
+        self.fingerprint: str | None = getattr(parser, "fingerprint", None) or None
+        self.batch_size: int = getattr(parser, "batch_size", 1000)
+        self.parsed = 0  # texts that the store did not have
+        self._connection: sqlite3.Connection | None = None
+
+    @classmethod
+    def of(cls, parser: Parser) -> "CachedParser":
+        return parser if isinstance(parser, cls) else cls(parser)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_connection": None}
+
+    def __call__(self, texts: list[str]) -> list[Graph]:
+        found = {text: self._read(text) for text in texts}
+        for batch in batched([text for text, graph in found.items() if graph is None], self.batch_size):
+            graphs = list(self.parser(batch))
+            if len(graphs) != len(batch):
+                raise InputError(f"the parser returned {len(graphs)} graphs for {len(batch)} texts")
+            parsed = {text: self._complete(text, graph) for text, graph in zip(batch, graphs, strict=True)}
+            self.store(parsed)
+            self.parsed += len(parsed)
+            found.update(parsed)
+        return [cast(Graph, found[text]) for text in texts]
+
+    def require(self, texts: Iterable[str]) -> None:
+        """Let a parser that knows only some texts refuse the others, all at once."""
+        if hasattr(self.parser, "require"):
+            self.parser.require(texts)
+
+    def store(self, graphs: Mapping[str, Graph]) -> None:
+        with self._database() as database:
+            rows = [(_hash(text), json.dumps(graph, separators=(",", ":"))) for text, graph in graphs.items()]
+            database.executemany("INSERT OR IGNORE INTO graphs VALUES (?, ?)", rows)
+
+    def _read(self, text: str) -> Graph | None:
+        rows = self._database().execute("SELECT graph FROM graphs WHERE text_hash = ?", (_hash(text),)).fetchall()
+        return json.loads(rows[0][0]) if rows else None
+
+    def _complete(self, text: str, graph: Any) -> Graph:
+        with at(f"the parser's graph for {excerpt(text)}"):
+            check_graph(graph, text)
+        fields: dict[str, Any] = {name: _plain(graph.get(name)) for name in _LISTS}
+        fields["formalism"] = graph.get("formalism") or getattr(self.parser, "formalism", None)
+        return cast(
+            Graph, {**fields, "parser": self.fingerprint or graph.get("parser"), "format_version": GRAPH_FORMAT_VERSION}
+        )
+
+    def _database(self) -> sqlite3.Connection:
+        if self._connection is None and self.fingerprint and datasets.is_caching_enabled():
+            path = cache_folder() / f"graphs{GRAPH_FORMAT_VERSION}-{_hash(str(self.fingerprint)).hex()}.sqlite"
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._connection = _connect(str(path))
+            except (OSError, sqlite3.Error) as error:
+                logger.warning("Cannot use the graph cache %s (%s); going on without it.", path, error)
+        if self._connection is None:
+            self._connection = _connect("")  # a temporary file
+        return self._connection
+
+
+def _connect(path: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=600, check_same_thread=False)
+    connection.execute(_SCHEMA)
+    return connection
+
+
+def _hash(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16]
+
+
+def _plain(values: Sequence[Any] | None) -> list[Any]:
+    return [str(value) if isinstance(value, str) else int(value) for value in ([] if values is None else values)]

@@ -1,0 +1,112 @@
+"""Add graph columns to a dataset, and collect the relations in them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from datasets import Dataset, Features, List, Value
+from datasets.fingerprint import Hasher, generate_random_fingerprint
+
+from ..modeling.errors import InputError, at
+from ..modeling.graph import GRAPH_FORMAT_VERSION, Parser, check_text
+from .columns import Split, as_text_columns, column_names, find_column, graph_column, like, read_column, splits_of
+from .graph_cache import CachedParser
+
+AnyDataset = TypeVar("AnyDataset")
+
+GRAPH_FEATURE = {
+    "starts": List(Value("int32")),
+    "ends": List(Value("int32")),
+    "concepts": List(Value("string")),
+    "sources": List(Value("int32")),
+    "targets": List(Value("int32")),
+    "relations": List(Value("string")),
+    "tops": List(Value("int32")),
+    "formalism": Value("string"),
+    "parser": Value("string"),
+    "format_version": Value("int32"),
+}
+_RARE_COUNT = 5
+_RARE_SHARE = 0.01
+
+
+def add_graphs(dataset: AnyDataset, parser: Parser, text_columns: str | Sequence[str]) -> AnyDataset:
+    """Add a column `NAME_graph` for each text column of a Dataset, an IterableDataset or a dict of either.
+
+    Each distinct text is parsed once. If the parser has a `fingerprint`, its graphs are cached for later runs too.
+    """
+    cached, names, splits = CachedParser.of(parser), as_text_columns(text_columns), splits_of(dataset)
+    check_texts(splits, cached, names)
+    return like(dataset, {name: _add_to_split(split, cached, names, name) for name, split in splits.items()})
+
+
+def check_texts(splits: dict[str | None, Split], parser: CachedParser, names: Sequence[str]) -> None:
+    """Find every fault that needs no parsing to be found, before the slow part starts."""
+
+    def texts() -> Iterator[str]:
+        for split_name, split in splits.items():
+            with at(split_name):
+                for column in [find_column(column_names(split), name) for name in names]:
+                    if isinstance(split, Dataset):
+                        yield from _checked(read_column(split, column), column, first_row=0)
+
+    remaining = texts()
+    parser.require(remaining)
+    for _ in remaining:
+        pass
+
+
+def _checked(texts: Any, column: str, first_row: int) -> Iterator[str]:
+    for row, text in enumerate(texts, start=first_row + 1):
+        try:
+            check_text(text)
+        except InputError as error:
+            raise InputError(f"row {row}, column {column!r}: {error}") from None
+        yield text
+
+
+def _add_to_split(split: Split, parser: CachedParser, names: list[str], split_name: str | None) -> Split:
+    columns = [find_column(column_names(split), name) for name in names]
+
+    def parse(batch: dict[str, list[Any]], rows: list[int]) -> dict[str, list[Any]]:
+        graphs = parser([text for column in columns for text in _checked(batch[column], column, rows[0])])
+        return {graph_column(column): graphs[i * len(rows) : (i + 1) * len(rows)] for i, column in enumerate(columns)}
+
+    # Without `features`, a first batch of empty graphs would fix the wrong types.
+    features = split.features and Features(
+        {**split.features, **{graph_column(column): GRAPH_FEATURE for column in columns}}
+    )
+    options = {"batched": True, "with_indices": True, "features": features, "batch_size": parser.batch_size}
+    if not isinstance(split, Dataset):
+        return split.map(parse, **{**options, "batch_size": min(parser.batch_size, 64)})
+    if len(split) == 0:
+        return Dataset.from_dict({column: [] for column in features}, features=features)
+    # `map` would hash the parser object, which changes with use and not with edits to its code.
+    identity = [split._fingerprint, parser.fingerprint or generate_random_fingerprint(), columns, GRAPH_FORMAT_VERSION]
+    return split.map(
+        parse, **options, new_fingerprint=Hasher.hash(identity), desc=f"Parsing {split_name or ''}".strip()
+    )
+
+
+def collect_relations(dataset: Any) -> list[str]:
+    """The relations in a dataset's graph columns, sorted: in its "train" split if it has one, in a sample of a stream.
+
+    Relations seen fewer than five times are left out, up to 1% of all edges, so that the unknown id is trained.
+    """
+    splits = splits_of(dataset)
+    counts: Counter[str] = Counter()
+    for split in [splits["train"]] if "train" in splits else splits.values():
+        names = column_names(split)
+        columns = [name for name in names if name.endswith("_graph")]
+        if not columns:
+            raise InputError(f"there is no graph column among {names}: call add_graphs first")
+        for column in columns:
+            for graph in read_column(split, column):
+                if isinstance(graph, dict) and isinstance(graph.get("relations"), list):  # `encode` reports the others
+                    counts.update(relation for relation in graph["relations"] if isinstance(relation, str))
+    allowance = _RARE_SHARE * counts.total()
+    for relation, count in sorted(counts.items(), key=lambda item: (item[1], item[0])):
+        allowance -= count
+        if count < _RARE_COUNT and allowance >= 0:
+            del counts[relation]
+    return sorted(counts)
