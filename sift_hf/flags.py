@@ -1,0 +1,56 @@
+"""Read a job's argument dataclasses from flags, a JSON file, or both."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import field, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from transformers import HfArgumentParser
+
+from .modeling.errors import InputError
+from .preprocessing.text_files import parse_json, read_lines
+
+
+def option(default: Any, help: str, **argparse_options: Any) -> Any:
+    return field(default=default, metadata={"help": help, **argparse_options})
+
+
+def parse_flags(classes: Sequence[type], argv: Sequence[str], prog: str | None = None) -> tuple[Any, ...]:
+    """A first argument that ends in .json supplies the values; flags after it win over them."""
+    parser = HfArgumentParser(list(classes), prog=prog, allow_abbrev=False)
+    if argv and argv[0].endswith(".json") and not argv[0].startswith("-"):
+        parser.set_defaults(**read_recipe(Path(argv[0]), classes))
+        argv = argv[1:]
+    return from_options(classes, vars(parser.parse_args(argv)))
+
+
+def read_recipe(path: Path, classes: Sequence[type]) -> dict[str, Any]:
+    options = parse_json("".join(read_lines(path)), path)
+    if not isinstance(options, dict):
+        raise InputError(f"{path}: expected one JSON object of argument names and values")
+    _check_names(classes, options, f"{path}: ")
+    return options
+
+
+def from_options(classes: Sequence[type], options: dict[str, Any]) -> tuple[Any, ...]:
+    """Share keyword arguments out among the dataclasses."""
+    _check_names(classes, options)
+    options = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
+    try:
+        return tuple(cls(**{name: options[name] for name in _names(cls) if name in options}) for cls in classes)
+    except ValueError as error:  # TrainingArguments' own checks
+        raise InputError(str(error)) from error
+
+
+def _names(cls: type) -> list[str]:
+    return [item.name for item in fields(cls) if item.init]
+
+
+def _check_names(classes: Sequence[type], options: dict[str, Any], where: str = "") -> None:
+    known = [name for cls in classes for name in _names(cls)]
+    for name in options:
+        if name not in known:
+            hint = "".join(f"; did you mean {match!r}?" for match in get_close_matches(name, known, n=1))
+            raise InputError(f"{where}there is no argument {name!r}{hint}")

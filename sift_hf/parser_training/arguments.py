@@ -1,0 +1,39 @@
+"""The flags of `sift-hf train-parser`."""
+
+from dataclasses import dataclass
+
+from ..flags import option
+from ..modeling.errors import InputError
+from ..trainer import JobArguments
+
+
+@dataclass
+class ParserArguments:
+    train_files: list[str] | None = option(None, "Graph banks to learn from: SDP, MRP, CoNLL-U or Redwoods profiles.")
+    validation_files: list[str] | None = option(None, "Graph banks to score after each epoch.")
+    test_files: list[str] | None = option(None, "Graph banks to score once, at the end.")
+    held_out_files: list[str] | None = option(None, "Like --test_files, and their texts are removed from training.")
+    data_dir: str = option(".", "The folder that the training, validation and test files are in.")
+    encoder: str = option("sentence-transformers/all-MiniLM-L6-v2", "A pretrained encoder's Hub id or folder.")
+    structure: str | None = option(None, "Default: tree for CoNLL-U, else graph.", choices=["graph", "tree"])
+    arc_dim: int = option(256, "The width of the arc scorer.")
+    label_dim: int = option(96, "The width of the label scorer.")
+    batch_tokens: int = option(1000, "Wordpieces in a batch.")
+    freeze_word_embeddings: bool = option(True, "Keep the encoder's word embeddings as they are.")
+    int8: bool = option(False, "Also write a copy a quarter of the size to OUTPUT_DIR/int8, and score that copy.")
+
+    def __post_init__(self) -> None:
+        if not self.train_files:
+            raise InputError("--train_files is required")
+
+
+@dataclass
+class ParserTrainingArguments(JobArguments):
+    num_train_epochs: float = option(10.0, "Passes over the training banks.")
+    learning_rate: float = option(4e-4, "The encoder's peak learning rate.")
+    head_learning_rate: float | None = option(2e-3, "The scorers' peak learning rate.")
+    adam_beta2: float = option(0.98, "AdamW's second beta.")
+    weight_decay: float = option(0.05, "AdamW's weight decay.")
+    warmup_steps: float = option(0.03, "Warm-up steps, or their share of all steps.")
+    per_device_train_batch_size: int = option(1, "How many batches of --batch_tokens make a step.")
+    remove_unused_columns: bool = option(False, "Unused: the parser's batches have no columns.")

@@ -1,0 +1,99 @@
+"""Turn a graph bank into the parser's training batches."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+
+from ..modeling.batching import group_by_length
+from ..modeling.errors import InputError, excerpt
+from ..modeling.graph import Edge, Graph, edges_of, spans_of
+from ..modeling.modeling_parser import NO_ARC, BiaffineParser
+from ..modeling.words import split_words
+
+
+class Sentence(NamedTuple):
+    words: list[str]
+    edges: list[Edge]
+    tops: list[int]
+
+
+def choose_structure(banks: Mapping[str, Sequence[tuple[str, Graph]]], asked: str | None) -> tuple[str, str]:
+    """The banks' one formalism, and "tree" or "graph"."""
+    formalisms = {graph["formalism"] for bank in banks.values() for _, graph in bank}
+    if len(formalisms) != 1:
+        raise InputError(f"the graph banks must hold one formalism, not {sorted(formalisms)}")
+    [formalism] = formalisms
+    if formalism in ("amr", "eds", "ucca"):
+        raise InputError(f"a biaffine parser links words, and the nodes of {formalism} graphs are not words")
+    structure = asked or ("tree" if formalism == "ud" else "graph")
+    for name, bank in banks.items():
+        if not bank:
+            raise InputError(f"{name} holds no graphs")
+        for text, graph in bank if structure == "tree" else []:
+            if sorted(graph["targets"] + graph["tops"]) != list(range(len(graph["starts"]))):
+                raise InputError(f"{name}: not a tree, where each word has one head: {excerpt(text)}")
+    return formalism, structure
+
+
+def to_sentence(text: str, graph: Graph, structure: str) -> Sentence:
+    """A tree brings its own words. A graph is moved onto the parser's, each node to the last word that it covers."""
+    if structure == "tree":
+        return Sentence(graph["concepts"], edges_of(graph), graph["tops"])
+    words = split_words(text)
+    word_of = {
+        node: index
+        for node, (start, end) in enumerate(spans_of(graph))
+        for index, (first, last) in enumerate(words)
+        if max(start, first) < min(end, last)
+    }
+    edges = [
+        (word_of[source], word_of[target], relation)
+        for source, target, relation in edges_of(graph)
+        if source in word_of and target in word_of and word_of[source] != word_of[target]
+    ]
+    tops = [word_of[top] for top in graph.get("tops", []) if top in word_of]
+    return Sentence([text[start:end] for start, end in words], edges, tops)
+
+
+def respell(sentence: Sentence) -> Sentence:
+    """Now and then, write a sentence as careless text has it: in one letter case, or without its last stop.
+
+    Spacing and the kind of quotes need no such training: the splitter and `plain_spelling` erase them.
+    """
+    words, draw = sentence.words, random.random()
+    if draw < 0.13:
+        words = [word.lower() if draw < 0.12 else word.upper() for word in words]
+    last = len(words) - 1
+    attached = last in sentence.tops or any(last in edge[:2] for edge in sentence.edges)
+    if random.random() < 0.1 and last > 0 and words[last] == "." and not attached:
+        words = words[:last]
+    return sentence._replace(words=words)
+
+
+def make_batches(
+    sentences: Sequence[Sentence], parser: BiaffineParser, max_tokens: int, seed: int
+) -> list[list[Sentence]]:
+    """Batches of about equal cost. Each is one row to the Trainer, which shuffles, shards and resumes them."""
+    shuffled = random.Random(seed).sample(sentences, len(sentences))
+    length = parser.word_encoder.length
+    groups = group_by_length([length(sentence.words) for sentence in shuffled], max_tokens)
+    return [[shuffled[index] for index in group] for group in groups]
+
+
+class ParserCollator:
+    def __init__(self, parser: BiaffineParser) -> None:
+        self.encode = parser.word_encoder
+        self.relation_ids = {relation: index for index, relation in enumerate(parser.config.relations)}
+
+    def __call__(self, batches: list[list[Sentence]]) -> dict[str, torch.Tensor]:
+        sentences = [respell(sentence) for batch in batches for sentence in batch]
+        size = 1 + max(len(sentence.words) for sentence in sentences)
+        labels = torch.full((len(sentences), size, size), NO_ARC).numpy()
+        for row, sentence in enumerate(sentences):
+            for source, target, relation in sentence.edges:
+                labels[row, source + 1, target + 1] = self.relation_ids[relation]
+            for top in sentence.tops:
+                labels[row, 0, top + 1] = 0
+        return {**self.encode([sentence.words for sentence in sentences]), "labels": torch.from_numpy(labels)}

@@ -1,0 +1,133 @@
+"""`sift-hf train-parser`: train a biaffine parser on graph banks."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
+
+from ..flags import parse_flags
+from ..int8 import load_int8, save_int8
+from ..modeling.errors import InputError, first_line
+from ..modeling.markdown import public_name
+from ..modeling.modeling_parser import BiaffineParser
+from ..modeling.parser_card import parser_card
+from ..preprocessing.graph_files import read_graphs
+from ..preprocessing.output import write_json
+from ..runs import RunFolder
+from ..trainer import JobTrainer
+from .arguments import ParserArguments, ParserTrainingArguments
+from .examples import ParserCollator, Sentence, choose_structure, make_batches, to_sentence
+from .scores import Bank, score_parser
+
+logger = logging.getLogger(__name__)
+
+SCORES_FORMAT_VERSION = 1
+_SCORED_ONLY = ("validation_files", "test_files", "int8")
+
+
+class ParserTrainer(JobTrainer):
+    """Its `eval_dataset` maps names to graph banks."""
+
+    control: TrainerControl
+
+    def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
+        scores = {Path(name).name: score_parser(self.model, bank) for name, bank in self.eval_dataset.items()}
+        metrics = {f"eval_{name}_{metric}": value for name, found in scores.items() for metric, value in found.items()}
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+
+def main(argv: Sequence[str]) -> None:
+    train_parser(*parse_flags([ParserArguments, ParserTrainingArguments], argv, "sift-hf train-parser"))
+
+
+def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> None:
+    run = RunFolder(training, {name: value for name, value in asdict(args).items() if name not in _SCORED_ONLY})
+    train, validation, test = _read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
+    [held_out] = _read_banks(".", args.held_out_files)
+    formalism, structure = choose_structure({**train, **validation, **test, **held_out}, args.structure)
+    sentences = _training_sentences(train, held_out, structure)
+    set_seed(training.seed)
+    parser = _new_parser(args, sentences, formalism, structure)
+    if training.device.type == "cpu":
+        parser.set_attn_implementation("eager")  # on short sentences, its backward pass is several times faster
+    if validation and training.eval_strategy == "no":
+        training.eval_strategy = IntervalStrategy.EPOCH
+    batches = make_batches(sentences, parser, args.batch_tokens, training.seed)
+    trainer = ParserTrainer(parser, training, ParserCollator(parser), batches, validation or None)
+    run.start()
+    trainer.train(run.checkpoint)
+    trainer.save_locally()
+    if not trainer.is_world_process_zero():
+        return
+    if args.int8:
+        save_int8(parser, run.path / "int8")
+    # Scored as users will load it.
+    saved = load_int8(run.path / "int8") if args.int8 else BiaffineParser.from_pretrained(run.path)
+    scores = {
+        name: score_parser(saved.to(training.device), bank) for name, bank in {**validation, **test, **held_out}.items()
+    }
+    write_json(run.path / "scores.json", {"format_version": SCORES_FORMAT_VERSION, "int8": args.int8, "scores": scores})
+    for name, found in scores.items():
+        print(name, *(f"{metric} {value:.2f}" for metric, value in found.items()), sep="  ")
+    settings = {
+        "trained on": ", ".join(map(public_name, train)),
+        "sentences": len(sentences),
+        **training.update_settings,
+    }
+    trainer.publish(run, parser_card(parser.config, trainer.published_name, settings, scores))
+
+
+def _read_banks(folder: str, *groups: list[str] | None) -> list[dict[str, Bank]]:
+    # `read_graphs` looks at each file at once and reads it later, so a wrong name fails before minutes of reading.
+    readers = {name: read_graphs(Path(folder, name)) for names in groups for name in names or []}
+    banks = {
+        name: list(reader) for name, reader in tqdm(readers.items(), desc="Reading graph banks", disable=not readers)
+    }
+    return [{name: banks[name] for name in names or []} for names in groups]
+
+
+def _training_sentences(train: dict[str, Bank], held_out: dict[str, Bank], structure: str) -> list[Sentence]:
+    excluded = {_letters(text) for bank in held_out.values() for text, _ in bank}
+    rows = [row for bank in train.values() for row in bank]
+    kept = [to_sentence(text, graph, structure) for text, graph in rows if _letters(text) not in excluded]
+    sentences = [sentence for sentence in kept if sentence.words]
+    logger.info(
+        "Training on %d sentences; %d are held out and %d have no words.",
+        len(sentences),
+        len(rows) - len(kept),
+        len(kept) - len(sentences),
+    )
+    if not any(sentence.edges for sentence in sentences):
+        raise InputError("the training files have no edges between anchored nodes")
+    return sentences
+
+
+def _letters(text: str) -> str:
+    """A text without what differs between editions of a corpus: spacing, quotes and other punctuation."""
+    return "".join(filter(str.isalnum, text))
+
+
+def _new_parser(args: ParserArguments, sentences: list[Sentence], formalism: str, structure: str) -> BiaffineParser:
+    relations = sorted({relation for sentence in sentences for _, _, relation in sentence.edges})
+    try:
+        # Attention dropout takes much of a CPU's time.
+        has_dropout = hasattr(AutoConfig.from_pretrained(args.encoder), "attention_probs_dropout_prob")
+        parser = BiaffineParser.from_encoder(
+            args.encoder,
+            {"attention_probs_dropout_prob": 0.0} if has_dropout else {},
+            relations=relations,
+            formalism=formalism,
+            structure=structure,
+            arc_dim=args.arc_dim,
+            label_dim=args.label_dim,
+        )
+    except OSError as error:
+        raise InputError(f"cannot load the encoder {args.encoder}: {first_line(error)}") from error
+    parser.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
+    return parser

@@ -1,0 +1,82 @@
+"""Every source of graphs, by name."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers import PreTrainedConfig
+from transformers.utils import cached_file
+from transformers.utils import logging as transformers_logging
+
+from .int8 import INT8_WEIGHTS, load_int8
+from .modeling.configuration_parser import BiaffineParserConfig
+from .modeling.errors import InputError, first_line
+from .modeling.markdown import hub_id, public_name
+from .modeling.modeling_parser import BiaffineParser
+from .preprocessing.amrlib_parser import AmrlibParser
+from .preprocessing.graph_lookup import GraphLookup
+from .preprocessing.redwoods import is_profile
+from .preprocessing.spacy_parser import SpacyParser
+
+BUNDLED_DM = Path(__file__).parent / "bundled_dm"
+_GRAPH_SUFFIXES = (".gz", ".mrp", ".sdp", ".conllu", ".amr", ".txt", ".jsonl")
+
+Source = str | os.PathLike[str]
+
+
+def load_parser(source: Source | Sequence[Source] = "dm", *more_files: Source) -> Any:
+    """Return a callable that takes a list of texts and gives a list of graphs.
+
+    `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib:DIR", "spacy:NAME", or one or more graph
+    files in which each text is looked up.
+    """
+    names = [os.fspath(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
+    names += [os.fspath(name) for name in more_files]
+    if len(names) != 1:
+        return GraphLookup([Path(name) for name in names])
+    [name] = names
+    kind, _, rest = name.partition(":")
+    path = Path(name)
+    if name == "dm":
+        return _load_biaffine(str(BUNDLED_DM))
+    if kind == "amrlib":
+        return AmrlibParser(Path(rest).expanduser())
+    if kind == "spacy":
+        return SpacyParser(rest)
+    if path.is_file() or is_profile(path):
+        return GraphLookup([path])
+    if path.is_dir() or (hub_id(name) and "/" in name and path.suffix not in _GRAPH_SUFFIXES):
+        return _load_biaffine(name)
+    raise InputError(f"there is no parser {name!r}: give dm, a folder, a Hub id, amrlib:DIR, spacy:NAME or graph files")
+
+
+def describe_parser(names: Sequence[str] | None) -> str:
+    """A parser's source, for a card."""
+    return (
+        "the bundled DM parser of sift_hf" if not names or list(names) == ["dm"] else ", ".join(map(public_name, names))
+    )
+
+
+def _load_biaffine(name: str) -> BiaffineParser:
+    try:
+        if PreTrainedConfig.get_config_dict(name)[0].get("model_type") != BiaffineParserConfig.model_type:
+            raise InputError(f"{name} is not a parser from `sift-hf train-parser`; to use graph files, name each file")
+        int8_weights = cached_file(name, INT8_WEIGHTS, _raise_exceptions_for_missing_entries=False)
+        with _without_progress_bar():
+            if int8_weights:
+                return load_int8(Path(int8_weights).parent)
+            return BiaffineParser.from_pretrained(name, use_safetensors=True)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"cannot load the parser {name}: {first_line(error)}") from error
+
+
+@contextmanager
+def _without_progress_bar() -> Iterator[None]:
+    previous = transformers_logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    finally:
+        transformers_logging.set_tqdm_hook(previous)

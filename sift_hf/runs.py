@@ -1,0 +1,104 @@
+"""A training run's folder: what may be written there, and where an interrupted run resumes."""
+
+import json
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .modeling.errors import InputError
+from .preprocessing.output import write_json
+
+logger = logging.getLogger(__name__)
+
+RUN_FORMAT_VERSION = 1
+# Files whose names start with "_" are not pushed.
+RUN_FILE = "_run.json"
+CHECKPOINT_COMPLETE = "_complete"  # written once every process has saved its part
+_ADVICE = "Choose another --output_dir, or pass --overwrite_output_dir."
+
+
+class RunFolder:
+    """Guards the `output_dir` of `JobArguments`. A run continues another only if their `settings` are equal."""
+
+    def __init__(self, args: Any, settings: dict[str, Any]) -> None:
+        self.path = Path(args.output_dir)
+        self.args = args
+        self.settings = json.loads(json.dumps({**settings, **args.update_settings}, default=str))
+        self.checkpoint = self._find_checkpoint()
+
+    def _find_checkpoint(self) -> str | None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"--output_dir {self.path} is a file")
+        asked = self.args.resume_from_checkpoint
+        if str(asked).lower() in ("true", "false"):  # resuming is what happens anyway
+            asked = None
+        if asked is not None and not _is_complete(Path(asked)):
+            raise InputError(
+                f"--resume_from_checkpoint {asked} is not a complete checkpoint; without the flag, the last one is used"
+            )
+        if self.args.overwrite_output_dir or not self.path.exists() or not any(self.path.iterdir()):
+            return asked
+        record = _read_record(self.path)
+        if record is None or record["finished"]:
+            raise InputError(f"{self.path} {'holds a finished run' if record else 'is not empty'}. {_ADVICE}")
+        complete = [path for path in self._checkpoints() if _is_complete(path)]
+        if not complete or self._is_here(asked):
+            return asked
+        if asked is not None:
+            raise InputError(f"{self.path} holds another unfinished run. {_ADVICE}")
+        changed = [name for name, value in self.settings.items() if record["settings"].get(name, value) != value]
+        if changed:
+            raise InputError(f"{self.path} holds an unfinished run with another {', '.join(changed)}. {_ADVICE}")
+        return str(complete[-1])
+
+    def _is_here(self, checkpoint: str | None) -> bool:
+        return checkpoint is not None and Path(checkpoint).resolve().parent == self.path.resolve()
+
+    def _checkpoints(self) -> list[Path]:
+        found = [path for path in self.path.glob("checkpoint-*") if path.name.removeprefix("checkpoint-").isdecimal()]
+        return sorted(found, key=_step)
+
+    def start(self, stale: Sequence[str] = ()) -> None:
+        """Claim the folder, and remove what would be mistaken for this run's: other checkpoints, and `stale` files."""
+        self.args.distributed_state.wait_for_everyone()
+        if self.args.should_save:
+            resumed_step = _step(Path(str(self.checkpoint))) if self._is_here(self.checkpoint) else -1
+            for path in self._checkpoints():
+                if _step(path) > resumed_step or not _is_complete(path):
+                    shutil.rmtree(path)
+            for path in [path for pattern in stale for path in self.path.glob(pattern)]:
+                path.unlink()
+            self._write_record(finished=False)
+        self.args.distributed_state.wait_for_everyone()
+        if self.checkpoint:
+            logger.info("Resuming from %s", self.checkpoint)
+
+    def finish(self) -> None:
+        self._write_record(finished=True)
+
+    def _write_record(self, finished: bool) -> None:
+        write_json(
+            self.path / RUN_FILE,
+            {"format_version": RUN_FORMAT_VERSION, "finished": finished, "settings": self.settings},
+        )
+
+
+def _step(checkpoint: Path) -> int:
+    number = checkpoint.name.removeprefix("checkpoint-")
+    return int(number) if number.isdecimal() else -1
+
+
+def _is_complete(checkpoint: Path) -> bool:
+    """A checkpoint from another program has no mark; the Trainer writes its state last."""
+    mark = CHECKPOINT_COMPLETE if _read_record(checkpoint.parent) else "trainer_state.json"
+    return (checkpoint / mark).is_file()
+
+
+def _read_record(folder: Path) -> dict[str, Any] | None:
+    try:
+        record = json.loads((folder / RUN_FILE).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return None
+    return record if isinstance(record, dict) and {"finished", "settings"} <= record.keys() else None

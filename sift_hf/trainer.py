@@ -1,0 +1,113 @@
+"""The stock Trainer, with a learning rate for the head, checkpoints that say when they are whole, and a safe push."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import HfApi, ModelCard
+from transformers import Trainer, TrainingArguments
+from transformers.dynamic_module_utils import custom_object_save
+from transformers.trainer_utils import rotate_checkpoints
+
+from .flags import option
+from .modeling.hub import hub_errors, require_token
+from .runs import CHECKPOINT_COMPLETE, RunFolder
+
+_UPDATE_OPTIONS = (
+    "learning_rate head_learning_rate num_train_epochs max_steps per_device_train_batch_size "
+    "gradient_accumulation_steps world_size warmup_steps weight_decay lr_scheduler_type optim bf16 fp16 seed data_seed"
+).split()
+
+
+@dataclass
+class JobArguments(TrainingArguments):
+    """The `TrainingArguments` that finetuning and parser training share."""
+
+    head_learning_rate: float | None = option(None, "For everything but the encoder. Default: --learning_rate.")
+    overwrite_output_dir: bool = option(False, "Replace the run that --output_dir holds.")
+    save_total_limit: int | None = option(2, "How many checkpoints to keep.")
+
+    def __post_init__(self) -> None:
+        if not torch.accelerator.is_available():
+            self.use_cpu = True  # or --bf16 is refused, and several processes do not find each other
+        super().__post_init__()
+        if self.push_to_hub:
+            require_token(self.hub_token)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The Trainer pickles its arguments into every checkpoint, and pushes them.
+        return {**vars(self), "hub_token": None}
+
+    @property
+    def update_settings(self) -> dict[str, Any]:
+        """What decides the updates."""
+        values = {name: getattr(self, name) for name in _UPDATE_OPTIONS}
+        return {name: getattr(value, "value", value) for name, value in values.items()}
+
+
+class JobTrainer(Trainer):
+    args: JobArguments
+
+    def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
+        is_new = self.optimizer is None
+        optimizer = super().create_optimizer(model)
+        if is_new and self.args.head_learning_rate is not None:
+            encoder = {id(parameter) for parameter in self.accelerator.unwrap_model(self.model).base_model.parameters()}
+            for group in list(optimizer.param_groups):
+                head = [parameter for parameter in group["params"] if id(parameter) not in encoder]
+                group["params"] = [parameter for parameter in group["params"] if id(parameter) in encoder]
+                optimizer.add_param_group({**group, "params": head, "lr": self.args.head_learning_rate})
+        return optimizer
+
+    def _save_checkpoint(self, model: torch.nn.Module, trial: Any) -> None:
+        output = Path(str(self.args.output_dir))
+        complete = output / f"checkpoint-{self.state.global_step}" / CHECKPOINT_COMPLETE
+        if self.args.should_save:
+            complete.unlink(missing_ok=True)
+            if self.args.push_to_hub and self.model.is_remote_code():
+                custom_object_save(self.model, output)  # a push in mid-training takes only the weights and the config
+        # The Trainer would delete old checkpoints before every process has written its part of the new one.
+        limit, self.args.save_total_limit = self.args.save_total_limit, None
+        try:
+            super()._save_checkpoint(model, trial)
+        finally:
+            self.args.save_total_limit = limit
+        self.accelerator.wait_for_everyone()
+        if self.args.should_save:
+            complete.touch()
+            rotate_checkpoints(str(output), limit, self.state.best_model_checkpoint)
+
+    def save_locally(self) -> None:
+        """`save_model` would also push."""
+        self.save_model(_internal_call=True)
+        self.save_state()
+
+    def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
+        with hub_errors(self.published_name):
+            super().init_hf_repo(*args, **kwargs)
+
+    @property
+    def published_name(self) -> str:
+        return getattr(self, "hub_model_id", None) or self.args.hub_model_id or str(self.args.output_dir)
+
+    def publish(self, run: RunFolder, card: ModelCard) -> None:
+        """Finish the run with its card, then push the folder if asked to. A failed push changes nothing in it."""
+        if not self.is_world_process_zero():
+            return
+        card.save(run.path / "README.md")
+        run.finish()
+        if self.args.push_to_hub:
+            retry = shlex.join(
+                ["hf", "upload", self.published_name, str(run.path), "--exclude", "checkpoint-*", "--exclude", "_*"]
+            )
+            with hub_errors(self.published_name, f"The result is whole in {run.path}; to try again: {retry}"):
+                self._finish_current_push()
+                HfApi(token=self.args.hub_token).upload_folder(
+                    repo_id=self.published_name,
+                    folder_path=run.path,
+                    commit_message="End of training",
+                    ignore_patterns=["_*", "checkpoint-*"],
+                    revision=self.args.hub_revision,
+                )
