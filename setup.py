@@ -1,0 +1,43 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+EXTRAS = {
+    "redwoods": ["pydelphin>=1.9"],
+    # amrlib needs unidecode (GPL) and word2number without saying so.
+    "amr": ["amrlib>=0.8.1", "simplemma>=1.1", "unidecode", "word2number"],
+    "spacy": ["spacy>=3.7"],
+}
+DEVELOPMENT = ["build", "hypothesis", "mypy", "pytest", "ruff", "setuptools>=77", "types-regex"]
+
+setup(
+    name="sift_hf",
+    version=re.findall(r'__version__ = "(.+)"', (ROOT / "sift_hf/__init__.py").read_text(encoding="utf-8"))[0],
+    description="Finetune RoBERTa with semantic graphs (SIFT), from raw text, with a parser in the box.",
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license_expression="MIT",
+    python_requires=">=3.11",
+    # `modeling` and `preprocessing` are too common to install as top-level names.
+    packages=[*find_packages(include=["sift_hf*"]), "sift_hf.modeling", "sift_hf.preprocessing"],
+    package_dir={"sift_hf": "sift_hf", "sift_hf.modeling": "modeling", "sift_hf.preprocessing": "preprocessing"},
+    package_data={"sift_hf": ["py.typed", "bundled_dm/*"]},
+    install_requires=[
+        "accelerate>=1.16",
+        "conllu>=6",
+        "datasets>=5.2",
+        "evaluate>=0.4.6",
+        "openpyxl>=3.1",
+        "penman>=1.3",
+        "regex",
+        "scikit-learn>=1.5",
+        "scipy>=1.13",
+        "torch>=2.6",
+        "torch-geometric>=2.8",
+        "transformers>=5.27,<6",
+    ],
+    extras_require={**EXTRAS, "dev": [*DEVELOPMENT, *(name for names in EXTRAS.values() for name in names)]},
+    entry_points={"console_scripts": ["sift-hf = sift_hf.cli:main"]},
+)

@@ -1,0 +1,46 @@
+"""SIFT for Hugging Face: finetune RoBERTa with semantic graphs, from raw text. `__all__` is the public interface."""
+
+from pathlib import Path
+
+# An installed package holds `modeling` and `preprocessing`; in a checkout they stand beside it.
+if not (Path(__file__).parent / "modeling").is_dir():
+    __path__.append(str(Path(__file__).parent.parent))
+
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
+
+from .finetuning.job import finetune
+from .modeling.collator import SemanticGraphCollator
+from .modeling.configuration_sift import SemanticGraphConfig
+from .modeling.errors import InputError
+from .modeling.graph import Graph
+from .modeling.modeling_sift import RobertaForSemanticGraphClassification
+from .modeling.processing_sift import SemanticGraphProcessor
+from .parsers import load_parser
+from .preprocessing.encoding import encode
+from .preprocessing.graph_columns import add_graphs, collect_relations
+from .preprocessing.graph_files import read_graphs
+from .preprocessing.pyg import to_pyg
+from .preprocessing.tables import read_table
+
+__version__ = "0.1.0"
+__all__ = [
+    "Graph",
+    "InputError",
+    "RobertaForSemanticGraphClassification",
+    "SemanticGraphCollator",
+    "SemanticGraphConfig",
+    "SemanticGraphProcessor",
+    "add_graphs",
+    "collect_relations",
+    "encode",
+    "finetune",
+    "load_parser",
+    "read_graphs",
+    "read_table",
+    "to_pyg",
+]
+
+AutoConfig.register(SemanticGraphConfig.model_type, SemanticGraphConfig, exist_ok=True)
+AutoModel.register(SemanticGraphConfig, RobertaForSemanticGraphClassification, exist_ok=True)
+AutoModelForSequenceClassification.register(SemanticGraphConfig, RobertaForSemanticGraphClassification, exist_ok=True)
+AutoProcessor.register(SemanticGraphConfig, SemanticGraphProcessor, exist_ok=True)

@@ -1,0 +1,58 @@
+"""The `sift-hf` command."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from . import __version__, parse_command, predict_command
+from .finetuning.arguments import Arguments
+from .finetuning.job import run_job
+from .modeling.errors import InputError
+from .parser_training import job as parser_job
+
+_COMMANDS = {
+    "train": (
+        lambda argv: run_job(Arguments.from_flags(argv, "sift-hf train")),
+        "finetune a classifier, from raw text",
+    ),
+    "predict": (predict_command.main, "label a text, a pair or a file"),
+    "parse": (parse_command.main, "add graph columns to a dataset, and save or push it"),
+    "train-parser": (parser_job.main, "train a biaffine parser on graph banks"),
+}
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Show our progress messages, and turn a user's mistake into a message without a traceback."""
+    logger, handler = logging.getLogger("sift_hf"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from what was saved.", file=sys.stderr)
+        sys.exit(130)
+    finally:
+        logger.removeHandler(handler)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="sift-hf",
+        description="Finetune RoBERTa with semantic graphs.",
+        epilog="commands:\n" + "\n".join(f"  {name:14}{summary}" for name, (_, summary) in _COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="one of those below; each has --help")
+    argv = sys.argv[1:] if argv is None else argv
+    command = parser.parse_args(argv[:1]).command
+    with command_line():
+        _COMMANDS[command][0](argv[1:])

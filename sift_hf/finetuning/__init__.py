@@ -1,0 +1,1 @@
+"""The main job: raw text in, a finetuned classifier out."""

@@ -1,0 +1,113 @@
+"""The flags of the main job. Those that transformers' run_glue.py and run_classification.py have keep their names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from ..flags import from_options, option, parse_flags
+from ..modeling.configuration_sift import UNALIGNED_NODES, VARIANTS, SemanticGraphConfig
+from ..modeling.errors import InputError
+from ..sources import SourceArguments
+from ..trainer import JobArguments
+from .metrics import METRICS
+
+
+@dataclass
+class ModelArguments:
+    """An option left at `None` keeps a finetuned checkpoint's value, or else takes the default that its help names."""
+
+    model_name_or_path: str = option("FacebookAI/roberta-base", "A RoBERTa or XLM-R encoder, or a finetuned model.")
+    tokenizer_name: str | None = option(None, "A tokenizer other than the model's own.")
+    model_revision: str = option("main", "A branch, tag or commit of the model.")
+    cache_dir: str | None = option(None, "Where downloads are kept.")
+    token: str | None = option(None, "A Hub token for private models and datasets.")
+    max_seq_length: int | None = option(None, "The most wordpieces in an example. Default: 256.")
+    sift_variant: str | None = option(None, "baseline is plain RoBERTa. Default: sift.", choices=VARIANTS)
+    unaligned_nodes: str | None = option(None, "concept (AMRv1, the default) or zero (AMRv0).", choices=UNALIGNED_NODES)
+    graph_dim: int | None = option(None, "The width of a node's state. Default: 256.")
+    num_bases: int | None = option(None, "Basis matrices that the relations share. Default: 20.")
+    num_graph_layers: int | None = option(None, "Graph layers over each text's graph. Default: 2.")
+    num_composition_layers: int | None = option(None, "Graph layers after the pair attention. Default: 2.")
+    graph_dropout: float | None = option(None, "Dropout between graph layers. Default: 0.")
+    final_dropout: float | None = option(None, "Dropout on the pooled graphs. Default: 0.")
+
+    @property
+    def config_fields(self) -> dict[str, Any]:
+        names = {item.name for item in fields(SemanticGraphConfig)}
+        return {name: value for name, value in vars(self).items() if name in names and value is not None}
+
+    @property
+    def hub_options(self) -> dict[str, Any]:
+        return {"cache_dir": self.cache_dir, "token": self.token}
+
+
+@dataclass
+class DataArguments(SourceArguments):
+    label_column_name: str | None = option(None, "The column of classes, scores or lists of classes. Default: label.")
+    do_regression: bool | None = option(None, "Whether the labels are scores. Default: if they are not whole numbers.")
+    metric_name: str | None = option(None, "A metric to report beside the usual ones.", choices=list(METRICS))
+    validation_split: float | None = option(None, "Hold this share of the training rows out, stratified by label.")
+    train_subsample: int | None = option(None, "Train on a seeded random sample of this many rows.")
+    max_train_samples: int | None = option(None, "Use only the first training rows.")
+    max_eval_samples: int | None = option(None, "Use only the first validation rows.")
+    max_predict_samples: int | None = option(None, "Use only the first test rows.")
+    streaming: bool = option(False, "Read and parse the training rows as they are needed. Needs --max_steps.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.validation_split is not None and not 0 < self.validation_split < 1:
+            raise InputError(f"--validation_split is a share between 0 and 1, not {self.validation_split}")
+        if self.validation_split and self.validation_file:
+            raise InputError("give --validation_split or --validation_file, not both")
+        for name in ("train_subsample", "max_train_samples", "max_eval_samples", "max_predict_samples"):
+            if getattr(self, name) is not None and getattr(self, name) < 1:
+                raise InputError(f"--{name} must be at least 1")
+        if self.streaming and (self.validation_split or self.train_subsample):
+            raise InputError("--validation_split and --train_subsample need all rows at once, so not --streaming")
+        if self.task_name and self.label_column_name:
+            raise InputError("a GLUE task has its own columns: leave out --label_column_name or --task_name")
+
+
+@dataclass
+class FinetuningArguments(JobArguments):
+    """The defaults are the paper's."""
+
+    learning_rate: float = option(2e-5, "AdamW's peak learning rate.")
+    weight_decay: float = option(0.1, "AdamW's weight decay.")
+    warmup_steps: float = option(0.06, "Warm-up steps, or their share of all steps.")
+    per_device_train_batch_size: int = option(32, "Training examples in a batch, on each device.")
+    per_device_eval_batch_size: int = option(32, "Evaluation examples in a batch, on each device.")
+
+
+@dataclass
+class Arguments:
+    model: ModelArguments
+    data: DataArguments
+    training: FinetuningArguments
+
+    def __post_init__(self) -> None:
+        if not self.roles:
+            raise InputError("there is nothing to do: give --do_train, --do_eval or --do_predict")
+        if self.data.streaming and self.training.do_train and self.training.max_steps < 1:
+            raise InputError("a stream has no known length: give --max_steps with --streaming")
+        if self.training.push_to_hub and not self.training.do_train:
+            raise InputError(
+                "--push_to_hub pushes the model that --do_train makes; for a saved one use model.push_to_hub"
+            )
+
+    @classmethod
+    def from_flags(cls, argv: Sequence[str], prog: str | None = None) -> Self:
+        return cls(*parse_flags(ARGUMENT_CLASSES, argv, prog))
+
+    @classmethod
+    def from_options(cls, options: dict[str, Any]) -> Self:
+        return cls(*from_options(ARGUMENT_CLASSES, options))
+
+    @property
+    def roles(self) -> list[str]:
+        """The kinds of split that the job needs."""
+        asked = {"train": self.training.do_train, "validation": self.training.do_eval, "test": self.training.do_predict}
+        return [role for role, needed in asked.items() if needed]
+
+
+ARGUMENT_CLASSES = (ModelArguments, DataArguments, FinetuningArguments)

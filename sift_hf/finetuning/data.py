@@ -1,0 +1,191 @@
+"""The job's rows: loaded, checked and sampled."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from datasets import Dataset, IterableDataset
+
+from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.errors import InputError, at
+from ..modeling.graph import check_graph, check_text
+from ..preprocessing.columns import STREAM_SAMPLE_ROWS, Split, column_names, graph_column, match_column, read_column
+from ..preprocessing.encoding import has_labels
+from ..preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
+from ..sources import Source, load_source, rename_like, role_of, with_text_columns
+from .arguments import Arguments
+
+_FAULTS_SHOWN = 5
+
+
+@dataclass
+class TaskData:
+    splits: dict[str, Dataset]  # when streaming, "train" is the stream's first rows
+    origins: dict[str, str]
+    text_columns: list[str]
+    label_column: str
+    labels: LabelSet
+    stream: IterableDataset | None = None
+
+    def named(self, role: str) -> list[str]:
+        return [name for name in self.splits if role_of(name) == role]
+
+
+def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
+    """Faults are reported before any sampling, so that their row numbers are the file's."""
+    options = args.data
+    roles = {"train" if role == "validation" and options.validation_split else role for role in args.roles}
+    source = load_source(options, roles, options.streaming, **args.model.hub_options)
+    for role in roles - {role_of(name) for name in source.splits}:
+        hint = " or --validation_split" if role == "validation" else ""
+        raise InputError(f"{options.data_dir or options.dataset_id[0]} has no {role} split: give --{role}_file{hint}")
+    if "train" in roles and "train" not in source.splits:
+        raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
+    label_column = _choose_label_column(source, options.label_column_name)
+    text_columns = with_text_columns(source, options, label_column)
+    limits = {
+        "train": options.max_train_samples,
+        "validation": options.max_eval_samples,
+        "test": options.max_predict_samples,
+    }
+    splits = {name: rename_like(split, [label_column]) for name, split in source.splits.items()}
+    stream = _as_stream(splits["train"], limits["train"]) if options.streaming and "train" in splits else None
+    if stream is not None:
+        limits["train"] = min(limits["train"] or STREAM_SAMPLE_ROWS, STREAM_SAMPLE_ROWS)
+    first = next(iter(splits))
+    with at(source.origins[first]):
+        labels = _choose_labels(args, config, splits[first], label_column)
+    rows = {name: _first_rows(split, limits[str(role_of(name))]) for name, split in splits.items()}
+    data = TaskData(rows, source.origins, text_columns, label_column, labels, stream)
+    for name in data.splits:
+        if role_of(name) == "test" and label_column in data.splits[name].column_names:
+            data.splits[name] = data.splits[name].remove_columns(label_column)
+        _check_rows(data, name, check_graphs=config.uses_graphs and options.parser is None)
+    _sample(data, args)
+    return data
+
+
+def _choose_label_column(source: Source, asked: str | None) -> str:
+    first = next(iter(source.splits))
+    with at(source.origins[first]):
+        found = [
+            match_column(column_names(source.splits[first]), name)
+            for name in ([asked] if asked else ["label", "labels"])
+        ]
+    column = next(filter(None, found), asked or "label")
+    for name, split in source.splits.items():
+        if role_of(name) != "test" and not match_column(column_names(split), column):
+            raise InputError(
+                f"{source.origins[name]}: there is no label column {column!r} among {column_names(split)}; "
+                "--label_column_name names it"
+            )
+    return column
+
+
+def _choose_labels(args: Arguments, config: SemanticGraphConfig, split: Split, column: str) -> LabelSet:
+    """The data's labels, unless the checkpoint's cover them: its outputs were trained in its own order."""
+    trained, task = LabelSet.of_config(config), args.data.task
+    is_trained = not trained.is_unnamed or trained.problem_type == REGRESSION
+    if not task and (not has_labels(split, column) or (is_trained and not args.training.do_train)):
+        if args.training.do_train:
+            raise InputError(f"column {column!r}: no row has a label")
+        return trained
+    found = task.labels if task else LabelSet.infer(split, column, args.data.do_regression)
+    same_kind = found.problem_type == trained.problem_type
+    covers = all(map(trained.knows, found.names)) and (not task or len(found.names) == len(trained.names))
+    if is_trained and same_kind and (found.problem_type == REGRESSION or covers):
+        return trained
+    if not args.training.do_train and (is_trained or len(found.names) != len(trained.names)):
+        raise InputError(f"the model gives {list(trained.names)}, but the task's labels are {list(found.names)}")
+    return found
+
+
+def _as_stream(split: Split, limit: int | None) -> IterableDataset:
+    stream = split.to_iterable_dataset() if isinstance(split, Dataset) else split
+    return stream.take(limit) if limit else stream
+
+
+def _first_rows(split: Split, limit: int | None) -> Dataset:
+    if isinstance(split, IterableDataset):
+        return Dataset.from_list(list(islice(split, limit)), features=split.features)
+    return split.select(range(limit)) if limit and limit < len(split) else split
+
+
+def _check_rows(data: TaskData, name: str, check_graphs: bool) -> None:
+    if len(data.splits[name]) == 0:
+        raise InputError(f"{data.origins[name]} has no rows")
+    faults = sorted(_find_faults(data, data.splits[name], check_graphs))
+    if faults:
+        lines = [
+            f"{data.origins[name]}, row {row}, column {column!r}: {cause}"
+            for row, column, cause in faults[:_FAULTS_SHOWN]
+        ]
+        raise InputError(
+            "\n".join(lines + [f"…and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN))
+        )
+
+
+def _find_faults(data: TaskData, split: Dataset, check_graphs: bool) -> Iterator[tuple[int, str, str]]:
+    checks: list[tuple[str, Any, Any]] = []  # a column, its check, and the check's arguments for each row
+    for column in data.text_columns:
+        checks.append((column, check_text, zip(read_column(split, column))))
+        if check_graphs and graph_column(column) in split.column_names:
+            texts = (text if isinstance(text, str) else "" for text in read_column(split, column))
+            checks.append(
+                (graph_column(column), check_graph, zip(read_column(split, graph_column(column)), texts, strict=True))
+            )
+    if data.label_column in split.column_names:
+        checks.append((data.label_column, data.labels.encode, zip(read_labels(split, data.label_column))))
+    for column, check, rows in checks:
+        for row, values in enumerate(rows, start=1):
+            try:
+                check(*values)
+            except InputError as error:
+                yield row, column, str(error)
+
+
+def _sample(data: TaskData, args: Arguments) -> None:
+    options, training = args.data, args.training
+    seed = training.seed if training.data_seed is None else training.data_seed
+    if options.validation_split and "train" in data.splits:
+        whole = data.splits.pop("train")
+        held_out = _stratified_sample(data, whole, options.validation_split, random.Random(seed))
+        parts = {
+            "train": [row for row in range(len(whole)) if row not in held_out],
+            "validation": sorted(held_out)[: options.max_eval_samples],
+        }
+        data.splits = {
+            **{role: whole.select(rows) for role, rows in parts.items() if role in args.roles},
+            **data.splits,
+        }
+        data.origins["validation"] = data.origins["train"]
+    if options.train_subsample and "train" in data.splits:
+        train = data.splits["train"]
+        if options.train_subsample > len(train):
+            raise InputError(
+                f"--train_subsample {options.train_subsample} is more than the {len(train):,} training rows"
+            )
+        data.splits["train"] = train.select(
+            sorted(random.Random(seed).sample(range(len(train)), options.train_subsample))
+        )
+
+
+def _stratified_sample(data: TaskData, split: Dataset, share: float, generator: random.Random) -> set[int]:
+    """About `share` of each class, set of classes or range of scores. A class's lone example stays in training."""
+    strata: dict[Any, list[int]] = defaultdict(list)
+    for row, label in enumerate(map(data.labels.encode, read_labels(split, data.label_column))):
+        strata[tuple(label) if isinstance(label, list) else label].append(row)
+    ordered: list[int] = []
+    for key in sorted(strata):
+        rows = generator.sample(strata[key], len(strata[key]))
+        if len(rows) > 1 or data.labels.problem_type != SINGLE_LABEL:
+            ordered += rows
+    count = min(max(round(share * len(split)), 1), len(ordered) - 1)
+    if count < 1:
+        raise InputError(f"{data.origins['train']} has too few rows to hold any out")
+    # Even steps through the rows in order of label take from each stratum in proportion.
+    offset = generator.random()
+    return {ordered[int((step + offset) * len(ordered) / count)] for step in range(count)}

@@ -1,0 +1,66 @@
+"""Decide where a job's graphs come from, and add them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.errors import InputError, at
+from ..modeling.graph import check_formalism
+from ..modeling.markdown import public_name
+from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
+from ..parse_splits import parse_splits
+from ..parsers import describe_parser, load_parser
+from ..preprocessing.columns import graph_column, read_column
+from .arguments import Arguments
+from .data import TaskData
+
+
+@dataclass
+class GraphSource:
+    parser: Any = None  # `None` if the graphs came with the data, from a parser that is not at hand
+    description: str | None = None
+
+
+def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData) -> GraphSource:
+    """`--parser` if it is given; else the data's graph columns; else the checkpoint's parser; else the bundled one."""
+    if not config.uses_graphs:
+        return GraphSource()
+    columns = [graph_column(column) for column in data.text_columns]
+    unparsed = {
+        name: split for name, split in data.splits.items() if args.data.parser or set(columns) - set(split.column_names)
+    }
+    if args.data.parser:
+        source = GraphSource(load_parser(args.data.parser), describe_parser(args.data.parser))
+    else:
+        source = _default_source(args, config)
+        makers = {
+            graph.get("parser")
+            for name, split in data.splits.items()
+            if name not in unparsed
+            for column in columns
+            for graph in read_column(split, column)
+        }
+        if makers - {source.parser.fingerprint}:
+            if unparsed:
+                raise InputError(
+                    f"{data.origins[next(iter(unparsed))]} has no {' and '.join(columns)}, and the other splits' "
+                    "graphs come from another parser: give --parser to parse every split alike"
+                )
+            return GraphSource(None, f"the data's own graph columns (parser: {', '.join(sorted(map(str, makers)))})")
+    if unparsed:
+        with at("--parser"):
+            check_formalism(source.parser.formalism, config.formalism)
+        data.splits |= parse_splits(
+            unparsed, data.origins, source.parser, data.text_columns, args.training.distributed_state
+        )
+    return source
+
+
+def _default_source(args: Arguments, config: SemanticGraphConfig) -> GraphSource:
+    if not config.parser_config:
+        return GraphSource(load_parser("dm"), describe_parser(["dm"]))
+    options = args.model
+    model = RobertaForSemanticGraphClassification.from_pretrained(
+        options.model_name_or_path, revision=options.model_revision, **options.hub_options
+    )
+    return GraphSource(model.parser, f"the parser of {public_name(options.model_name_or_path)}")

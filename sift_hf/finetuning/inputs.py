@@ -1,0 +1,51 @@
+"""The job's model inputs, and a summary of what encoding did to the rows."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from datasets import Dataset
+
+from ..modeling.errors import at
+from ..modeling.processing_sift import SemanticGraphProcessor
+from ..preprocessing.columns import graph_column
+from ..preprocessing.encoding import encode
+from .arguments import Arguments
+from .data import TaskData
+
+
+def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcessor) -> dict[str, Dataset]:
+    """Prints the summary, and returns each split with only the columns that the model reads."""
+    inputs, counts = {}, {}
+    for name, split in data.splits.items():
+        label_column = data.label_column if data.label_column in split.column_names else None
+        with at(data.origins[name]), args.training.main_process_first():
+            encoded = encode(split, processor, data.text_columns, label_column)
+        counts[f"{name} (sample)" if name == "train" and data.stream else name] = _count(
+            encoded, data.text_columns, processor
+        )
+        inputs[name] = encoded.select_columns([*processor.model_input_names, *(["labels"] if label_column else [])])
+    if args.training.should_log:
+        print(_summary(counts), flush=True)
+    return inputs
+
+
+def _count(encoded: Dataset, text_columns: list[str], processor: SemanticGraphProcessor) -> Counter[str]:
+    counts = Counter({"rows": len(encoded), "truncated": sum(encoded["truncated"][:])})
+    if processor.config.uses_graphs:
+        known = set(processor.config.relations)
+        for batch in encoded.select_columns([graph_column(column) for column in text_columns]).iter(1000):
+            for graphs in zip(*batch.values(), strict=True):
+                counts["with an empty graph"] += any(not graph["starts"] for graph in graphs)
+                counts["with an unknown relation"] += any(not known.issuperset(graph["relations"]) for graph in graphs)
+    return counts
+
+
+def _summary(counts: Mapping[str, Counter[str]]) -> str:
+    headings = list(next(iter(counts.values())))
+    width = max(len(name) for name in ("split", *counts))
+    lines = ["split".ljust(width) + "".join(f"{heading:>{max(len(heading), 7) + 2}}" for heading in headings)]
+    for name, row in counts.items():
+        lines.append(
+            name.ljust(width) + "".join(f"{row[heading]:>{max(len(heading), 7) + 2},}" for heading in headings)
+        )
+    return "\n".join(lines)

@@ -1,0 +1,187 @@
+"""The main job as named steps, which the script, `sift-hf train` and `finetune` share."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..flags import read_recipe
+from ..modeling.collator import SemanticGraphCollator
+from ..modeling.errors import InputError
+from ..modeling.model_card import TrainingRecord, model_card
+from ..preprocessing.output import write_json
+from ..preprocessing.text_files import content_hash
+from ..runs import RunFolder
+from ..trainer import JobTrainer
+from .arguments import ARGUMENT_CLASSES, Arguments
+from .data import load_data
+from .graphs import add_task_graphs
+from .inputs import encode_data
+from .metrics import TaskMetric
+from .model import load_config, load_model
+from .predictions import prediction_file, write_predictions
+from .streaming import EndlessStream, StreamCollator
+
+RESULTS_FORMAT_VERSION = 1
+_EVAL_RESULTS = "eval_results.json"
+# These change neither the training rows nor the updates, so a resumed run may differ in them.
+_FREE_OPTIONS = (
+    "token",
+    "cache_dir",
+    "validation_file",
+    "test_file",
+    "max_eval_samples",
+    "max_predict_samples",
+    "metric_name",
+)
+
+
+class ClassifierTrainer(JobTrainer):
+    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
+        # The stock loss averages batches, so it counts the rows that are repeated to fill each process's last one.
+        output = super().evaluation_loop(*args, **kwargs)
+        name = f"{kwargs.get('metric_key_prefix', 'eval')}_loss"
+        if name in output.metrics and output.predictions is not None:
+            logits, labels = torch.from_numpy(output.predictions), torch.from_numpy(output.label_ids)
+            output.metrics[name] = self.model.loss(logits, labels).item()
+        return output
+
+
+def finetune(recipe: str | os.PathLike[str] | None = None, /, **options: Any) -> dict[str, float]:
+    """Run the main job. `options` are the flags of `sift-hf train`, and win over those in a JSON `recipe`.
+
+    Unless a `do_…` option is given, it trains and evaluates. Returns what it writes to eval_results.json.
+    """
+    options = {**(read_recipe(Path(recipe), ARGUMENT_CLASSES) if recipe else {}), **options}
+    if not options.keys() & {"do_train", "do_eval", "do_predict"}:
+        options.update(do_train=True, do_eval=True)
+    return run_job(Arguments.from_options(options))
+
+
+def run_job(args: Arguments) -> dict[str, float]:
+    job = Finetuning(args)
+    job.load_data()
+    job.add_graphs()
+    job.load_model()
+    if args.training.do_train:
+        job.train()
+    if args.training.do_eval:
+        job.evaluate()
+    if args.training.do_predict:
+        job.predict()
+    job.finish()
+    return job.results
+
+
+class Finetuning:
+    """Call the steps in the order in which they are written."""
+
+    def __init__(self, args: Arguments) -> None:
+        """Refuse what can be refused at once: a missing token, a folder in use, the wrong kind of model."""
+        self.args = args
+        self.output = Path(str(args.training.output_dir))
+        self.results: dict[str, float] = {}
+        self.scores: dict[str, dict[str, float]] = {}
+        self.run = RunFolder(args.training, self._settings()) if args.training.do_train else None
+        self.config = load_config(args)
+
+    def _settings(self) -> dict[str, Any]:
+        data = self.args.data
+        settings = {
+            name: value
+            for name, value in {**asdict(self.args.model), **asdict(data)}.items()
+            if name not in _FREE_OPTIONS
+        }
+        return {**settings, "train_file content": data.train_file and content_hash([Path(data.train_file)])}
+
+    def load_data(self) -> None:
+        self.data = load_data(self.args, self.config)
+        task, labels = self.args.data.task, self.data.labels
+        positive = int(labels.encode(task.classes[1])) if task and task.classes else 1  # type: ignore[arg-type]
+        self.metric = TaskMetric(labels, task.metrics if task else (), self.args.data.metric_name, positive)
+        if self.run is None and not self.args.training.overwrite_output_dir:
+            outputs = [prediction_file(task, name) for name in self.data.named("test")]
+            for name in outputs + [_EVAL_RESULTS] * self.args.training.do_eval:
+                if (self.output / name).exists():
+                    raise InputError(
+                        f"{self.output / name} exists. Choose another --output_dir, or pass --overwrite_output_dir."
+                    )
+
+    def add_graphs(self) -> None:
+        self.graphs = add_task_graphs(self.args, self.config, self.data)
+
+    def load_model(self) -> None:
+        """Load the model, encode the rows for it, and print a summary of them."""
+        args, data = self.args, self.data
+        model, processor = load_model(args, self.config, data, self.graphs)
+        self.inputs = encode_data(args, data, processor)
+        train, collator = self.inputs.get("train"), SemanticGraphCollator(processor)
+        if data.stream is not None:
+            train, collator = (
+                EndlessStream(data.stream, args.training.seed),
+                StreamCollator(args, processor, data, self.graphs),
+            )
+            args.training.remove_unused_columns = False
+            args.training.accelerator_config.dispatch_batches = False
+        validation = next((self.inputs[name] for name in data.named("validation")), None)
+        self.trainer = ClassifierTrainer(
+            model, args.training, collator, train, validation, processor, compute_metrics=self.metric
+        )
+
+    def train(self) -> None:
+        assert self.run is not None
+        self.run.start(
+            stale=[
+                _EVAL_RESULTS,
+                "predictions*.tsv",
+                *([f"{self.args.data.task.name}*.tsv"] if self.args.data.task else []),
+            ]
+        )
+        metrics = self.trainer.train(self.run.checkpoint).metrics
+        self.trainer.save_locally()
+        if self.data.stream is None:
+            metrics["train_samples"] = len(self.inputs["train"])
+        self._save_results("train", metrics)
+
+    def evaluate(self) -> None:
+        for name in self.data.named("validation"):
+            metrics = {**self.trainer.evaluate(self.inputs[name]), "eval_samples": len(self.inputs[name])}
+            self.scores[name] = {metric: metrics[f"eval_{metric}"] for metric in self.metric.names}
+            # As in run_glue.py, MNLI's second set has "_mm" after each name.
+            suffix = "" if not self.results else "_mm" if name.endswith("mismatched") else f"_{name}"
+            self.results.update({key + suffix: value for key, value in metrics.items()})
+        self._save_results("eval", self.results)
+
+    def predict(self) -> None:
+        task = self.args.data.task
+        for name in self.data.named("test"):
+            logits = self.trainer.predict(self.inputs[name]).predictions
+            if self.args.training.should_save:
+                write_predictions(self.output / prediction_file(task, name), logits, self.data.labels, task)
+
+    def finish(self) -> None:
+        """Write the model card, mark the run as finished, and only then push."""
+        if self.run is not None:
+            sampling = {
+                name: getattr(self.args.data, name)
+                for name in ("train_file", "validation_file", "validation_split", "train_subsample", "max_eval_samples")
+            }
+            settings = {
+                **self.args.training.update_settings,
+                **{
+                    name: Path(value).name if isinstance(value, str) else value
+                    for name, value in sampling.items()
+                    if value
+                },
+            }
+            if self.data.stream is None:
+                settings["training rows"] = len(self.inputs["train"])
+            record = TrainingRecord(*self.args.data.dataset_id, self.graphs.description, settings, self.scores)
+            self.trainer.publish(self.run, model_card(self.trainer.model.config, self.trainer.published_name, record))
+
+    def _save_results(self, stage: str, metrics: dict[str, float]) -> None:
+        if self.args.training.should_save:
+            self.trainer.log_metrics(stage, metrics)
+            write_json(self.output / f"{stage}_results.json", {**metrics, "format_version": RESULTS_FORMAT_VERSION})

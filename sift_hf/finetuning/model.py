@@ -1,0 +1,68 @@
+"""The job's model and processor."""
+
+import torch
+from datasets import DatasetDict
+from transformers import AutoTokenizer, set_seed
+
+from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.errors import InputError, first_line
+from ..modeling.modeling_parser import BiaffineParser
+from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
+from ..modeling.processing_sift import SemanticGraphProcessor
+from ..preprocessing.columns import graph_column
+from ..preprocessing.graph_columns import collect_relations
+from .arguments import Arguments
+from .data import TaskData
+from .graphs import GraphSource
+
+_SHAPE_OPTIONS = ("sift_variant", "graph_dim", "num_bases", "num_graph_layers", "num_composition_layers")
+
+
+def load_config(args: Arguments) -> SemanticGraphConfig:
+    """Comes before the data, so that a wrong model or option is refused at once."""
+    name, asked = args.model.model_name_or_path, args.model.config_fields
+    try:
+        config = SemanticGraphConfig.from_pretrained(name, revision=args.model.model_revision, **args.model.hub_options)
+    except OSError as error:
+        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
+    for option in _SHAPE_OPTIONS:
+        if config.relations and asked.get(option, getattr(config, option)) != getattr(config, option):
+            raise InputError(
+                f"{name} was trained with --{option} {getattr(config, option)}, and its weights fit no other"
+            )
+    config.update(asked)
+    config.check()
+    if args.data.parser and not config.uses_graphs:
+        raise InputError(f"the {config.sift_variant} variant reads no graphs, so it takes no --parser")
+    return config
+
+
+def load_model(
+    args: Arguments, config: SemanticGraphConfig, data: TaskData, graphs: GraphSource
+) -> tuple[RobertaForSemanticGraphClassification, SemanticGraphProcessor]:
+    name, options = args.model.model_name_or_path, {"revision": args.model.model_revision, **args.model.hub_options}
+    is_pair = len(data.text_columns) == 2
+    if config.relations and config.sentence_pair != is_pair:
+        raise InputError(
+            f"{name} takes {'pairs' if config.sentence_pair else 'single texts'}; the data has {data.text_columns}"
+        )
+    if config.uses_graphs and not config.relations:
+        columns = [graph_column(column) for column in data.text_columns]
+        config.relations = collect_relations(
+            DatasetDict({name: split.select_columns(columns) for name, split in data.splits.items()})
+        )
+    new_outputs = config.num_labels != len(data.labels.names)
+    config.update({"sentence_pair": is_pair, **data.labels.config_fields})
+    set_seed(args.training.seed)
+    try:
+        model = RobertaForSemanticGraphClassification.from_pretrained(
+            name, config=config, ignore_mismatched_sizes=new_outputs, dtype=torch.float32, **options
+        )
+        if args.model.tokenizer_name:
+            tokenizer = AutoTokenizer.from_pretrained(args.model.tokenizer_name, **args.model.hub_options)
+        else:
+            tokenizer = SemanticGraphProcessor.from_pretrained(name, **options).tokenizer
+    except OSError as error:
+        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
+    model.set_parser(graphs.parser if isinstance(graphs.parser, BiaffineParser) else None)
+    return model, SemanticGraphProcessor.from_config(model.config, tokenizer)

@@ -1,0 +1,37 @@
+"""Write the predictions for a test split."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..glue import GlueTask
+from ..preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet, label_key
+from ..preprocessing.table_writing import write_table
+from .metrics import decide
+
+
+def prediction_file(task: GlueTask | None, split_name: str) -> str:
+    """The name that GLUE's submission page asks for, or "predictions.tsv"."""
+    if task is None:
+        return f"predictions{split_name.removeprefix('test')}.tsv"
+    return f"{task.name}{'' if task.name != 'MNLI' else '-mm' if split_name.endswith('mismatched') else '-m'}.tsv"
+
+
+def name_predictions(logits: np.ndarray, labels: LabelSet) -> list[Any]:
+    """Each example's class, score or list of classes."""
+    decided = decide(logits, labels.problem_type).tolist()
+    if labels.problem_type == MULTI_LABEL:
+        return [[name for name, chosen in zip(labels.names, row, strict=True) if chosen] for row in decided]
+    return decided if labels.problem_type == REGRESSION else [labels.names[index] for index in decided]
+
+
+def write_predictions(path: Path, logits: np.ndarray, labels: LabelSet, task: GlueTask | None) -> None:
+    predictions = name_predictions(logits, labels)
+    if task and not task.classes:
+        predictions = [f"{score:.3f}" for score in np.clip(predictions, 0, 5)]
+    elif task:
+        predictions = [
+            task.classes.index(label_key(name)) if task.numbered else label_key(name) for name in predictions
+        ]
+    write_table(path, ["index", "prediction"], enumerate(predictions))

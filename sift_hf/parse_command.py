@@ -1,0 +1,136 @@
+"""`sift-hf parse`: add graph columns to a dataset, and save or push it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+import torch
+from accelerate import PartialState
+from datasets import Dataset, Features
+from huggingface_hub import HfApi
+
+from .dataset_card import dataset_card
+from .flags import option, parse_flags
+from .modeling.errors import InputError
+from .modeling.hub import hub_errors, require_token
+from .parse_splits import parse_splits
+from .parsers import describe_parser, load_parser
+from .preprocessing.columns import graph_column, read_column
+from .preprocessing.output import written_whole
+from .preprocessing.table_writing import write_table
+from .sources import ROLES, SourceArguments, load_source, with_text_columns
+
+logger = logging.getLogger(__name__)
+
+_FORMATS = ("parquet", "jsonl")
+
+
+@dataclass
+class ParseArguments(SourceArguments):
+    output: str | None = option(
+        None, "A new folder, or for one split a .parquet or .jsonl file.", aliases=["--output_dir"]
+    )
+    format: str = option("parquet", "Of the files in a folder or on the Hub.", choices=_FORMATS)
+    overwrite: bool = option(False, "Replace the files that --output already holds.")
+    push_to_hub: str | None = option(None, "Push to this dataset repository, such as you/mrpc-dm.")
+    private: bool | None = option(None, "Make a new repository private.")
+    hub_token: str | None = option(None, "Default: the token of `hf auth login`.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.output and not self.push_to_hub:
+            raise InputError("say where the result goes: --output, --push_to_hub or both")
+        if self.push_to_hub:
+            require_token(self.hub_token)
+        path = Path(self.output or "")
+        if (
+            self.output
+            and not self.output_file
+            and (path.is_file() or path.suffix in (".csv", ".tsv", ".json", ".xlsx"))
+        ):
+            raise InputError(f"--output {path}: graphs are saved in a folder, or as .parquet or .jsonl")
+        if self.output and path.exists() and not self.overwrite and (path.is_file() or any(path.iterdir())):
+            raise InputError(f"{path} exists. Choose another --output, or pass --overwrite.")
+
+    @property
+    def output_file(self) -> Path | None:
+        return Path(self.output) if self.output and Path(self.output).suffix[1:] in _FORMATS else None
+
+
+def main(argv: Sequence[str]) -> None:
+    if argv and not argv[0].startswith("-"):
+        argv = ["--train_file", *argv]
+    [args] = parse_flags([ParseArguments], argv, "sift-hf parse [FILE]")
+    state = PartialState(cpu=not torch.accelerator.is_available())
+    source = load_source(args, [*ROLES, None], token=args.hub_token)
+    if not source.splits:
+        raise InputError(f"{args.data_dir} holds none of the task's files")
+    if args.output_file and len(source.splits) > 1:
+        raise InputError(f"the splits {list(source.splits)} need a folder as --output, not one file")
+    text_columns = with_text_columns(source, args)
+    splits = _with_same_columns(source.splits, source.origins)
+    api, parser = HfApi(token=args.hub_token), load_parser(args.parser or "dm")
+    repo_id = args.push_to_hub
+    if repo_id and state.is_main_process:  # now, so that a refused token costs no parsing
+        with hub_errors(repo_id):
+            repo_id = api.create_repo(repo_id, repo_type="dataset", private=args.private, exist_ok=True).repo_id
+    splits = parse_splits(splits, source.origins, parser, text_columns, state)
+    if not state.is_main_process:
+        return
+    for name, split in splits.items():
+        empty = sum(
+            not graph["starts"] for column in text_columns for graph in read_column(split, graph_column(column))
+        )
+        logger.info("%s: %d rows, %d empty graphs", name, len(split), empty)
+    files = {name: f"{name}.{args.format}" for name in splits}
+    card = dataset_card(
+        repo_id or args.output, splits, files, text_columns, args.dataset_id, describe_parser(args.parser), parser
+    )
+    with TemporaryDirectory() as scratch:
+        folder = Path(args.output if args.output and not args.output_file else scratch)
+        if args.output_file:
+            _save(next(iter(splits.values())), args.output_file)
+        if repo_id or not args.output_file:
+            for name, split in splits.items():
+                _save(split, folder / files[name])
+            card.save(folder / "README.md")
+        if repo_id:
+            with hub_errors(
+                repo_id, f"The result is whole in {args.output}." if args.output else "The graphs are cached."
+            ):
+                api.upload_folder(
+                    repo_id=repo_id,
+                    repo_type="dataset",
+                    folder_path=folder,
+                    allow_patterns=["README.md", *files.values()],
+                )
+
+
+def _with_same_columns(splits: dict[str, Dataset], origins: dict[str, str]) -> dict[str, Dataset]:
+    """The splits of a dataset must agree in their columns; a test file often lacks the label."""
+    features = Features()
+    for split in splits.values():
+        features.update({name: feature for name, feature in split.features.items() if name not in features})
+    aligned = {}
+    for name, split in splits.items():
+        for column in features.keys() - split.features.keys():
+            split = split.add_column(column, pa.nulls(len(split)))
+        try:
+            split = split.select_columns(list(features))
+            aligned[name] = split if split.features == features else split.cast(features)
+        except (pa.ArrowException, TypeError, ValueError) as error:
+            raise InputError(
+                f"{origins[name]}: its columns' types differ from those of the other splits ({error})"
+            ) from error
+    return aligned
+
+
+def _save(split: Dataset, path: Path) -> None:
+    if path.suffix == ".jsonl":
+        write_table(path, split.column_names, (list(row.values()) for row in split))
+    else:
+        with written_whole(path) as scratch:
+            split.to_parquet(scratch)

@@ -1,0 +1,28 @@
+"""Add graphs to a job's splits, on this process's device, sharing the work among its processes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from accelerate import PartialState
+from datasets import Dataset, DatasetDict
+
+from .preprocessing.columns import read_column
+from .preprocessing.graph_cache import CachedParser
+from .preprocessing.graph_columns import add_graphs, check_texts
+from .preprocessing.shared_parsing import parse_across_processes
+
+
+def parse_splits(
+    splits: Mapping[str, Dataset],
+    origins: Mapping[str, str],
+    parser: Any,
+    text_columns: Sequence[str],
+    state: PartialState,
+) -> dict[str, Dataset]:
+    cached = CachedParser(parser.to(state.device) if hasattr(parser, "to") else parser)
+    check_texts({origins[name]: split for name, split in splits.items()}, cached, text_columns)
+    if state.num_processes > 1:
+        texts = (text for split in splits.values() for column in text_columns for text in read_column(split, column))
+        parse_across_processes(cached, texts, state)
+    with state.local_main_process_first():
+        return dict(add_graphs(DatasetDict(splits), cached, text_columns))

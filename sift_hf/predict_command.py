@@ -1,0 +1,133 @@
+"""`sift-hf predict`: label a text, a pair, or every row of a file."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from scipy.special import expit, softmax
+from tqdm.auto import tqdm
+
+from .finetuning.predictions import name_predictions
+from .modeling.batching import batched
+from .modeling.collator import SemanticGraphCollator
+from .modeling.configuration_sift import SemanticGraphConfig
+from .modeling.errors import InputError, at, first_line
+from .modeling.modeling_sift import RobertaForSemanticGraphClassification
+from .modeling.processing_sift import SemanticGraphProcessor
+from .parsers import load_parser
+from .preprocessing.columns import graph_column
+from .preprocessing.encoding import encode
+from .preprocessing.graph_columns import add_graphs
+from .preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet
+from .preprocessing.table_writing import OUTPUT_SUFFIXES, write_delimited, write_table
+from .preprocessing.tables import read_table_as_written
+from .preprocessing.text_files import file_suffix, read_lines
+from .sources import choose_text_columns, split_names
+
+
+def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="sift-hf predict", description=__doc__)
+    parser.add_argument("model", help="a finetuned model's folder or Hub id")
+    parser.add_argument("text", nargs="*", help="a text, or the two of a pair")
+    parser.add_argument("--file", type=Path, help="a table, or a .txt file with one text a line")
+    parser.add_argument("--output", type=Path, help=f"a new {', '.join(OUTPUT_SUFFIXES)} file; default: print as TSV")
+    parser.add_argument("--overwrite", action="store_true", help="replace --output if it exists")
+    parser.add_argument("--text_column_names", nargs="+", help="default: guessed from the names")
+    parser.add_argument(
+        "--parser", nargs="+", help="as in training; default: the file's graph columns, or the model's parser"
+    )
+    parser.add_argument("--batch_size", type=int, default=32)
+    parser.add_argument("--device", help="default: an accelerator if there is one")
+    args = parser.parse_intermixed_args(argv)
+    if bool(args.text) == bool(args.file):
+        parser.error("give either a text or --file")
+    if args.batch_size < 1:
+        parser.error("--batch_size must be at least 1")
+    if len(args.text) == 1 and len(args.text[0]) < 256 and Path(args.text[0]).suffix and Path(args.text[0]).is_file():
+        parser.error(f"{args.text[0]} is a file: give it as --file")
+    if args.output and args.output.suffix.lower() not in OUTPUT_SUFFIXES:
+        parser.error(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
+    if args.output and args.output.exists() and not args.overwrite:
+        raise InputError(f"{args.output} exists. Choose another --output, or pass --overwrite.")
+    return args
+
+
+def main(argv: Sequence[str]) -> None:
+    args = _parse_arguments(argv)
+    table = _read_input(args)
+    model, processor = _load(args.model, args.device)
+    with at(args.file):
+        text_columns = (
+            choose_text_columns(table, split_names(args.text_column_names)) if args.file else table.column_names
+        )
+        if len(text_columns) != 1 + model.config.sentence_pair:
+            raise InputError(
+                f"this model takes {'two texts' if model.config.sentence_pair else 'one text'}, not {len(text_columns)}"
+            )
+        rows = encode(_with_graphs(table, text_columns, model, args.parser), processor, text_columns)
+    if truncated := sum(rows["truncated"][:]):
+        print(f"{truncated:,} of {len(rows):,} rows were cut at {processor.max_length} wordpieces.", file=sys.stderr)
+    added = _prediction_columns(_logits(model, processor, rows, args.batch_size), LabelSet.of_config(model.config))
+    while added.keys() & set(table.column_names):
+        added = {f"new_{name}": values for name, values in added.items()}
+    columns = [*table.column_names, *added]
+    output = ([*row.values(), *values] for row, *values in zip(table, *added.values(), strict=True))
+    if args.output:
+        write_table(args.output, columns, output)
+    else:
+        write_delimited(sys.stdout, columns, output, "\t")
+
+
+def _read_input(args: argparse.Namespace) -> Dataset:
+    if args.file is None:
+        texts = [text.encode(errors="replace").decode() for text in args.text]
+        return Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})
+    if file_suffix(args.file) == ".txt" and "\t" not in next(read_lines(args.file), "\t"):
+        return Dataset.from_dict({"text": [line.rstrip("\n") for line in read_lines(args.file)]})
+    return read_table_as_written(args.file)
+
+
+def _load(name: str, device: str | None) -> tuple[Any, SemanticGraphProcessor]:
+    try:
+        if SemanticGraphConfig.from_pretrained(name).architectures != [RobertaForSemanticGraphClassification.__name__]:
+            raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
+        model = RobertaForSemanticGraphClassification.from_pretrained(name)
+        processor = SemanticGraphProcessor.from_pretrained(name)
+    except OSError as error:
+        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
+    return model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu"), processor
+
+
+def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
+    columns = [graph_column(column) for column in text_columns]
+    if not model.config.uses_graphs or (not parser_names and set(columns) <= set(table.column_names)):
+        return table
+    parser = load_parser(parser_names) if parser_names else model.parser
+    if parser is None:
+        raise InputError(
+            f"this model carries no parser: give --parser as in training, or a file with {' and '.join(columns)}"
+        )
+    return add_graphs(table, parser, text_columns)
+
+
+@torch.inference_mode()
+def _logits(model: Any, processor: SemanticGraphProcessor, rows: Dataset, batch_size: int) -> np.ndarray:
+    collate, rows = SemanticGraphCollator(processor), rows.select_columns(processor.model_input_names)
+    batches = batched(tqdm(rows, desc="Predicting", disable=len(rows) <= batch_size), batch_size)
+    inputs = ({name: tensor.to(model.device) for name, tensor in collate(batch).items()} for batch in batches)
+    return torch.cat([model(**batch).logits.float().cpu() for batch in inputs]).double().numpy()
+
+
+def _prediction_columns(logits: np.ndarray, labels: LabelSet) -> dict[str, list[Any]]:
+    if labels.problem_type == REGRESSION:
+        return {"prediction": logits[:, 0].round(6).tolist()}
+    probabilities = (expit(logits) if labels.problem_type == MULTI_LABEL else softmax(logits, axis=1)).round(6)
+    per_label = {
+        f"probability_{name}": column for name, column in zip(labels.names, probabilities.T.tolist(), strict=True)
+    }
+    return {"prediction": name_predictions(logits, labels), **per_label}

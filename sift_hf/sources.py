@@ -1,0 +1,182 @@
+"""Load the splits that the flags name: a GLUE task, a Hub dataset or files."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+
+from .flags import option
+from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file, to_hub_layout
+from .modeling.errors import InputError, at, first_line
+from .preprocessing.columns import Split, column_names, find_column, graph_column, match_column, name_key
+from .preprocessing.tables import read_table_as_written
+
+ROLES = ("train", "validation", "test")
+_USUAL_TEXT_COLUMNS = (
+    ("sentence1", "sentence2"),
+    ("premise", "hypothesis"),
+    ("question1", "question2"),
+    ("question", "sentence"),
+    ("text", "text_pair"),
+    ("text1", "text2"),
+    ("text_a", "text_b"),
+    ("sentence",),
+    ("text",),
+)
+_NOT_TEXT = {"label", "labels", "id", "idx", "index", "column1"}
+
+
+@dataclass
+class SourceArguments:
+    task_name: str | None = option(None, f"A GLUE task: {', '.join(TASKS)}.")
+    data_dir: str | None = option(None, "The task's folder of original GLUE TSV files, instead of the Hub.")
+    dataset_name: str | None = option(None, "A dataset on the Hub, or a folder from `sift-hf parse`.")
+    dataset_config_name: str | None = option(None, "That dataset's configuration.")
+    train_file: str | None = option(None, "A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file.")
+    validation_file: str | None = option(None, "As --train_file.")
+    test_file: str | None = option(None, "As --train_file. It needs no labels.")
+    text_column_names: list[str] | None = option(
+        None, "One column, or two for pairs: a,b. Default: guessed from the names."
+    )
+    parser: list[str] | None = option(
+        None,
+        "dm (the default), a trained parser's folder or Hub id, amrlib:DIR, spacy:NAME, or graph files. "
+        "Graph columns already in the data are used unless this is given.",
+    )
+
+    def __post_init__(self) -> None:
+        if self.task_name is not None:
+            self.task_name = name_key(self.task_name)
+            if self.task_name not in TASKS:
+                raise InputError(f"there is no GLUE task {self.task_name!r}; choose from {', '.join(TASKS)}")
+            if self.text_column_names:
+                raise InputError("a GLUE task has its own columns: leave out --text_column_names or --task_name")
+        if self.data_dir and (self.task_name is None or self.dataset_name):
+            raise InputError("--data_dir goes with --task_name, and without --dataset_name")
+        if not (self.task_name or self.dataset_name or self.files):
+            raise InputError("name the data: --task_name, --dataset_name or --train_file")
+        if self.parser is not None and not isinstance(self.parser, list | tuple):
+            self.parser = [str(self.parser)]
+        self.text_column_names = split_names(self.text_column_names)
+
+    @property
+    def task(self) -> GlueTask | None:
+        return TASKS[self.task_name] if self.task_name else None
+
+    @property
+    def files(self) -> dict[str, Path]:
+        named = zip(ROLES, (self.train_file, self.validation_file, self.test_file), strict=True)
+        return {role: Path(file) for role, file in named if file}
+
+    @property
+    def dataset_id(self) -> tuple[str, str | None]:
+        """The data's name and configuration, for a card."""
+        if self.dataset_name:
+            return self.dataset_name, self.dataset_config_name
+        return (HUB_DATASET, self.task_name) if self.task_name else (str(next(iter(self.files.values()))), None)
+
+
+@dataclass
+class Source:
+    splits: dict[str, Split]
+    origins: dict[str, str]  # each split's file or dataset, for messages
+
+
+def split_names(names: str | Sequence[str] | None) -> list[str] | None:
+    """Column names given as a list, between commas, or both."""
+    if names is None:
+        return None
+    return [name.strip() for item in ([names] if isinstance(names, str) else names) for name in item.split(",")]
+
+
+def role_of(split_name: str) -> str | None:
+    """ "validation" for "validation_matched" or "dev"."""
+    start = split_name.partition("_")[0]
+    return "validation" if start in ("dev", "valid", "val") else start if start in ROLES else None
+
+
+def load_source(
+    args: SourceArguments, roles: Collection[str | None], streaming: bool = False, **hub_options: Any
+) -> Source:
+    """Those splits with the given roles that exist. A file replaces the splits of its role."""
+    task, files = args.task, {role: path for role, path in args.files.items() if role in roles}
+    wanted = set(roles) - set(files)
+    source = Source({}, {})
+    if task and args.data_dir:
+        if not Path(args.data_dir).is_dir():
+            raise InputError(f"--data_dir {args.data_dir} is not a folder")
+        found = {
+            name: find_split_file(task, Path(args.data_dir), name)
+            for name in task.split_files
+            if role_of(name) in wanted
+        }
+        files |= {name: path for name, path in found.items() if path}
+    elif wanted and (args.dataset_name or (task and not args.files)):
+        name, configuration = args.dataset_id
+        loaded = _load_dataset(name, configuration, streaming=streaming, **hub_options)
+        source.splits = {str(split): rows for split, rows in loaded.items() if role_of(split) in wanted}
+        source.origins = {split: f"{name} ({split})" for split in source.splits}
+    for name, path in files.items():
+        source.splits[name] = read_glue_file(task, path) if task else read_table_as_written(path)
+        source.origins[name] = str(path)
+    for name, split in source.splits.items():
+        if task:
+            with at(source.origins[name]):
+                source.splits[name] = to_hub_layout(task, split)
+    order = sorted(source.splits, key=lambda name: [*ROLES, None].index(role_of(name)))
+    return Source({name: source.splits[name] for name in order}, source.origins)
+
+
+def _load_dataset(name: str, configuration: str | None, **options: Any) -> Any:
+    if Path(name).is_file():
+        raise InputError(f"--dataset_name {name} is a file: give it as --train_file")
+    try:
+        return datasets.load_dataset(name, configuration, **options)
+    except Exception as error:  # the Hub's, the HTTP client's and Arrow's errors share no class
+        raise InputError(f"cannot load the dataset {name}: {first_line(error)}") from error
+
+
+def choose_text_columns(split: Split, names: Sequence[str] | None, label_column: str | None = None) -> list[str]:
+    """The columns asked for, or those with graphs, or those with the usual names, or the only candidates."""
+    columns = column_names(split)
+    if names:
+        if len(names) > 2:
+            raise InputError(f"an example is one text or two, not {len(names)}: {list(names)}")
+        return [find_column(columns, name) for name in names]
+    with_graphs = [column for column in columns if graph_column(column) in columns]
+    usual = next(
+        (found for group in _USUAL_TEXT_COLUMNS if all(found := [match_column(columns, name) for name in group])), []
+    )
+    others = [column for column in columns if name_key(column) not in _NOT_TEXT and column != label_column]
+    for candidates in (
+        usual if set(usual) == set(with_graphs) else with_graphs,
+        usual,
+        others if len(others) == 1 else [],
+    ):
+        if 1 <= len(candidates) <= 2:
+            return [str(column) for column in candidates]
+    raise InputError(f"cannot tell which of the columns {columns} hold the texts: give --text_column_names")
+
+
+def rename_like(split: Split, names: Sequence[str]) -> Split:
+    """Respell the columns, and their graph columns, that differ from `names` only in case or spacing."""
+    columns = column_names(split)
+    found = {match_column(columns, name): name for base in names for name in (base, graph_column(base))}
+    renamed = {old: new for old, new in found.items() if old not in (None, new)}
+    return split.rename_columns(renamed) if renamed else split
+
+
+def with_text_columns(source: Source, args: SourceArguments, label_column: str | None = None) -> list[str]:
+    """Choose the text columns by the first split, and give them those names in every split."""
+    first = next(iter(source.splits))
+    with at(source.origins[first]):
+        asked = list(args.task.texts) if args.task else args.text_column_names
+        names = choose_text_columns(source.splits[first], asked, label_column)
+    for name, split in source.splits.items():
+        with at(source.origins[name]):
+            source.splits[name] = rename_like(split, names)
+            for column in names:
+                find_column(column_names(source.splits[name]), column)
+    return names
