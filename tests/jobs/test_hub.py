@@ -1,0 +1,203 @@
+"""The real clients against a Hub on loopback. They read its address on import, so they run in other processes."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from huggingface_hub import DatasetCard, ModelCard
+from loopback_hub import LOOPBACK_ONLY, TOKEN, LoopbackHub
+from support import WITHOUT_SIFT_HF, flags, run_python, write
+
+from sift_hf.demo import generate_pairs
+
+# Runs command lines in one process, and prints how each ended.
+COMMANDS = """
+import json, os, sys
+from sift_hf import RobertaForSemanticGraphClassification as Sift, load_parser
+from sift_hf.cli import main
+from sift_hf.modeling.modeling_parser import BiaffineParser
+
+endings = {}
+for name, command in json.loads(sys.argv[1]).items():
+    try:
+        exec(command) if isinstance(command, str) else main(command)
+        endings[name] = "ok"
+    except SystemExit as exit:
+        endings[name] = exit.code
+print(json.dumps(endings))
+"""
+GLUE_CARD = """---
+configs:
+- config_name: rte
+  data_files:
+  - {split: train, path: train.parquet}
+  - {split: validation, path: validation.parquet}
+---
+"""
+TREE = "1\tDogs\t_\t_\t_\t_\t2\tnsubj\t_\t_\n2\tbark\t_\t_\t_\t_\t0\troot\t_\t_\n"
+
+
+def glue_split(split, count):
+    rows = [(first, second, row % 2, row) for row, (first, second, _) in enumerate(generate_pairs(split, count))]
+    return pd.DataFrame(rows, columns=["sentence1", "sentence2", "label", "idx"]).to_parquet()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("hub")
+
+
+@pytest.fixture(scope="module")
+def hub(encoder, folder):
+    hub = LoopbackHub()
+    hub.repos["models", "me/encoder"] = {path.name: path.read_bytes() for path in Path(encoder).iterdir()}
+    hub.repos["datasets", "nyu-mll/glue"] = {
+        "README.md": GLUE_CARD.encode(),
+        "train.parquet": glue_split("train", 12),
+        "validation.parquet": glue_split("validation", 6),
+    }
+    write(folder / "sitecustomize.py", LOOPBACK_ONLY)
+    hub.env = {
+        "HF_ENDPOINT": hub.url,
+        "HF_TOKEN": "",
+        "HF_HOME": str(folder / "home"),
+        "HF_HUB_CACHE": str(folder / "home/hub"),
+        "HF_HUB_DISABLE_XET": "1",
+        "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "NO_PROXY": "*",
+        "no_proxy": "*",
+        "PYTHONPATH": str(folder),
+    }
+    yield hub
+    hub.shutdown()
+    hub.server_close()
+
+
+@pytest.fixture(scope="module")
+def endings(hub, folder):
+    def train(name, **options):
+        return [
+            "train",
+            *flags(
+                model_name_or_path="me/encoder",
+                output_dir=folder / name,
+                max_steps=2,
+                graph_dim=8,
+                do_train=True,
+                do_eval=True,
+                **options,
+            ),
+        ]
+
+    def push(repo, token=TOKEN):
+        return {
+            "task_name": "rte",
+            "push_to_hub": True,
+            "hub_model_id": repo,
+            **({"hub_token": token} if token else {}),
+        }
+
+    def parse(name, repo, token=TOKEN, **options):
+        return ["parse", *flags(task_name="rte", output=folder / name, push_to_hub=repo, hub_token=token, **options)]
+
+    bank = write(folder / "bank.conllu", TREE)
+    commands = {
+        "no token": train("no-token", **push("me/x", None)),
+        "refused token": train("refused", **push("me/x", "hf_wrong")),
+        "failed upload": train("failed", **push("me/full")),
+        "train": train("pushed", save_steps=1, **push("me/rte")),
+        "parse": parse("parsed", "me/rte-dm"),
+        "parse as jsonl": parse("parsed-jsonl", "me/rte-jsonl", format="jsonl"),
+        "parse with refused token": parse("parse-refused", "me/x", "hf_wrong"),
+        "failed dataset upload": parse("parse-failed", "me/full"),
+        "train parser": [
+            "train-parser",
+            *flags(
+                train_files=bank,
+                test_files=bank,
+                encoder="me/encoder",
+                max_steps=1,
+                output_dir=folder / "parser",
+                push_to_hub=True,
+                hub_token=TOKEN,
+            ),
+        ],
+        "use pushed parser": "assert load_parser('me/parser')(['a b'])[0]['formalism'] == 'ud'",
+        "push from Python": f"Sift.from_pretrained('me/rte').push_to_hub('again', token='{TOKEN}')",
+        "push parser from Python": f"load_parser('me/parser').push_to_hub('me/parser2', token='{TOKEN}')",
+        "use that parser": "load_parser('me/parser2')",
+        "forbid parsing": "import datasets; datasets.disable_caching(); BiaffineParser.parse = None",
+        "train on parsed": train("from-parsed", dataset_name="me/rte-dm"),
+        "stream parsed": train("streamed", dataset_name="me/rte-jsonl", streaming=True),
+    }
+    return json.loads(run_python("-c", COMMANDS, json.dumps(commands), env=hub.env).stdout.splitlines()[-1])
+
+
+def test_only_the_commands_that_should_fail_do(endings):
+    failed = {name for name, ending in endings.items() if ending != "ok"}
+    assert failed == {
+        "no token",
+        "refused token",
+        "failed upload",
+        "parse with refused token",
+        "failed dataset upload",
+    }, endings
+
+
+def test_a_missing_or_refused_token_stops_the_job_before_training(endings, folder):
+    assert "hf auth login" in endings["no token"]
+    assert "refused the token (HTTP 401)" in endings["refused token"]
+    assert "refused the token (HTTP 401)" in endings["parse with refused token"]
+    assert not [path for name in ("no-token", "refused", "parse-refused") for path in (folder / name).glob("*")]
+
+
+def test_a_failed_upload_leaves_the_local_result_whole(endings, folder):
+    assert re.search(
+        r"could not push to me/full: .*Storage limit reached.* whole in .*hf upload", endings["failed upload"]
+    )
+    assert "could not push to me/full" in endings["failed dataset upload"]
+    for failed, pushed, name in (
+        ("failed", "pushed", "model.safetensors"),
+        ("parse-failed", "parsed", "train.parquet"),
+    ):
+        assert (folder / failed / name).read_bytes() == (folder / pushed / name).read_bytes()
+
+
+def test_every_push_in_mid_training_has_the_code_and_none_the_token(endings, hub):
+    commits = [files for repo, files in hub.commits if repo == "me/rte"]
+    assert len(commits) > 1
+    assert all({"modeling_sift.py", "rgcn.py", "model.safetensors", "tokenizer.json"} <= files for files in commits)
+    assert not any(TOKEN.encode() in content for content in hub.repos["models", "me/rte"].values())
+
+
+def test_model_card(endings, hub, folder):
+    card = ModelCard(hub.repos["models", "me/rte"]["README.md"].decode())
+    [result] = card.data.eval_results
+    assert (card.data.base_model, card.data.datasets) == ("me/encoder", ["nyu-mll/glue"])
+    assert (result.dataset_config, result.metric_type) == ("rte", "accuracy")
+    assert result.metric_value == json.loads((folder / "pushed/eval_results.json").read_text())["eval_accuracy"]
+    assert all(
+        part in card.text for part in ("bundled DM parser", "| graph_dim | 8 |", "## Limits", "Wu, Peng and Smith")
+    )
+
+
+def test_each_cards_snippet_runs_without_sift_hf(endings, hub):
+    cards = [hub.repos["models", repo]["README.md"].decode() for repo in ("me/rte", "me/again")]
+    snippets = [re.search(r"```python\n(.*?)```", card, re.DOTALL)[1] for card in cards]
+    first, second = run_python("-c", WITHOUT_SIFT_HF + "".join(snippets), env=hub.env).stdout.splitlines()
+    assert first == second
+    assert "entailment" in first
+
+
+@pytest.mark.parametrize("name", ["from-parsed", "streamed"])
+def test_a_parsed_dataset_gives_a_model_that_takes_raw_text(endings, hub, folder, name):
+    card = DatasetCard(hub.repos["datasets", "me/rte-dm"]["README.md"].decode())
+    assert all(part in card.text for part in ("sentence1_graph", "bundled DM parser", "| train | 12 |"))
+    config = json.loads((folder / name / "config.json").read_text())
+    assert (config["parser_config"]["formalism"], config["id2label"]) == (
+        "dm",
+        {"0": "entailment", "1": "not_entailment"},
+    )

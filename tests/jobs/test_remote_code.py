@@ -1,0 +1,65 @@
+import json
+import re
+
+import pytest
+import torch
+from support import WITHOUT_SIFT_HF, make_model, run_python
+from transformers import AutoModel, AutoProcessor
+
+from sift_hf.modeling.model_card import TrainingRecord, model_card
+
+PAIR = ("The judge thanked the pilot.", "The pilot was thanked.")
+LOAD = """
+import json
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor, pipeline
+
+final, checkpoint, scratch, first, second = sys.argv[1:]
+remote = {"trust_remote_code": True}
+AutoModel.from_pretrained(final, **remote).save_pretrained(scratch + "/model")
+pipeline("text-classification", model=final, **remote).save_pretrained(scratch + "/pipeline")
+for folder in (final, checkpoint, scratch + "/model", scratch + "/pipeline"):
+    assert AutoConfig.from_pretrained(folder, **remote).model_type == "sift"
+    processor = AutoProcessor.from_pretrained(folder, **remote)
+    for auto_class in (AutoModel, AutoModelForSequenceClassification):
+        model = auto_class.from_pretrained(folder, **remote)
+        graph, graph_pair = model.parser([first, second])
+        inputs = processor(first, second, graph=graph, graph_pair=graph_pair, return_tensors="pt")
+        print(model(**inputs).logits[0].tolist())
+    classify = pipeline("text-classification", model=folder, function_to_apply="none", top_k=None, **remote)
+    scores = {answer["label"]: answer["score"] for answer in classify({"text": first, "text_pair": second})}
+    print([scores["entailment"], scores["not_entailment"]])
+"""
+
+
+def logits(folder, dm):
+    graph, graph_pair = dm(PAIR)
+    inputs = AutoProcessor.from_pretrained(folder)(*PAIR, graph=graph, graph_pair=graph_pair, return_tensors="pt")
+    return AutoModel.from_pretrained(folder)(**inputs).logits[0].detach()
+
+
+def test_final_mid_training_and_resaved_models_load_without_sift_hf(trained, dm, tmp_path):
+    output = run_python("-c", WITHOUT_SIFT_HF + LOAD, trained, trained / "checkpoint-2", tmp_path, *PAIR, cwd=tmp_path)
+    found = torch.tensor([json.loads(line) for line in output.stdout.splitlines()])
+    final, earlier = logits(trained, dm), logits(trained / "checkpoint-2", dm)
+    assert not torch.allclose(final, earlier, atol=1e-4)
+    torch.testing.assert_close(found, torch.stack([final] * 3 + [earlier] * 3 + [final] * 6))
+    torch.testing.assert_close(logits(tmp_path / "model", dm), final)
+
+
+@pytest.mark.parametrize("options", [{}, {"sentence_pair": False}, {"sift_variant": "baseline"}], ids=str)
+def test_the_snippet_of_a_model_without_a_parser_runs(encoder, tmp_path, capsys, options):
+    model, _ = make_model(encoder, **options)
+    model.save_pretrained(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", model.card(str(tmp_path)).text, re.DOTALL)[1], {})
+    assert "'label': 'LABEL_" in capsys.readouterr().out
+
+
+def test_users_names_stay_text_in_a_card(encoder):
+    hostile = "<script>x</script> | [a](b) `c`\n---\n# {{ d }}"
+    model, _ = make_model(encoder, id2label={0: hostile, 1: "b"}, relations=["```"])
+    card = model_card(
+        model.config, "me/x", TrainingRecord("a: b.csv", None, hostile, {"file": hostile}, {"validation": {"f1": 0.5}})
+    )
+    assert card.data.eval_results[0].dataset_name == "a: b.csv"
+    assert not any(part in card.text for part in ("<script>", "[a](b)", "`c`", "\n# {{"))
+    assert card.text.count("```") == 2

@@ -1,0 +1,92 @@
+import signal
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import flags, run_python, write
+from transformers import Trainer
+
+from sift_hf import InputError
+
+OPTIONS = {
+    "max_steps": 8,
+    "save_strategy": "steps",
+    "save_steps": 3,
+    "per_device_train_batch_size": 8,
+    "learning_rate": 1e-3,
+    "head_learning_rate": 2e-3,
+    "graph_dim": 8,
+}
+KILLED_WHILE_SAVING = """
+import os, signal, sys
+from transformers import TrainerState
+from sift_hf.cli import main
+
+save = TrainerState.save_to_json
+
+def save_half(state, path):
+    save(state, path)
+    if state.global_step == 6:
+        os.truncate(path, 100)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+TrainerState.save_to_json = save_half
+main(sys.argv[1:])
+"""
+
+
+def assert_resumes_to_the_same_weights(train, options, tmp_path, caplog, step):
+    with caplog.at_level("INFO", "sift_hf"):
+        train(**options)
+    assert f"Resuming from {tmp_path}/out/checkpoint-{step}" in caplog.text
+    train(**options, output_dir=tmp_path / "whole")
+    torch.testing.assert_close(
+        *(load_file(tmp_path / name / "model.safetensors") for name in ("out", "whole")), atol=0, rtol=0
+    )
+
+
+def test_a_run_killed_while_writing_a_checkpoint(train, encoder, pairs, tmp_path, caplog):
+    command = flags(
+        model_name_or_path=encoder, output_dir=tmp_path / "out", do_train=True, save_total_limit=1, **pairs, **OPTIONS
+    )
+    assert run_python("-c", KILLED_WHILE_SAVING, "train", *command, check=False).returncode == -signal.SIGKILL
+    with pytest.raises(InputError, match="not a complete checkpoint"):
+        train(**pairs, **OPTIONS, resume_from_checkpoint=tmp_path / "out/checkpoint-6")
+    assert_resumes_to_the_same_weights(train, {**pairs, **OPTIONS}, tmp_path, caplog, 3)
+
+
+@pytest.mark.parametrize("extra", [{}, {"streaming": True}, {"save_steps": 4}], ids=str)
+def test_a_run_stopped_in_mid_training(train, pairs, tmp_path, caplog, monkeypatch, extra):
+    options, step = {**pairs, **OPTIONS, **extra}, Trainer.training_step
+
+    def stop_at_seven(trainer, *args):
+        if trainer.state.global_step == 7:
+            raise KeyboardInterrupt
+        return step(trainer, *args)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "training_step", stop_at_seven)
+        train(**options)
+    with pytest.raises(InputError, match="unfinished run with another seed"):
+        train(**options, seed=1)
+    assert_resumes_to_the_same_weights(
+        train, options, tmp_path, caplog, 7 // options["save_steps"] * options["save_steps"]
+    )
+
+
+def test_nothing_is_overwritten_unless_asked(train, pairs, tmp_path):
+    out = tmp_path / "out"
+    train(**pairs, **OPTIONS)
+    before = {path: path.stat().st_mtime_ns for path in out.rglob("*")}
+    with pytest.raises(InputError, match="holds a finished run"):
+        train(**pairs, **OPTIONS)
+    with pytest.raises(InputError, match=r"eval_results\.json exists"):
+        train(**pairs, model_name_or_path=out, do_eval=True)
+    with pytest.raises(InputError, match="is not empty"):
+        train(**pairs, output_dir=tmp_path)
+    assert before == {path: path.stat().st_mtime_ns for path in out.rglob("*")}
+
+    notes = write(out / "notes.txt", "mine")
+    train(**pairs, do_train=True, overwrite_output_dir=True)
+    assert notes.exists()
+    assert not [*out.glob("checkpoint-*"), *out.glob("eval_results.json")]

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+from support import flags, triples, write
+from transformers import Trainer
+
+from sift_hf import load_parser
+from sift_hf.cli import main
+from sift_hf.demo import generate_pairs
+
+# "The A verb the B .": each word's head, counted from 1, and its relation.
+ARCS = [(2, "det"), (3, "nsubj"), (0, "root"), (5, "det"), (3, "obj"), (3, "punct")]
+
+
+def write_bank(path, count):
+    sentences = dict.fromkeys(hypothesis.replace(".", " .") for _, hypothesis, _ in generate_pairs("train", count))
+    rows = (
+        "".join(
+            f"{i}\t{word}\t_\t_\t_\t_\t{head}\t{relation}\t_\t_\n"
+            for i, (word, (head, relation)) in enumerate(zip(text.split(), ARCS, strict=True), 1)
+        )
+        for text in sentences
+    )
+    return write(path, "\n".join(rows))
+
+
+@pytest.fixture
+def command(encoder, tmp_path):
+    files = {
+        "train_files": write_bank(tmp_path / "train.conllu", 60),
+        "held_out_files": write_bank(tmp_path / "held.conllu", 5),
+    }
+    sizes = {
+        "arc_dim": 16,
+        "label_dim": 16,
+        "batch_tokens": 100,
+        "max_steps": 120,
+        "learning_rate": 3e-3,
+        "head_learning_rate": 1e-2,
+    }
+    return ["train-parser", *flags(encoder=encoder, output_dir=tmp_path / "out", disable_tqdm=True, **files, **sizes)]
+
+
+@pytest.mark.parametrize(("structure", "metric"), [("tree", "las"), ("graph", "labelled_f1")])
+def test_a_trained_parser_loads_and_parses_raw_text(command, tmp_path, caplog, structure, metric):
+    main([*command, "--structure", structure, "--int8", "--validation_files", str(tmp_path / "held.conllu")])
+    assert "5 are held out" in caplog.text
+    [scores] = json.loads((tmp_path / "out/scores.json").read_text())["scores"].values()
+    assert scores[metric] > 95
+    assert "| held.conllu |" in (tmp_path / "out/README.md").read_text()
+    full, small = load_parser(tmp_path / "out"), load_parser(tmp_path / "out/int8")
+    assert full.fingerprint != small.fingerprint
+    for parser in (full, small):
+        [graph] = parser(["The judge warned the actor."])
+        assert {("warned", "nsubj", "judge"), ("warned", "obj", "actor")} < triples(graph)
+        assert (graph["formalism"], graph["tops"]) == ("ud", [2])
+
+
+def test_a_tree_parser_makes_a_syntax_infused_model_that_takes_raw_text(command, train, pairs, tmp_path, capsys):
+    main([*command, "--max_steps=2"])
+    train(**pairs, parser=tmp_path / "out", output_dir=tmp_path / "model")
+    assert json.loads((tmp_path / "model/config.json").read_text())["formalism"] == "ud"
+    main(["predict", str(tmp_path / "model"), "Dogs bark.", ""])
+    assert "probability_entailment" in capsys.readouterr().out
+
+
+def test_an_interrupted_run_resumes(command, monkeypatch):
+    steps, step = [], Trainer.training_step
+
+    def record(trainer, *args):
+        steps.append(trainer.state.global_step)
+        if steps == [0, 1, 2, 3]:
+            raise KeyboardInterrupt
+        return step(trainer, *args)
+
+    monkeypatch.setattr(Trainer, "training_step", record)
+    command += ["--max_steps=5", "--save_steps=2"]
+    with pytest.raises(SystemExit):
+        main(command)
+    main(command)
+    assert steps == [0, 1, 2, 3, 2, 3, 4]

@@ -1,0 +1,37 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import make_model, run_model
+
+from sift_hf.modeling.batching import group_by_length
+
+TEXTS = ["The judge called the pilot. " * repeats for repeats in (1, 9, 2, 1, 5, 9, 3)]
+
+
+@given(st.lists(st.integers(1, 300)), st.integers(1, 1000), st.floats(0, 1))
+def test_groups_partition_the_rows_within_both_limits(lengths, max_tokens, max_padding):
+    groups = group_by_length(lengths, max_tokens, max_padding)
+    assert sorted(index for group in groups for index in group) == list(range(len(lengths)))
+    for group in groups:
+        padded = len(group) * max(lengths[index] for index in group)
+        assert len(group) == 1 or padded <= max_tokens
+        assert padded - sum(lengths[index] for index in group) <= max_padding * padded
+
+
+@pytest.mark.parametrize(("chunk", "within_limit"), [(None, True), (False, False)])
+def test_little_of_the_encoders_work_is_padding_on_cpu(encoder, chunk, within_limit):
+    model, processor = make_model(encoder, sentence_pair=False, chunk_by_length=chunk)
+    masks = []
+    model.roberta.register_forward_pre_hook(lambda _, inputs: masks.append(inputs[1].flatten()))
+    run_model(model, processor, TEXTS)
+    assert (1 - torch.cat(masks).float().mean() <= 0.15) == within_limit
+
+
+def test_chunks_change_no_gradient(encoder):
+    gradients = []
+    for chunk in (True, False):
+        model, processor = make_model(encoder, sentence_pair=False, chunk_by_length=chunk)
+        run_model(model, processor, TEXTS, labels=torch.arange(len(TEXTS)) % 2).loss.backward()
+        gradients.append({name: parameter.grad for name, parameter in model.named_parameters()})
+    torch.testing.assert_close(*gradients)

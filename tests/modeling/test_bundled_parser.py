@@ -1,0 +1,80 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import triples
+
+from sift_hf import InputError, read_graphs
+from sift_hf.int8 import INT8_WEIGHTS
+from sift_hf.modeling.graph import check_graph
+from sift_hf.parser_training.scores import score_parser
+from sift_hf.parsers import BUNDLED_DM
+
+
+def test_who_did_what_to_whom(dm):
+    [graph] = dm(["The mouse was chased by a cat."])
+    assert triples(graph) == {
+        ("The", "BV", "mouse"),
+        ("a", "BV", "cat"),
+        ("chased", "ARG1", "cat"),
+        ("chased", "ARG2", "mouse"),
+    }
+    assert graph["concepts"] == ["The", "mouse", "chased", "a", "cat"]
+    assert (graph["tops"], graph["formalism"]) == ([2], "dm")
+
+
+def test_spelling_does_not_change_the_graph(dm):
+    spellings = [
+        'Mary said, "It doesn\'t work."',
+        "Mary said, “It doesn’t work.”",
+        "mary said , `` it does n't work . ''",
+    ]
+    first, *others = ({key: graph[key] for key in ("sources", "targets", "relations")} for graph in dm(spellings))
+    assert "neg" in first["relations"]
+    assert others == [first, first]
+
+
+def test_each_sentence_is_a_component(dm):
+    [graph] = dm(["Dogs bark.\n\n  Cats purr."])
+    assert triples(graph) == {("bark", "ARG1", "Dogs"), ("purr", "ARG1", "Cats")}
+    assert (graph["starts"], graph["tops"]) == ([0, 5, 14, 19], [1, 3])
+
+
+def test_long_text_is_split_not_cut(dm):
+    text = "the old dog chased a cat and " * 286
+    [graph] = dm([text])
+    assert len(graph["starts"]) > 1400
+    assert graph["ends"][-1] > len(text) - 20
+
+
+@given(
+    st.text()
+    | st.sampled_from(["", " ", "Hi", "😀😀", "\0\ud800", "[SEP]", "x" * 5000, "x-y.z" * 999, "qzx7kqzx " * 300])
+)
+@settings(max_examples=40)
+def test_any_string_gets_a_graph(dm, text):
+    [graph] = dm([text])
+    check_graph(graph, text)
+    assert set(graph["sources"] + graph["targets"] + graph["tops"]) == set(range(len(graph["starts"])))
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"), [("abc", "list of texts"), ([None], "missing"), (["a" * 1_000_001], "limit")], ids=range(3)
+)
+def test_what_is_not_a_list_of_texts_is_refused(dm, texts, message):
+    with pytest.raises(InputError, match=message):
+        dm(texts)
+
+
+def test_size():
+    assert (BUNDLED_DM / INT8_WEIGHTS).stat().st_size <= 30e6
+
+
+def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
+    bank = list(read_graphs(real_data / "dm/redwoods/wsj21"))
+    assert score_parser(dm, bank)["labelled_f1"] >= 92.5
+    assert (
+        score_parser(dm, [(text.lower(), graph) for text, graph in random.Random(0).sample(bank, 400)])["labelled_f1"]
+        >= 90
+    )

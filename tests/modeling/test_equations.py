@@ -1,0 +1,103 @@
+"""The whole head against the equations of the paper's appendix A, one node at a time."""
+
+import pytest
+import torch
+from support import chain_graph, make_model
+
+from sift_hf.modeling.graph import edges_of, make_graph, spans_of
+
+ODD_TEXT = "a judge, not any pilot"
+# An unanchored node, a node over two words, an isolated one, a loop, a repeated edge and an unknown relation.
+ODD_GRAPH = make_graph(
+    [(2, 7), (0, 0), (13, 22), (0, 1), (9, 12)],
+    ["judge", "thank-01", "pilot", "a", "-"],
+    [(1, 0, "ARG1"), (1, 2, "ARG1"), (4, 0, "ARG1"), (0, 0, "BV"), (2, 4, "unheard"), (1, 0, "ARG1")],
+    [1],
+    "chain",
+)
+TEXTS = [("The judge thanked the pilot.", ODD_TEXT), (ODD_TEXT, ""), ("", "Yes"), ("", ""), ("One", "The actor left.")]
+
+
+def graph_of(text):
+    return ODD_GRAPH if text == ODD_TEXT else chain_graph(text)
+
+
+def naive_layers(layers, states, graph, relations):
+    messages = []
+    for source, target, name in edges_of(graph):
+        relation = relations.index(name) + 1 if name in relations else 0
+        messages += [(source, target, relation), (target, source, relation + len(relations) + 1)]
+    for layer in layers:
+        updated = []
+        for node, state in enumerate(states):
+            total = state @ layer.root + layer.bias
+            for relation in {kind for _, target, kind in messages if target == node}:
+                neighbours = [source for source, target, kind in messages if (target, kind) == (node, relation)]
+                if layer.comp is None:
+                    matrix = layer.weight[relation]
+                else:
+                    matrix = sum(share * basis for share, basis in zip(layer.comp[relation], layer.weight, strict=True))
+                total = total + sum(states[source] @ matrix for source in neighbours) / len(neighbours)
+            updated.append(total.relu())
+        states = updated
+    return states
+
+
+def naive_attention(attention, own, other):
+    weight, one = attention.scorer.weight[:, 0], torch.ones(1)
+    updated = []
+    for h in own:
+        shares = torch.stack([torch.cat([h, one]) @ weight @ torch.cat([g, one]) for g in other]).softmax(0)
+        attended = sum(share * g for share, g in zip(shares, other, strict=True))
+        updated.append(attention.compare(torch.cat([h, attended, h - attended, h * attended])).relu())
+    return updated
+
+
+def naive_logits(model, tokenizer, texts):
+    config, head, graphs = model.config, model.graph_encoder, [graph_of(text) for text in texts]
+    encoding = tokenizer(*([text] for text in texts)).encodings[0]
+    states = model.roberta(torch.tensor([encoding.ids])).last_hidden_state[0]
+    sides = []
+    for side, graph in enumerate(graphs):
+        nodes = []
+        for (start, end), concept in zip(spans_of(graph), graph["concepts"], strict=True):
+            overlapping = [
+                states[position]
+                for position, (first, last) in enumerate(encoding.offsets)
+                if encoding.sequence_ids[position] == side and max(first, start) < min(last, end)
+            ]
+            if start == end and config.unaligned_nodes == "concept":
+                pieces = tokenizer(" " + concept.removesuffix("-01"), add_special_tokens=False).input_ids
+                overlapping = list(model.roberta.embeddings.word_embeddings.weight[pieces])
+            mean = torch.stack(overlapping).mean(0) if overlapping else torch.zeros(config.hidden_size)
+            nodes.append(head.node_projection(mean).relu())
+        sides.append(naive_layers(head.layers, nodes, graph, config.relations))
+    if len(sides) == 2 and all(sides):
+        attended = [naive_attention(head.pair_attention, sides[side], sides[1 - side]) for side in (0, 1)]
+        sides = [
+            naive_layers(head.composition_layers, attended[side], graphs[side], config.relations) for side in (0, 1)
+        ]
+    pooled = [torch.stack(nodes).amax(0) if nodes else torch.zeros(config.graph_dim) for nodes in sides]
+    features = [
+        model.fusion_head.dense(states[0]).tanh(),
+        *(head.output_projection(vector).relu() for vector in pooled),
+    ]
+    return model.fusion_head.out_proj(model.fusion_head.norm(torch.cat(features)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"sentence_pair": False}, {"num_bases": 100}, {"unaligned_nodes": "zero"}, {"num_labels": 1}],
+    ids=str,
+)
+@torch.no_grad()
+def test_batched_model_equals_naive_loop_over_single_examples(encoder, options):
+    model, processor = make_model(encoder, **options)
+    examples = [texts[: 1 + model.config.sentence_pair] for texts in TEXTS]
+    columns = list(zip(*examples, strict=True))
+    graphs = dict(
+        zip(("graph", "graph_pair"), ([graph_of(text) for text in column] for column in columns), strict=False)
+    )
+    found = model(**processor(*columns, **graphs, return_tensors="pt")).logits
+    expected = torch.stack([naive_logits(model, processor.tokenizer, texts) for texts in examples])
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)

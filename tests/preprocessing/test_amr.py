@@ -1,0 +1,121 @@
+import json
+import sys
+
+import pytest
+import torch
+from support import anchored, triples, write
+from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
+
+from sift_hf import InputError, load_parser, read_graphs
+
+
+def read(tmp_path, content):
+    [(text, graph)] = read_graphs(write(tmp_path / "bank.txt", content))
+    return text, graph
+
+
+def test_constants_negation_and_inverted_roles(tmp_path):
+    text, graph = read(
+        tmp_path,
+        """# ::snt Two men :: from New York didn't see million-thousand rings of gold
+        (s / see-01 :polarity -
+           :ARG0 (m / man :quant 2 :ARG1-of (c / come-01 :ARG3 (y / city :wiki - :name (n / name :op1 "New York"))))
+           :ARG1 (r / ring :consist-of (g / gold)))""",
+    )
+    assert anchored(text, graph) == [
+        ("see-01", "see"), ("-", "n't"), ("man", "men"), ("2", "Two"), ("come-01", ""), ("city", ""), ("-", ""),
+        ("name", ""), ('"New York"', "New York"), ("ring", "rings"), ("gold", "gold"),
+    ]  # fmt: skip
+    assert {("come-01", "ARG1", "man"), ("ring", "consist-of", "gold"), ("see-01", "polarity", "-")} < triples(graph)
+
+
+def test_repeated_words_go_to_the_nearest_node(tmp_path):
+    notation = "(a / and :op2 (s / sing-01 :polarity -) :op1 (d / dance-01 :polarity -))"
+    text, graph = read(tmp_path, f"# ::snt We don't dance and we never sing\n{notation}")
+    assert [word for _, word in anchored(text, graph)] == ["and", "sing", "never", "dance", "n't"]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "(x / first~e.3 :mod x :ARG0 (y / second~e.0,2))",
+        "# ::alignments 3-1 0-1.2 2-1.2 1-1.2.r\n(x / first :mod x :ARG0 (y / second))",
+        "# ::alignments 3-4|0 0-3|0.0 ::annotator JAMR\n(x / first :mod x :ARG0 (y / second))",
+    ],
+)
+def test_alignments_in_the_file_are_used_and_need_no_extra(tmp_path, monkeypatch, entry):
+    monkeypatch.setitem(sys.modules, "amrlib.alignments.rbw_aligner", None)
+    text, graph = read(tmp_path, f"# ::snt well-known  fact\n# ::tok well @-@ known fact\n{entry}")
+    assert anchored(text, graph) == [("first", "fact"), ("second", "well-known")]
+
+
+def test_an_unaligned_file_names_the_extra_that_it_needs(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "amrlib.alignments.rbw_aligner", None)
+    with pytest.raises(InputError, match=r"sift_hf\[amr\]"):
+        read(tmp_path, "# ::snt Hi\n(h / hi)")
+
+
+@pytest.fixture(scope="module")
+def amrlib_model(encoder, tmp_path_factory):
+    """A tiny BART in the layout of amrlib's released models, which has learnt two sentences by heart."""
+    folder, tokenizer = tmp_path_factory.mktemp("amrlib"), AutoTokenizer.from_pretrained(encoder)
+    lessons = {
+        "Dogs don't bark.": "( bark-01 :polarity - :ARG0 ( dog ) )",
+        "Cats purr.": "( purr-01 :ARG0 ( cat ) )",
+        "Zzz!": "",
+    }
+    sizes = {
+        f"{side}_{name}": size
+        for side in ("encoder", "decoder")
+        for name, size in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))
+    }
+    ids = {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")}
+    task = {"parse_amr": {"model_name_or_path": encoder, "max_in_len": 64, "max_out_len": 64}}
+    torch.manual_seed(0)
+    config = BartConfig(
+        vocab_size=len(tokenizer),
+        d_model=32,
+        dropout=0.0,
+        task_specific_params=task,
+        decoder_start_token_id=ids["eos_token_id"],
+        forced_eos_token_id=None,
+        **sizes,
+        **ids,
+    )
+    model = BartForConditionalGeneration(config)
+    batch = tokenizer(list(lessons), text_target=list(lessons.values()), padding=True, return_tensors="pt")
+    optimizer = torch.optim.Adam(model.parameters(), 5e-3)
+    for _ in range(250):
+        optimizer.zero_grad()
+        model(**batch).loss.backward()
+        optimizer.step()
+    model.save_pretrained(folder)
+    meta = {
+        "model_type": "stog",
+        "inference_module": ".parse_xfm.inference",
+        "inference_class": "Inference",
+        "model_fn": "model.safetensors",
+        "kwargs": {"num_beams": 1},
+    }
+    write(folder / "amrlib_meta.json", json.dumps(meta))
+    return folder
+
+
+def test_amrlib_parses_sentence_by_sentence_and_counts_failures(amrlib_model, caplog):
+    parser, texts = load_parser(f"amrlib:{amrlib_model}"), ["Cats\npurr.  Zzz! Dogs don't bark.", "Zzz!", ""]
+    graphs = parser(texts)
+    assert anchored(texts[0], graphs[0]) == [
+        ("purr-01", "purr"),
+        ("cat", "Cats"),
+        ("bark-01", "bark"),
+        ("-", "n't"),
+        ("dog", "Dogs"),
+    ]
+    assert triples(graphs[0]) == {("purr-01", "ARG0", "cat"), ("bark-01", "polarity", "-"), ("bark-01", "ARG0", "dog")}
+    assert (graphs[0]["tops"], graphs[1]["starts"], graphs[2]["starts"]) == ([0, 2], [], [])
+    assert "failed for 2 of 4 sentences" in caplog.text
+
+
+def test_a_folder_that_is_no_amrlib_model(tmp_path):
+    with pytest.raises(InputError, match=r"no amrlib_meta\.json"):
+        load_parser(f"amrlib:{tmp_path}")

@@ -1,0 +1,115 @@
+"""Tiny models, stand-in parsers and subprocesses for the tests."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+from transformers import AutoTokenizer, RobertaConfig, RobertaForMaskedLM, RobertaTokenizer
+
+from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor
+from sift_hf.demo import generate_pairs
+from sift_hf.modeling.graph import edges_of, make_graph, spans_of
+from sift_hf.preprocessing.table_writing import write_table
+
+ROOT = Path(__file__).parent.parent
+RELATIONS = ["ARG1", "ARG2", "BV"]
+WITHOUT_SIFT_HF = "import sys; sys.modules['sift_hf'] = None\n"
+TINY = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+
+
+def make_encoder(folder, dropout=0.1):
+    texts = [text for pair in generate_pairs("train", 100) for text in pair[:2]]
+    tokenizer = RobertaTokenizer().train_new_from_iterator(texts, vocab_size=400, show_progress=False)
+    tokenizer.save_pretrained(folder)
+    config = RobertaConfig(
+        vocab_size=len(tokenizer),
+        max_position_embeddings=514,
+        type_vocab_size=1,
+        pad_token_id=tokenizer.pad_token_id,
+        bos_token_id=tokenizer.bos_token_id,
+        eos_token_id=tokenizer.eos_token_id,
+        hidden_dropout_prob=dropout,
+        attention_probs_dropout_prob=dropout,
+        **TINY,
+    )
+    torch.manual_seed(0)
+    RobertaForMaskedLM(config).save_pretrained(folder)
+    return str(folder)
+
+
+def make_model(encoder, **options):
+    """A model whose new weights are large enough for every part to show in the logits, and its processor."""
+    torch.manual_seed(0)
+    if options.get("sift_variant") != "baseline":
+        options = {"relations": RELATIONS, "graph_dim": 8, "num_bases": 3, **options}
+    model = RobertaForSemanticGraphClassification.from_pretrained(encoder, **options)
+    for name, parameter in model.named_parameters():
+        if not name.startswith("roberta"):
+            torch.nn.init.normal_(parameter, std=0.3)
+    return model, SemanticGraphProcessor.from_config(model.config, AutoTokenizer.from_pretrained(encoder))
+
+
+def chain_graph(text, formalism="chain"):
+    """Every run of non-spaces is a node, linked to the next."""
+    spans = [match.span() for match in re.finditer(r"\S+", text)]
+    edges = [(node, node + 1, RELATIONS[node % 3]) for node in range(len(spans) - 1)]
+    return make_graph(spans, text.split(), edges, [0][: len(spans)], formalism)
+
+
+class ChainParser:
+    def __init__(self, fingerprint=None):
+        self.fingerprint, self.seen = fingerprint, []
+
+    def __call__(self, texts):
+        self.seen += texts
+        return [chain_graph(text) for text in texts]
+
+
+def run_model(model, processor, texts, pairs=None, **inputs):
+    graphs = {"graph": list(map(chain_graph, texts)), "graph_pair": pairs and list(map(chain_graph, pairs))}
+    return model(**processor(texts, pairs, **graphs, return_tensors="pt"), **inputs)
+
+
+def triples(graph):
+    return {
+        (graph["concepts"][source], relation, graph["concepts"][target]) for source, target, relation in edges_of(graph)
+    }
+
+
+def anchored(text, graph):
+    """Each concept with the text under its anchor."""
+    return [
+        (concept, text[start:end]) for concept, (start, end) in zip(graph["concepts"], spans_of(graph), strict=True)
+    ]
+
+
+def write_pairs(folder, split, count):
+    write_table(folder / f"{split}.tsv", ["premise", "hypothesis", "label"], generate_pairs(split, count))
+    return str(folder / f"{split}.tsv")
+
+
+def write(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def flags(**options):
+    return [f"--{name}={value}" for name, value in options.items()]
+
+
+def run_python(*arguments, env=None, cwd=ROOT, check=True):
+    command = [sys.executable, *map(str, arguments)]
+    result = subprocess.run(
+        command,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert not check or result.returncode == 0, result.stdout[-2000:] + result.stderr[-6000:]
+    return result
