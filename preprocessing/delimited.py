@@ -88,31 +88,32 @@ class DelimitedFile:
     def _find_splitter(self) -> Splitter:
         if not any('"' in line for line in read_lines(self.path)):
             return split_literal
-        standard, literal = self._count_rows(split_standard), self._count_rows(split_literal)
-        is_tsv = self.delimiter == "\t"
-        if standard and literal and standard != literal and len(next(self._rows(split_literal))[1]) > 1:
-            if (
-                any('"' in cell for _, cells in self._rows(split_standard) for cell in cells)
-                and not self._has_bare_quotes()
-            ):
-                return split_standard  # doubled quotes show a writer that quotes
-            if is_tsv:
-                return split_literal
-            joins = (ours for (ours, cells) in self._rows(split_standard) if any("\n" in cell for cell in cells))
+        standard, lenient, literal = map(self._count_rows, (split_standard, split_lenient, split_literal))
+        # Two stray quotes can pass for a cell of several lines, which swallows the rows between them.
+        line = self._doubtful_join() if standard and (lenient or literal) not in (0, standard) else None
+        if self.delimiter == "\t" and literal and (not standard or line or self._has_bare_quotes()):
+            return split_literal
+        if line:
             raise InputError(
-                f"{self.path}, line {next(joins, 1)}: a quote here may be a stray one or open a cell of several lines; "
-                'put the whole cell in quotes and double the quotes in it (""), or save the table as JSON Lines'
+                f"{self.path}, line {line}: a quote here may be a stray one or open a cell of several lines; "
+                'write a stray one as "" in a quoted cell, or save the table as xlsx or JSON Lines'
             )
-        if literal and is_tsv and (not standard or self._has_bare_quotes()):
-            return split_literal
-        if standard:
-            return split_standard
-        if self._count_rows(split_lenient):
-            return split_lenient
-        if literal:
-            return split_literal
+        for split, rows in ((split_standard, standard), (split_lenient, lenient), (split_literal, literal)):
+            if rows:
+                return split
         # Nothing fits, and reading will say where. The reading that gets furthest names the real fault.
         return max((split_literal, split_lenient, split_standard), key=lambda split: self._check(split)[1] or 0)
+
+    def _doubtful_join(self) -> int | None:
+        """The line of a cell that seems to hold rows. In prose, a space or a line break follows a comma."""
+        doubles_quotes = any('"' in cell for _, cells in self._rows(split_standard) for cell in cells)
+        if doubles_quotes and not self._has_bare_quotes():
+            return None
+        like_rows = re.compile(re.escape(self.delimiter) + r"\S")
+        rows = self._rows(split_standard)
+        return next(
+            (number for number, cells in rows for cell in cells if "\n" in cell and like_rows.search(cell)), None
+        )
 
     def _has_bare_quotes(self) -> bool:
         """A writer that quotes would have quoted a cell with a quote inside."""

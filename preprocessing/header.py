@@ -7,12 +7,14 @@ from itertools import islice
 from typing import Any
 
 from ..modeling.errors import InputError, excerpt
+from .numbers import to_number
 
 logger = logging.getLogger(__name__)
 
 Row = tuple[int, list[Any]]  # a line or row number, and its cells
 HEADER_SAMPLE_ROWS = 50
 _MAX_TITLE_ROWS = 10
+_TOTALS = ("total", "totals", "grand total")
 
 
 def is_blank(cell: Any) -> bool:
@@ -72,6 +74,8 @@ class HeadedRows:
                 self.names[index] = f"column_{index + 1}"
 
     def _body(self) -> Iterator[list[Any]]:
+        spaced = len(self.header[1]) > 1 and all(name.startswith(" ") for name in self.header[1][1:])  # "a, b, c"
+        last: Row = (0, [])
         for number, cells in self.rows:
             if number <= self.header[0]:
                 continue
@@ -82,7 +86,11 @@ class HeadedRows:
                 )
             if cells == self.header[1]:
                 raise InputError(f"{self.unit} {number}: the header is repeated here; remove this {self.unit}")
-            yield cells
+            last = number, cells
+            yield [cell.removeprefix(" ") for cell in cells] if spaced else cells
+        words = [cell.strip(" :").casefold() for cell in last[1] if not is_blank(cell) and to_number(cell) is None]
+        if len(words) == 1 and words[0] in _TOTALS and sum(not is_blank(cell) for cell in last[1]) > 1:
+            raise InputError(f"{self.unit} {last[0]}: this last row is a total, not an example; remove it")
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for cells in self._body():

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,8 +20,9 @@ MAX_LABELS = 10_000
 
 
 def label_key(value: Any) -> str:
-    """Labels that differ only in case and spacing, or as 1 from 1.0, are the same label."""
-    text = " ".join(str(value).split())
+    """Labels that differ only in case, spacing, Unicode form or a last full stop, or as 1 from 1.0, are the same."""
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
+    text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     whole, point, zeros = text.partition(".")
     return whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else text.casefold()
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from datasets import Dataset
 
-from ..modeling.errors import at
+from ..modeling.errors import at, excerpt
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..preprocessing.columns import graph_column
 from ..preprocessing.encoding import encode
@@ -25,6 +25,7 @@ def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcess
         )
         inputs[name] = encoded.select_columns([*processor.model_input_names, *(["labels"] if label_column else [])])
     if args.training.should_log:
+        print(f"Texts: {', '.join(data.text_columns)}. Labels: {excerpt(list(data.labels.names), 200)}.")
         print(_summary(counts), flush=True)
     return inputs
 
