@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint
+
+install: .venv/.installed
+
+.venv/.installed: setup.py constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt torch
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/python -m sift_hf.demo recipes/demo.json
+
+test: install
+	$(BIN)/pytest
+
+# mypy needs the installed shape, in which modeling and preprocessing are inside the package.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typecheck && mkdir -p build/typecheck
+	cp -R sift_hf benchmarks run_glue_sift.py pyproject.toml build/typecheck
+	cp -R modeling preprocessing build/typecheck/sift_hf
+	cd build/typecheck && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache .
