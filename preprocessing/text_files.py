@@ -29,6 +29,12 @@ def file_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def plain_or_gzipped(path: Path) -> Path:
+    """`path`, or its gzipped copy if only that exists."""
+    gzipped = Path(f"{path}.gz")
+    return gzipped if gzipped.exists() and not path.exists() else path
+
+
 def open_binary(path: Path) -> IO[bytes]:
     try:
         with path.open("rb") as file:

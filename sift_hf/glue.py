@@ -12,7 +12,7 @@ from .preprocessing.delimited import DelimitedFile, split_literal, split_standar
 from .preprocessing.header import HeadedRows
 from .preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet, is_missing, name_classes
 from .preprocessing.tables import read_table_as_written, table_from_records
-from .preprocessing.text_files import file_suffix
+from .preprocessing.text_files import file_suffix, plain_or_gzipped
 
 HUB_DATASET = "nyu-mll/glue"
 _COLA_COLUMNS = ("source", "label", "mark", "sentence")
@@ -78,8 +78,8 @@ TASKS = {
 
 
 def find_split_file(task: GlueTask, folder: Path, split: str) -> Path | None:
-    names = (task.split_files[split], task.split_files[split] + ".gz")
-    return next((folder / name for name in names if (folder / name).is_file()), None)
+    path = plain_or_gzipped(folder / task.split_files[split])
+    return path if path.is_file() else None
 
 
 def read_glue_file(task: GlueTask, path: Path) -> Dataset:

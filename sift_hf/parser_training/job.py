@@ -17,6 +17,7 @@ from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
 from ..preprocessing.graph_files import read_graphs
 from ..preprocessing.output import write_json
+from ..preprocessing.text_files import plain_or_gzipped
 from ..runs import RunFolder
 from ..trainer import JobTrainer
 from .arguments import ParserArguments, ParserTrainingArguments
@@ -85,7 +86,7 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
 
 def _read_banks(folder: str, *groups: list[str] | None) -> list[dict[str, Bank]]:
     # `read_graphs` looks at each file at once and reads it later, so a wrong name fails before minutes of reading.
-    readers = {name: read_graphs(Path(folder, name)) for names in groups for name in names or []}
+    readers = {name: read_graphs(plain_or_gzipped(Path(folder, name))) for names in groups for name in names or []}
     banks = {
         name: list(reader) for name, reader in tqdm(readers.items(), desc="Reading graph banks", disable=not readers)
     }
