@@ -68,7 +68,7 @@ def _name_labels(config: Any, train: Split, column: str) -> None:
     current = LabelSet.of_config(config)
     if not current.is_unnamed or not has_labels(train, column):
         return
-    numbered = all(type(value) is int and 0 <= value < config.num_labels for value in read_labels(train, column))
+    numbered = all(current.is_id(value) and not isinstance(value, bool) for value in read_labels(train, column))
     if numbered and current.problem_type == SINGLE_LABEL:
         return
     found = LabelSet.infer(train, column, regression=current.problem_type == REGRESSION)

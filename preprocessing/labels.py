@@ -1,7 +1,8 @@
 """Work out a task's labels from a column, and turn each row's label into what the loss takes."""
 
-import ast
+import json
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,10 @@ from .numbers import ambiguous_comma, to_number
 
 SINGLE_LABEL, MULTI_LABEL, REGRESSION = "single_label_classification", "multi_label_classification", "regression"
 MAX_LABELS = 10_000
+
+# What programs write for a missing number. "n/a" is not here, because people use it as a class.
+_NO_NUMBER = ("nan", "na", "<na>", "#n/a", "null", "\\n", "#value!", "#div/0!", "#ref!")
+_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""")
 
 
 def label_key(value: Any) -> str:
@@ -36,13 +41,27 @@ def is_missing(value: Any) -> bool:
 
 
 def as_list(value: Any) -> list[Any] | None:
-    """A list of labels, given as one or written as one in a text cell: ["a", "b"]."""
-    if isinstance(value, str) and value.strip().startswith("[") and len(value) < 100_000:
-        try:
-            value = ast.literal_eval(value.strip())
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return None
-    return list(value) if isinstance(value, list | tuple) else None
+    """A list of labels, given as one or written in a text cell: ["a", "b"], [a, b], or as NumPy prints, ['a' 'b']."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    text = value.strip() if isinstance(value, str) else ""
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        words = text[1:-1].split()
+    if "," not in text and all(to_number(word) is not None for word in words):
+        return words
+    return ["".join(groups).strip() for groups in _LIST_ITEM.findall(text[1:-1])]
+
+
+def _is_multi_hot(items: list[Any], count: int) -> bool:
+    return len(items) == count > 1 and all(isinstance(item, bool) or to_number(item) in (0, 1) for item in items)
+
+
+def _placeholders(count: int) -> list[str]:
+    return [f"LABEL_{index}" for index in range(count)]
 
 
 def read_labels(dataset: Split, column: str) -> Iterable[Any]:
@@ -79,15 +98,21 @@ class LabelSet:
         values = [value for value in read_column(dataset, column) if not is_missing(value)]
         if not values:
             raise InputError(f"column {column!r}: no row has a label")
-        if any(as_list(value) is not None for value in values):
-            lists = ([value] if as_list(value) is None else as_list(value) for value in values)
-            return cls(MULTI_LABEL, _class_names([item for items in lists for item in items or []], column))
+        written = [items for items in map(as_list, values) if items is not None]
+        # One "[deleted]" among plain labels is a class.
+        if len(written) == len(values) or any(len(items) != 1 for items in written):
+            if all(_is_multi_hot(items, len(written[0])) for items in written):
+                return cls(MULTI_LABEL, _placeholders(len(written[0])))
+            plain = [value for value in values if as_list(value) is None]
+            return cls(MULTI_LABEL, _class_names([item for items in (*written, plain) for item in items], column))
         if regression is None:
             # Mostly, not all: a stray "n/a" among scores is a fault to report, not a reason to make classes of them.
             numbers = [number for number in map(to_number, values) if number is not None]
             regression = len(numbers) > len(values) / 2 and not all(number.is_integer() for number in numbers)
         if not regression:
-            return cls(SINGLE_LABEL, _class_names(values, column))
+            given = [value for value in values if label_key(value) not in _NO_NUMBER]
+            numbered = len(set(map(label_key, given))) > 1 and all(to_number(value) is not None for value in given)
+            return cls(SINGLE_LABEL, _class_names(given if numbered else values, column))
         if example := ambiguous_comma(values):
             raise InputError(
                 f"column {column!r}: the comma in {example!r} may mark decimals or thousands; use a point or none"
@@ -97,7 +122,7 @@ class LabelSet:
     @property
     def is_unnamed(self) -> bool:
         """Whether these are the placeholders of a config that was only given `num_labels`."""
-        return list(self.names) == [f"LABEL_{index}" for index in range(len(self.names))]
+        return list(self.names) == _placeholders(len(self.names))
 
     @property
     def config_fields(self) -> dict[str, Any]:
@@ -107,6 +132,15 @@ class LabelSet:
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {label_key(name): index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def _has_numbers(self) -> bool:
+        return any(to_number(name) is not None for name in self.names)
+
+    def is_id(self, label: Any) -> bool:
+        """A class's number may stand for its name, unless the names are numbers themselves."""
+        is_whole = isinstance(label, int) or (isinstance(label, str) and label.strip().isdecimal() and self.is_unnamed)
+        return is_whole and not self._has_numbers and 0 <= int(label) < len(self.names)
 
     def knows(self, label: Any) -> bool:
         return label_key(label) in self._ids
@@ -121,6 +155,8 @@ class LabelSet:
         if self.problem_type == SINGLE_LABEL:
             return self._id(value)
         items = as_list(value)
+        if items is not None and not self._has_numbers and _is_multi_hot(items, len(self.names)):
+            return [float(item is True or to_number(item) == 1) for item in items]
         chosen = {self._id(item) for item in ([value] if items is None else items)}
         return [float(index in chosen) for index in range(len(self.names))]
 
@@ -128,13 +164,10 @@ class LabelSet:
         key = label_key(label)
         if key in self._ids:
             return self._ids[key]
-        # A class's number may stand for its name, unless the names are numbers themselves.
-        if (
-            isinstance(label, int)
-            and 0 <= label < len(self.names)
-            and all(to_number(name) is None for name in self.names)
-        ):
-            return label
+        if self.problem_type == SINGLE_LABEL and self.is_id(label):
+            return int(label)
+        if key in _NO_NUMBER:
+            raise InputError(f"the label is missing: {excerpt(label)}")
         raise InputError(f"the label {excerpt(label)} is not among those of training: {excerpt(list(self.names), 300)}")
 
 

@@ -22,6 +22,11 @@ def infer(values, **options):
         ([0.5, 4.0], ["score"], [0.5, 4.0]),
         ([["b", "a"], []], ["a", "b"], [[1, 1], [0, 0]]),
         (['["b"]', "['a', 'B']", "a"], ["a", "b"], [[0, 1], [1, 1], [1, 0]]),
+        (["['a b' 'c']", "[c, a b]", "[c]"], ["a b", "c"], [[1, 1], [1, 1], [0, 1]]),
+        ([[0, 1, 1], [1, 0, 0]], ["LABEL_0", "LABEL_1", "LABEL_2"], [[0, 1, 1], [1, 0, 0]]),
+        (["[0. 1.]", "[1, 1]"], ["LABEL_0", "LABEL_1"], [[0, 1], [1, 1]]),
+        ([[0, 1], [1]], ["0", "1"], [[1, 1], [0, 1]]),
+        (["[deleted]", "kept"], ["[deleted]", "kept"], [0, 1]),
     ],
 )
 def test_kinds_of_label(values, names, encoded):
@@ -45,6 +50,8 @@ def test_unusable_columns(values, message):
         (["a", "b"], " ", "missing"),
         (["a", "b"], "c", "not among"),
         ([1, 2], 0, "not among"),
+        (["0", "1", "#N/A"], "#N/A", "missing"),
+        ([["a"], ["b"], ["c"]], [0, 1], "not among"),
         ([0.5], "n/a", "not a number"),
     ],
 )
