@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from .graph import Span
+from .graph import Graph, Span, edges_of
 
 _SENSE = re.compile(r"(?<=\D)-\d\d+$")
 
@@ -35,3 +35,10 @@ def concept_text(concept: str) -> str:
     if concept.startswith('"'):
         return concept.strip('"')
     return "not" if concept == "-" else _SENSE.sub("", concept)
+
+
+def concept_texts(graph: Graph) -> list[str]:
+    """Each node's `concept_text`. In AMR's `:wiki -` the dash says that there is no page, and negates nothing."""
+    pages = {target for _, target, relation in edges_of(graph) if relation == "wiki"}
+    concepts = enumerate(graph["concepts"])
+    return [concept if concept == "-" and node in pages else concept_text(concept) for node, concept in concepts]

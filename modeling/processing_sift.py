@@ -9,7 +9,7 @@ from tokenizers import Encoding
 from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils import cached_file
 
-from .alignment import align_nodes, concept_text
+from .alignment import align_nodes, concept_texts
 from .collator import GRAPH_INPUTS, pad_inputs
 from .configuration_sift import SemanticGraphConfig
 from .errors import InputError, at
@@ -130,13 +130,14 @@ class SemanticGraphProcessor(ProcessorMixin):
         unanchored: dict[int, str] = {}
         for side, graph in enumerate(graphs):
             kept: dict[int, int] = {}
-            concepts = graph.get("concepts")
             for node, pieces in enumerate(align_nodes(spans_of(graph), _pieces(encoding, side), truncated)):
                 if pieces is not None:
                     kept[node] = len(nodes)
                     nodes.append([*pieces, side])
-                    if pieces == (0, 0) and concepts is not None and len(concepts) > 0:
-                        unanchored[kept[node]] = " " + concept_text(concepts[node])
+            floating = [node for node, row in kept.items() if nodes[row][:2] == [0, 0]]
+            if floating and graph.get("concepts") is not None and len(graph["concepts"]) > 0:
+                concepts = concept_texts(graph)
+                unanchored.update({kept[node]: " " + concepts[node] for node in floating})
             for source, target, relation in edges_of(graph):
                 if source in kept and target in kept:
                     edges.append([kept[source], kept[target], relation_ids.get(relation, 0)])

@@ -176,13 +176,19 @@ def _tokens(fields: dict[str, str], text: str) -> list[str]:
         return fields["tokens"].split()
 
 
+def _lower(text: str) -> str:
+    """Lower case that keeps every offset."""
+    return "".join(character.lower()[0] for character in text)
+
+
 def _anchor(amr: Amr, text: str, tokens: list[str]) -> list[Span]:
     spans: list[Span] = []
     end = 0
+    lowered = _lower(text)  # some corpora lower-case their tokens
     for token in tokens:
         # Tokenisers write a split hyphen as "@-@" and respell some marks; a token that is not found anchors nothing.
-        spellings = [token, token.strip("@")]
-        found = [(text.find(word, end, end + len(word) + 20), word) for word in spellings if word]
+        spellings = [_lower(token), _lower(token).strip("@")]
+        found = [(lowered.find(word, end, end + len(word) + 20), word) for word in spellings if word]
         start, word = min([place for place in found if place[0] >= 0], default=(end, ""))
         end = start + len(word)
         spans.append((start, end))

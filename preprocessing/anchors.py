@@ -5,7 +5,9 @@ from itertools import accumulate
 
 from ..modeling.graph import Graph, Span
 
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_PLAIN_MARKS = str.maketrans(
+    {**dict.fromkeys("‘’`", "'"), **dict.fromkeys('“”"', "''"), **dict.fromkeys("–—", "--"), "…": "..."}
+)
 
 
 def collapsed(text: str) -> str:
@@ -13,8 +15,8 @@ def collapsed(text: str) -> str:
 
 
 def without_spacing(text: str) -> str:
-    """What is left the same when a text is tokenised: its characters, without white space, with straight quotes."""
-    return "".join(text.split()).translate(_STRAIGHT_QUOTES)
+    """What is left the same when a text is tokenised: its characters, without white space, with plain marks."""
+    return "".join(text.split()).translate(_PLAIN_MARKS)
 
 
 def joined(words: Sequence[str]) -> tuple[str, list[Span]]:
@@ -27,8 +29,8 @@ def move_anchors(graph: Graph, old: str, new: str) -> Graph:
     """`graph` over `new`, a text that equals `old` under `without_spacing`."""
     if old == new:
         return graph
-    rank = list(accumulate((not character.isspace() for character in old), initial=0))
-    position = [index for index, character in enumerate(new) if not character.isspace()]
+    rank = list(accumulate((len(without_spacing(character)) for character in old), initial=0))
+    position = [index for index, character in enumerate(new) for _ in without_spacing(character)]
     spans = [
         (position[rank[start]], position[rank[end] - 1] + 1) if rank[start] < rank[end] else (0, 0)
         for start, end in zip(graph["starts"], graph["ends"], strict=True)

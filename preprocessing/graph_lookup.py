@@ -18,7 +18,7 @@ _READER_VERSION = 1
 
 
 class GraphLookup:
-    """Matches by text, never by position. White space and the kind of quotes may differ; anchors move to fit."""
+    """Matches by text, never by position. White space, quotes and dashes may differ; anchors move to fit."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.names = ", ".join(map(str, paths))

@@ -7,6 +7,8 @@ from support import anchored, triples, write
 from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
 from sift_hf import InputError, load_parser, read_graphs
+from sift_hf.modeling.alignment import concept_texts
+from sift_hf.preprocessing.amr import decode_amr
 
 
 def read(tmp_path, content):
@@ -47,6 +49,16 @@ def test_alignments_in_the_file_are_used_and_need_no_extra(tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "amrlib.alignments.rbw_aligner", None)
     text, graph = read(tmp_path, f"# ::snt well-known  fact\n# ::tok well @-@ known fact\n{entry}")
     assert anchored(text, graph) == [("first", "fact"), ("second", "well-known")]
+
+
+def test_lower_cased_tokens_are_found(tmp_path):
+    text, graph = read(tmp_path, "# ::snt İ Ann planned\n# ::tok i ann planned\n(p / plan-01~e.2 :ARG0 (a / ann~e.1))")
+    assert anchored(text, graph) == [("plan-01", "planned"), ("ann", "Ann")]
+
+
+def test_only_polarity_is_spelled_as_a_negation():
+    graph = decode_amr('(g / go-02 :polarity - :ARG4 (c / city :wiki - :op1 "Oz"))').graph()
+    assert concept_texts(graph) == ["go", "not", "city", "-", "Oz"]
 
 
 def test_an_unaligned_file_names_the_extra_that_it_needs(tmp_path, monkeypatch):

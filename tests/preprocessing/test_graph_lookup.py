@@ -28,6 +28,11 @@ def test_moved_anchors_cover_the_same_words(parts):
     assert anchored(new, move_anchors(chain_graph(old), old, new)) == [(word, word) for word, _ in parts]
 
 
+def test_anchors_follow_other_quotes_and_dashes():
+    old, new = "`` Wait ... '' -- now", "“Wait…” — now"
+    assert [word for _, word in anchored(new, move_anchors(chain_graph(old), old, new))] == "“ Wait … ” — now".split()
+
+
 def test_texts_without_a_graph_are_counted_over_the_whole_dataset(tmp_path):
     rows = Dataset.from_dict({"text": ["Cats purr", *(f"text {number}" for number in range(1500))]})
     with pytest.raises(InputError, match=r"1,500 texts have no graph in .*bank, such as 'text 0'"):
