@@ -41,11 +41,17 @@ def find_header(rows: Sequence[Row]) -> tuple[Row, list[Row]]:
         # A title is one cell, or is narrower than the table and set off from it. A header may lack its first name.
         lone_title = filled == 1 and usual_width > 1 and (_used_width(cells) < usual_width or usual_width > 2)
         narrow_title = _used_width(cells) < usual_width and followed_by_gap
-        if not (lone_title or narrow_title):
+        set_off = followed_by_gap and index + 2 < len(rows) and rows[index + 2][0] == rows[index + 1][0] + 1
+        if not (lone_title or narrow_title or (set_off and _is_dated_or_keyed(cells))):
             if index == 0 or _looks_like_names(cells):
                 return rows[index], list(rows[:index])
             break
     return rows[0], []
+
+
+def _is_dated_or_keyed(cells: Sequence[Any]) -> bool:
+    """As in "Exported:, 1 May", a title as wide as a narrow table."""
+    return any(str(cell).strip()[0].isdigit() or str(cell).strip()[-1] == ":" for cell in cells if not is_blank(cell))
 
 
 def _looks_like_names(cells: Sequence[Any]) -> bool:

@@ -37,6 +37,7 @@ FORMS = {
     "hint.csv": "sep=;\n" + SEMICOLONS,
     "tabs.csv": TSV,
     "title.csv": "Survey results,,\nExported in May\n\n" + CSV,
+    "wide-title.csv": "Survey,exported,2024-05-01\n\n" + CSV,
     "empty-rows.csv": CSV.replace("\n", "\n\n,,\n"),
     "trailing.csv": CSV.replace("\n", ",\n"),
     "spaces.csv": CSV.replace("id,text,score", " id , text,score "),
