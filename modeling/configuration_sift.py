@@ -33,6 +33,7 @@ class SemanticGraphConfig(RobertaConfig):
         relations: The known edge labels, with ids from 1. Id 0 is for rare and unseen ones.
         formalism: The kind of graph that the model was trained on, such as "dm". It refuses any other.
         sentence_pair: Whether an example is two texts or one.
+        text_columns: The columns that it was trained on, which the commands look for first in a new file.
         max_seq_length: The most wordpieces in an example.
         sift_variant: "sift", or "baseline" for RoBERTa's own classifier, which reads no graph.
         graph_dim: The width of a node's state.
@@ -52,6 +53,7 @@ class SemanticGraphConfig(RobertaConfig):
     relations: list[str] = field(default_factory=list)
     formalism: str | None = None
     sentence_pair: bool = True
+    text_columns: list[str] | None = None
     max_seq_length: int = 256
     sift_variant: str = "sift"
     graph_dim: int = 256
@@ -69,6 +71,11 @@ class SemanticGraphConfig(RobertaConfig):
     @property
     def uses_graphs(self) -> bool:
         return self.sift_variant != "baseline"
+
+    @property
+    def is_finetuned(self) -> bool:
+        """Whether this was saved with our classifier's weights, and not with an encoder's."""
+        return self.architectures == ["RobertaForSemanticGraphClassification"]
 
     @classmethod
     def get_config_dict(

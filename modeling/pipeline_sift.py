@@ -1,6 +1,6 @@
 """The text-classification pipeline, from raw text or from text with graphs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from transformers import BatchEncoding, TextClassificationPipeline
@@ -22,6 +22,11 @@ class SemanticGraphPipeline(TextClassificationPipeline):
         tokenizer = kwargs.pop("tokenizer", None) or kwargs["processor"].tokenizer
         kwargs["processor"] = SemanticGraphProcessor.from_config(model.config, tokenizer)
         super().__init__(model=model, tokenizer=tokenizer, **kwargs)
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        if isinstance(inputs, Sequence) and not isinstance(inputs, str):  # such as a dataset's column
+            return super().__call__(list(inputs), **kwargs) if len(inputs) > 0 else []
+        return super().__call__(inputs, **kwargs)
 
     def _sanitize_parameters(
         self, function_to_apply: Any = None, top_k: Any = "", **options: Any

@@ -37,7 +37,10 @@ def command_line() -> Iterator[None]:
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from what was saved.", file=sys.stderr)
+        print(
+            "Interrupted. To go on from what was saved, repeat the command without --overwrite_output_dir.",
+            file=sys.stderr,
+        )
         sys.exit(130)
     finally:
         logger.removeHandler(handler)

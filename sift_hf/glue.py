@@ -96,10 +96,12 @@ def read_glue_file(task: GlueTask, path: Path) -> Dataset:
 
 
 def to_hub_layout(task: GlueTask, split: Split) -> Split:
-    """The task's text columns under the Hub's names, any graphs of theirs, and `label`: -1 where there is none."""
+    """The task's texts under the Hub's names, any graphs of theirs, any `idx`, and `label`: -1 where there is none."""
     columns = column_names(split)
     sources = {name: match_column(columns, name) or find_column(columns, tsv) for name, tsv in task.texts.items()}
     sources |= {graph_column(name): graph_column(old) for name, old in sources.items() if graph_column(old) in columns}
+    if "idx" in columns:
+        sources["idx"] = "idx"
     label_column = match_column(columns, task.tsv_label) or match_column(columns, "label")
     old_features, labels = split.features or {}, task.labels
 

@@ -37,7 +37,7 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--file", type=Path, help="a table, or a .txt file with one text a line")
     parser.add_argument("--output", type=Path, help=f"a new {', '.join(OUTPUT_SUFFIXES)} file; default: print as TSV")
     parser.add_argument("--overwrite", action="store_true", help="replace --output if it exists")
-    parser.add_argument("--text_column_names", nargs="+", help="default: guessed from the names")
+    parser.add_argument("--text_column_names", nargs="+", help="default: those of training, or guessed from the names")
     parser.add_argument(
         "--parser", nargs="+", help="as in training; default: the file's graph columns, or the model's parser"
     )
@@ -60,11 +60,11 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str]) -> None:
     args = _parse_arguments(argv)
     table = _read_input(args)
-    model, processor = _load(args.model, args.device)
+    model, processor = _load(args.model, _choose_device(args.device))
     with at(args.file):
-        text_columns = (
-            choose_text_columns(table, split_names(args.text_column_names)) if args.file else table.column_names
-        )
+        text_columns = table.column_names
+        if args.file:
+            text_columns = choose_text_columns(table, split_names(args.text_column_names), model.config.text_columns)
         if len(text_columns) != 1 + model.config.sentence_pair:
             raise InputError(
                 f"this model takes {'two texts' if model.config.sentence_pair else 'one text'}, not {len(text_columns)}"
@@ -92,15 +92,22 @@ def _read_input(args: argparse.Namespace) -> Dataset:
     return read_table_as_written(args.file)
 
 
-def _load(name: str, device: str | None) -> tuple[Any, SemanticGraphProcessor]:
+def _choose_device(name: str | None) -> torch.device:
     try:
-        if SemanticGraphConfig.from_pretrained(name).architectures != [RobertaForSemanticGraphClassification.__name__]:
+        return torch.empty(0, device=name or torch.accelerator.current_accelerator(check_available=True)).device
+    except (RuntimeError, AssertionError, ImportError) as error:  # PyTorch asserts that it was built for CUDA
+        raise InputError(f"--device {name}: {first_line(error)}") from error
+
+
+def _load(name: str, device: torch.device) -> tuple[Any, SemanticGraphProcessor]:
+    try:
+        if not SemanticGraphConfig.from_pretrained(name).is_finetuned:
             raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
         model = RobertaForSemanticGraphClassification.from_pretrained(name)
         processor = SemanticGraphProcessor.from_pretrained(name)
     except OSError as error:
         raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
-    return model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu"), processor
+    return model.to(device), processor
 
 
 def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:

@@ -3,7 +3,7 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,16 +60,23 @@ class RunFolder:
         found = [path for path in self.path.glob("checkpoint-*") if path.name.removeprefix("checkpoint-").isdecimal()]
         return sorted(found, key=_step)
 
+    def refuse_inputs(self, inputs: Iterable[str | Path], results: Sequence[str]) -> None:
+        """Raise if the run would delete or replace one of its own inputs."""
+        replaced = {path.resolve() for path in [*self._checkpoints(), *(self.path / name for name in results)]}
+        for path in inputs:
+            if Path(path).resolve() in replaced:
+                raise InputError(f"this run would replace its own input {path}. Choose another --output_dir.")
+
     def start(self, stale: Sequence[str] = ()) -> None:
-        """Claim the folder, and remove what would be mistaken for this run's: other checkpoints, and `stale` files."""
+        """Claim the folder, and remove what would be mistaken for this run's: old checkpoints and results."""
         self.args.distributed_state.wait_for_everyone()
         if self.args.should_save:
             resumed_step = _step(Path(str(self.checkpoint))) if self._is_here(self.checkpoint) else -1
             for path in self._checkpoints():
                 if _step(path) > resumed_step or not _is_complete(path):
                     shutil.rmtree(path)
-            for path in [path for pattern in stale for path in self.path.glob(pattern)]:
-                path.unlink()
+            for name in stale if _read_record(self.path) else []:
+                (self.path / name).unlink(missing_ok=True)
             self._write_record(finished=False)
         self.args.distributed_state.wait_for_everyone()
         if self.checkpoint:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets
+from datasets.fingerprint import Hasher
 
 from .flags import option
 from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file, to_hub_layout
@@ -104,6 +105,10 @@ def load_source(
     task, files = args.task, {role: path for role, path in args.files.items() if role in roles}
     wanted = set(roles) - set(files)
     source = Source({}, {})
+    if task and task.name == "MNLI":  # the file's name decides between MNLI-m.tsv and MNLI-mm.tsv
+        files = {
+            role + "_mismatched" * (role != "train" and "mismatched" in path.name): path for role, path in files.items()
+        }
     if task and args.data_dir:
         if not Path(args.data_dir).is_dir():
             raise InputError(f"--data_dir {args.data_dir} is not a folder")
@@ -132,15 +137,26 @@ def load_source(
 def _load_dataset(name: str, configuration: str | None, **options: Any) -> Any:
     if Path(name).is_file():
         raise InputError(f"--dataset_name {name} is a file: give it as --train_file")
+    if Path(name).is_dir():
+        # `datasets` would serve a folder from the cache of another with the same name and card.
+        files = sorted(file for file in Path(name).resolve().rglob("*") if file.is_file())
+        state = Hasher.hash([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+        options["cache_dir"] = str(
+            Path(options.get("cache_dir") or datasets.config.HF_DATASETS_CACHE, "sift_hf", state)
+        )
     try:
         return datasets.load_dataset(name, configuration, **options)
     except Exception as error:  # the Hub's, the HTTP client's and Arrow's errors share no class
         raise InputError(f"cannot load the dataset {name}: {first_line(error)}") from error
 
 
-def choose_text_columns(split: Split, names: Sequence[str] | None, label_column: str | None = None) -> list[str]:
-    """The columns asked for, or those with graphs, or those with the usual names, or the only candidates."""
+def choose_text_columns(
+    split: Split, names: Sequence[str] | None, trained_on: Sequence[str] | None, label_column: str | None = None
+) -> list[str]:
+    """The columns asked for, or else: the model's own, those with graphs, the usual names, the only candidate."""
     columns = column_names(split)
+    if not names and trained_on and all(match_column(columns, name) for name in trained_on):
+        names = trained_on
     if names:
         if len(names) > 2:
             raise InputError(f"an example is one text or two, not {len(names)}: {list(names)}")
@@ -168,12 +184,14 @@ def rename_like(split: Split, names: Sequence[str]) -> Split:
     return split.rename_columns(renamed) if renamed else split
 
 
-def with_text_columns(source: Source, args: SourceArguments, label_column: str | None = None) -> list[str]:
+def with_text_columns(
+    source: Source, args: SourceArguments, trained_on: Sequence[str] | None = None, label_column: str | None = None
+) -> list[str]:
     """Choose the text columns by the first split, and give them those names in every split."""
     first = next(iter(source.splits))
     with at(source.origins[first]):
         asked = list(args.task.texts) if args.task else args.text_column_names
-        names = choose_text_columns(source.splits[first], asked, label_column)
+        names = choose_text_columns(source.splits[first], asked, trained_on, label_column)
     for name, split in source.splits.items():
         with at(source.origins[name]):
             source.splits[name] = rename_like(split, names)

@@ -1,6 +1,7 @@
 """The stock Trainer, with a learning rate for the head, checkpoints that say when they are whole, and a safe push."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from transformers.dynamic_module_utils import custom_object_save
 from transformers.trainer_utils import rotate_checkpoints
 
 from .flags import option
+from .modeling.errors import InputError, excerpt
 from .modeling.hub import hub_errors, require_token
 from .runs import CHECKPOINT_COMPLETE, RunFolder
 
 _UPDATE_OPTIONS = (
     "learning_rate head_learning_rate num_train_epochs max_steps per_device_train_batch_size "
-    "gradient_accumulation_steps world_size warmup_steps weight_decay lr_scheduler_type optim bf16 fp16 seed data_seed"
+    "gradient_accumulation_steps world_size warmup_steps weight_decay lr_scheduler_type optim bf16 fp16 seed data_seed "
+    "adam_beta1 adam_beta2 adam_epsilon max_grad_norm label_smoothing_factor dataloader_drop_last"
 ).split()
 
 
@@ -40,6 +43,12 @@ class JobArguments(TrainingArguments):
         # The Trainer pickles its arguments into every checkpoint, and pushes them.
         return {**vars(self), "hub_token": None}
 
+    def check_best_metric(self, names: Sequence[str]) -> None:
+        """The Trainer would notice a wrong name only at its first evaluation."""
+        asked = self.metric_for_best_model
+        if asked is not None and asked.removeprefix("eval_") not in names:
+            raise InputError(f"--metric_for_best_model {asked} is not among the metrics: {excerpt(list(names), 300)}")
+
     @property
     def update_settings(self) -> dict[str, Any]:
         """What decides the updates."""
@@ -49,6 +58,13 @@ class JobArguments(TrainingArguments):
 
 class JobTrainer(Trainer):
     args: JobArguments
+    took_steps = False
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        # Resumed from the very last checkpoint, the Trainer would take one step more.
+        if self.state.global_step < self.state.max_steps:
+            self.took_steps = True
+            super()._run_epoch(*args, **kwargs)
 
     def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
         is_new = self.optimizer is None

@@ -1,4 +1,4 @@
-"""The docs' examples run, in order, on a tiny encoder. Commands that need the Hub or a corpus have their flags checked."""
+"""The docs' examples run on a tiny encoder. Commands that need the Hub or a corpus have their flags checked."""
 
 import re
 import shlex
@@ -14,7 +14,11 @@ from sift_hf.parser_training.arguments import ParserArguments, ParserTrainingArg
 from sift_hf.preprocessing.table_writing import write_table
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "sift_hf/bundled_dm/README.md"]
-ARGUMENTS = {"train": ARGUMENT_CLASSES, "parse": [ParseArguments], "train-parser": [ParserArguments, ParserTrainingArguments]}
+ARGUMENTS = {
+    "train": ARGUMENT_CLASSES,
+    "parse": [ParseArguments],
+    "train-parser": [ParserArguments, ParserTrainingArguments],
+}
 
 
 def commands(block):
@@ -52,4 +56,6 @@ def test_examples(encoder, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         text = (page.parent / target if target else page).read_text(encoding="utf-8")
-        assert not heading or re.search(f"^#+ {heading.replace('-', '[ -]')}$", text, re.MULTILINE | re.IGNORECASE), heading
+        assert not heading or re.search(f"^#+ {heading.replace('-', '[ -]')}$", text, re.MULTILINE | re.IGNORECASE), (
+            heading
+        )

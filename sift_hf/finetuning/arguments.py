@@ -78,6 +78,14 @@ class FinetuningArguments(JobArguments):
     per_device_train_batch_size: int = option(32, "Training examples in a batch, on each device.")
     per_device_eval_batch_size: int = option(32, "Evaluation examples in a batch, on each device.")
 
+    def __post_init__(self) -> None:
+        if self.prediction_loss_only or self.batch_eval_metrics or not self.eval_do_concat_batches:
+            raise InputError(
+                "the metrics need all predictions at once: leave out --prediction_loss_only, --batch_eval_metrics "
+                "and --eval_do_concat_batches"
+            )
+        super().__post_init__()
+
 
 @dataclass
 class Arguments:

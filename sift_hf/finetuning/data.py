@@ -45,7 +45,7 @@ def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
     if "train" in roles and "train" not in source.splits:
         raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
     label_column = _choose_label_column(source, options.label_column_name)
-    text_columns = with_text_columns(source, options, label_column)
+    text_columns = with_text_columns(source, options, config.text_columns, label_column)
     limits = {
         "train": options.max_train_samples,
         "validation": options.max_eval_samples,
@@ -92,6 +92,8 @@ def _choose_labels(args: Arguments, config: SemanticGraphConfig, split: Split, c
     if not task and (not has_labels(split, column) or (is_trained and not args.training.do_train)):
         if args.training.do_train:
             raise InputError(f"column {column!r}: no row has a label")
+        return trained
+    if not task and not args.training.do_train and all(map(trained.is_id, read_labels(split, column))):
         return trained
     found = task.labels if task else LabelSet.infer(split, column, args.data.do_regression)
     same_kind = found.problem_type == trained.problem_type

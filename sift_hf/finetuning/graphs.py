@@ -22,7 +22,7 @@ class GraphSource:
 
 
 def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData) -> GraphSource:
-    """`--parser` if it is given; else the data's graph columns; else the checkpoint's parser; else the bundled one."""
+    """`--parser` if it is given; else the data's graph columns; else a graph model's own parser, or the bundled one."""
     if not config.uses_graphs:
         return GraphSource()
     columns = [graph_column(column) for column in data.text_columns]
@@ -40,7 +40,12 @@ def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData
             for column in columns
             for graph in read_column(split, column)
         }
-        if makers - {source.parser.fingerprint}:
+        if source.parser is None and unparsed:
+            raise InputError(
+                f"{args.model.model_name_or_path} carries no parser: give --parser as in its training, "
+                f"or data with {' and '.join(columns)}"
+            )
+        if source.parser is None or makers - {source.parser.fingerprint}:
             if unparsed:
                 raise InputError(
                     f"{data.origins[next(iter(unparsed))]} has no {' and '.join(columns)}, and the other splits' "
@@ -58,7 +63,8 @@ def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData
 
 def _default_source(args: Arguments, config: SemanticGraphConfig) -> GraphSource:
     if not config.parser_config:
-        return GraphSource(load_parser("dm"), describe_parser(["dm"]))
+        # Another parser's graphs would quietly cost a trained model its accuracy.
+        return GraphSource() if config.relations else GraphSource(load_parser("dm"), describe_parser(["dm"]))
     options = args.model
     model = RobertaForSemanticGraphClassification.from_pretrained(
         options.model_name_or_path, revision=options.model_revision, **options.hub_options

@@ -8,9 +8,11 @@ from typing import Any
 import torch
 
 from ..flags import read_recipe
+from ..glue import find_split_file
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import InputError
 from ..modeling.model_card import TrainingRecord, model_card
+from ..preprocessing.labels import REGRESSION
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import content_hash
 from ..runs import RunFolder
@@ -39,6 +41,15 @@ _FREE_OPTIONS = (
 
 
 class ClassifierTrainer(JobTrainer):
+    def _get_dataloader(self, *args: Any, **kwargs: Any) -> Any:
+        # The Trainer would drop the last validation and test rows too.
+        drop_last = self.args.dataloader_drop_last
+        self.args.dataloader_drop_last = drop_last and kwargs.get("is_training", False)
+        try:
+            return super()._get_dataloader(*args, **kwargs)
+        finally:
+            self.args.dataloader_drop_last = drop_last
+
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
         # The stock loss averages batches, so it counts the rows that are repeated to fill each process's last one.
         output = super().evaluation_loop(*args, **kwargs)
@@ -86,6 +97,14 @@ class Finetuning:
         self.scores: dict[str, dict[str, float]] = {}
         self.run = RunFolder(args.training, self._settings()) if args.training.do_train else None
         self.config = load_config(args)
+        if self.run is not None:
+            self.run.refuse_inputs([args.model.model_name_or_path, *args.data.files.values()], self._result_files)
+
+    @property
+    def _result_files(self) -> list[str]:
+        task = self.args.data.task
+        tests = [name for name in task.split_files if name.startswith("test")] if task else ["test"]
+        return [_EVAL_RESULTS, *(prediction_file(task, name) for name in tests)]
 
     def _settings(self) -> dict[str, Any]:
         data = self.args.data
@@ -94,13 +113,19 @@ class Finetuning:
             for name, value in {**asdict(self.args.model), **asdict(data)}.items()
             if name not in _FREE_OPTIONS
         }
-        return {**settings, "train_file content": data.train_file and content_hash([Path(data.train_file)])}
+        file = data.files.get("train")
+        if file is None and data.task and data.data_dir:
+            file = find_split_file(data.task, Path(data.data_dir), "train")
+        return {**settings, "training file": file and content_hash([file])}
 
     def load_data(self) -> None:
         self.data = load_data(self.args, self.config)
         task, labels = self.args.data.task, self.data.labels
         positive = int(labels.encode(task.classes[1])) if task and task.classes else 1  # type: ignore[arg-type]
         self.metric = TaskMetric(labels, task.metrics if task else (), self.args.data.metric_name, positive)
+        self.args.training.check_best_metric(["loss", *self.metric.all_names])
+        if self.args.training.label_smoothing_factor and labels.problem_type == REGRESSION:
+            raise InputError("--label_smoothing_factor is for classes, and the labels are scores")
         if self.run is None and not self.args.training.overwrite_output_dir:
             outputs = [prediction_file(task, name) for name in self.data.named("test")]
             for name in outputs + [_EVAL_RESULTS] * self.args.training.do_eval:
@@ -132,18 +157,13 @@ class Finetuning:
 
     def train(self) -> None:
         assert self.run is not None
-        self.run.start(
-            stale=[
-                _EVAL_RESULTS,
-                "predictions*.tsv",
-                *([f"{self.args.data.task.name}*.tsv"] if self.args.data.task else []),
-            ]
-        )
+        self.run.start(stale=self._result_files)
         metrics = self.trainer.train(self.run.checkpoint).metrics
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])
-        self._save_results("train", metrics)
+        if self.trainer.took_steps:
+            self._save_results("train", metrics)
 
     def evaluate(self) -> None:
         for name in self.data.named("validation"):

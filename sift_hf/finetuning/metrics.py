@@ -39,6 +39,7 @@ _USUAL_METRICS = {
     MULTI_LABEL: ("accuracy", "macro_f1", "micro_f1"),
     REGRESSION: ("pearson", "spearmanr", "mse"),
 }
+_CLASS_SCORES = ("precision", "recall", "f1", "support")
 
 
 def decide(logits: np.ndarray, problem_type: str) -> np.ndarray:
@@ -63,6 +64,13 @@ class TaskMetric(evaluate.Metric):
         self.names = [*(glue_metrics or _USUAL_METRICS[labels.problem_type]), *([extra] if extra else [])]
         super().__init__(keep_in_memory=True)
 
+    @property
+    def all_names(self) -> list[str]:
+        """Every key of the result."""
+        if self.glue_metrics or self.labels.problem_type == REGRESSION:
+            return self.names + ["combined_score"] * (len(self.glue_metrics) > 1)
+        return self.names + [f"{name}_{label}" for label in self.labels.names for name in _CLASS_SCORES]
+
     def _info(self) -> evaluate.MetricInfo:
         kinds = {SINGLE_LABEL: Value("int64"), REGRESSION: Value("float64"), MULTI_LABEL: List(Value("int64"))}
         features = Features(dict.fromkeys(["predictions", "references"], kinds[self.labels.problem_type]))
@@ -77,7 +85,7 @@ class TaskMetric(evaluate.Metric):
             classes = range(len(self.labels.names))
             per_class = metrics.precision_recall_fscore_support(gold, predicted, labels=classes, zero_division=0)
             for index, label in enumerate(self.labels.names):
-                for name, values in zip(("precision", "recall", "f1", "support"), per_class, strict=True):
+                for name, values in zip(_CLASS_SCORES, per_class, strict=True):
                     scores[f"{name}_{label}"] = float(values[index])
         return scores
 

@@ -26,7 +26,7 @@ def load_config(args: Arguments) -> SemanticGraphConfig:
     except OSError as error:
         raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
     for option in _SHAPE_OPTIONS:
-        if config.relations and asked.get(option, getattr(config, option)) != getattr(config, option):
+        if _is_fixed(args, config) and asked.get(option, getattr(config, option)) != getattr(config, option):
             raise InputError(
                 f"{name} was trained with --{option} {getattr(config, option)}, and its weights fit no other"
             )
@@ -37,12 +37,17 @@ def load_config(args: Arguments) -> SemanticGraphConfig:
     return config
 
 
+def _is_fixed(args: Arguments, config: SemanticGraphConfig) -> bool:
+    """Only training can give an encoder or a baseline a head of another shape."""
+    return bool(config.relations) or (config.is_finetuned and not args.training.do_train)
+
+
 def load_model(
     args: Arguments, config: SemanticGraphConfig, data: TaskData, graphs: GraphSource
 ) -> tuple[RobertaForSemanticGraphClassification, SemanticGraphProcessor]:
     name, options = args.model.model_name_or_path, {"revision": args.model.model_revision, **args.model.hub_options}
     is_pair = len(data.text_columns) == 2
-    if config.relations and config.sentence_pair != is_pair:
+    if _is_fixed(args, config) and config.sentence_pair != is_pair:
         raise InputError(
             f"{name} takes {'pairs' if config.sentence_pair else 'single texts'}; the data has {data.text_columns}"
         )
@@ -52,7 +57,7 @@ def load_model(
             DatasetDict({name: split.select_columns(columns) for name, split in data.splits.items()})
         )
     new_outputs = config.num_labels != len(data.labels.names)
-    config.update({"sentence_pair": is_pair, **data.labels.config_fields})
+    config.update({"sentence_pair": is_pair, "text_columns": data.text_columns, **data.labels.config_fields})
     set_seed(args.training.seed)
     try:
         model = RobertaForSemanticGraphClassification.from_pretrained(

@@ -22,7 +22,7 @@ from ..runs import RunFolder
 from ..trainer import JobTrainer
 from .arguments import ParserArguments, ParserTrainingArguments
 from .examples import ParserCollator, Sentence, choose_structure, make_batches, to_sentence
-from .scores import Bank, score_parser
+from .scores import METRICS, Bank, score_parser
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +52,7 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
     train, validation, test = _read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
     [held_out] = _read_banks(".", args.held_out_files)
     formalism, structure = choose_structure({**train, **validation, **test, **held_out}, args.structure)
+    _choose_best_metric(training, list(validation), structure)
     sentences = _training_sentences(train, held_out, structure)
     set_seed(training.seed)
     parser = _new_parser(args, sentences, formalism, structure)
@@ -91,6 +92,13 @@ def _read_banks(folder: str, *groups: list[str] | None) -> list[dict[str, Bank]]
         name: list(reader) for name, reader in tqdm(readers.items(), desc="Reading graph banks", disable=not readers)
     }
     return [{name: banks[name] for name in names or []} for names in groups]
+
+
+def _choose_best_metric(training: ParserTrainingArguments, validation: list[str], structure: str) -> None:
+    names = [f"{Path(bank).name}_{metric}" for bank in validation for metric in METRICS[structure]]
+    if training.metric_for_best_model == "loss" and names:  # the Trainer's default; banks are scored without a loss
+        training.metric_for_best_model, training.greater_is_better = names[0], True
+    training.check_best_metric(names)
 
 
 def _training_sentences(train: dict[str, Bank], held_out: dict[str, Bank], structure: str) -> list[Sentence]:

@@ -6,6 +6,7 @@ from ..modeling.graph import Graph, Span, edges_of, spans_of
 from ..modeling.modeling_parser import BiaffineParser
 
 Bank = Sequence[tuple[str, Graph]]
+METRICS = {"tree": ("las", "uas"), "graph": ("labelled_f1", "unlabelled_f1", "exact_match")}
 
 
 def score_parser(parser: BiaffineParser, bank: Bank) -> dict[str, float]:

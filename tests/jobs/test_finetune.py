@@ -10,6 +10,7 @@ from sift_hf.cli import main
 from sift_hf.finetuning.arguments import Arguments
 from sift_hf.finetuning.data import load_data
 from sift_hf.finetuning.model import load_config
+from sift_hf.sources import SourceArguments, load_source
 
 
 def config_of(folder):
@@ -138,6 +139,8 @@ def test_faults_are_reported_by_row_before_training(train, tmp_path, change, mes
         ({"sift_variant": "baseline", "parser": "dm"}, "takes no --parser"),
         ({"metric_name": "mse"}, "does not fit"),
         ({"train_subsample": 99}, "more than the 32 training rows"),
+        ({"metric_for_best_model": "acuracy"}, "not among the metrics"),
+        ({"prediction_loss_only": True}, "need all predictions"),
         ({"streaming": True, "max_steps": -1}, "give --max_steps"),
     ],
 )
@@ -158,15 +161,51 @@ def test_training_and_predicting_on_graph_files(train, tmp_path, capsys, unalign
     assert (config["formalism"], config["relations"], config["parser_config"]) == ("amr", ["ARG0", "mod"], None)
     main(["predict", str(tmp_path / "out"), "Hi", "--parser", str(bank)])
     assert "probability_b" in capsys.readouterr().out
-    with pytest.raises(InputError, match="reads amr graphs, not dm"):
-        train(model_name_or_path=tmp_path / "out", output_dir=tmp_path / "other", validation_file=file, do_eval=True)
+    again = {"model_name_or_path": tmp_path / "out", "output_dir": tmp_path / "other", "validation_file": file}
+    for parser, message in ((None, "carries no parser"), ("dm", "reads amr graphs, not dm")):
+        with pytest.raises(InputError, match=message):
+            train(**again, do_eval=True, parser=parser)
+
+
+def test_a_baseline_is_evaluated_as_it_was_trained(train, tmp_path, capsys):
+    file = write(tmp_path / "a.csv", "text,body,label\nx,Dogs bark.,a\nx,Cats purr.,b\n")
+    before = train(train_file=file, validation_file=file, text_column_names="body", sift_variant="baseline")
+    again = {"model_name_or_path": tmp_path / "out", "validation_file": file, "do_eval": True}
+    assert train(**again, output_dir=tmp_path / "eval")["eval_loss"] == before["eval_loss"]
+    main(["predict", str(tmp_path / "out"), "--file", str(write(tmp_path / "b.csv", "note,body\nx,y\n"))])
+    assert "probability_a" in capsys.readouterr().out
+    for options, message in (
+        ({"sift_variant": "sift"}, "fit no other"),
+        ({"text_column_names": "text,body"}, "single"),
+    ):
+        with pytest.raises(InputError, match=message):
+            train(**again, **options, output_dir=tmp_path / "other")
+
+
+def test_a_model_with_unnamed_classes_is_evaluated_on_some_of_them(train, encoder, tmp_path):
+    model, _ = make_model(encoder, num_labels=3, sift_variant="baseline", sentence_pair=False)
+    model.save_pretrained(tmp_path / "model")
+    file = write(tmp_path / "a.csv", "text,label\na,2\nb,2\n")
+    assert train(model_name_or_path=tmp_path / "model", validation_file=file, do_eval=True)["eval_support_LABEL_2"] == 2
+
+
+def test_drop_last_is_for_training_rows_alone(train, pairs):
+    results = train(**pairs, sift_variant="baseline", dataloader_drop_last=True, per_device_eval_batch_size=5)
+    assert results["eval_support_entailment"] + results["eval_support_not_entailment"] == 13
+
+
+def test_folders_of_the_same_name_are_not_confused(tmp_path):
+    for word in ("one", "two"):
+        folder = tmp_path / word / "parsed"
+        main(["parse", str(write(tmp_path / "a.csv", f"text\n{word}\n")), "--output", str(folder)])
+        assert load_source(SourceArguments(dataset_name=str(folder)), ["train"]).splits["train"]["text"] == [word]
 
 
 def test_a_checkpoints_label_order_wins(train, encoder, pairs, tmp_path):
     model, _ = make_model(encoder, id2label={0: "not_entailment", 1: "entailment"})
     model.fusion_head.out_proj.bias.data[1] = 100
     model.save_pretrained(tmp_path / "model")
-    results = train(model_name_or_path=tmp_path / "model", validation_file=pairs["validation_file"], do_eval=True)
+    results = train(model_name_or_path=tmp_path / "model", **pairs, do_eval=True, parser="dm")
     assert results["eval_accuracy"] == 7 / 13
 
 

@@ -36,7 +36,10 @@ def test_real_task_loads_whole_then_trains_and_evaluates(real_data, train, name)
 def test_mnli_has_two_dev_sets_and_two_submission_files(train, tmp_path, capsys):
     for name in ("train", "dev_matched", "test_matched", "test_mismatched"):
         write(tmp_path / f"{name}.tsv", MNLI)
-    write(tmp_path / "dev_mismatched.tsv", MNLI + "2\t\t" + "word " * 300 + "\tcontradiction\n")
+    write(
+        tmp_path / "dev_mismatched.tsv",
+        MNLI.replace('n/a\tNone"', "Dogs bark.\tCats purr.") + "2\t\t" + "word " * 300 + "\tcontradiction\n",
+    )
     results = train(task_name="mnli", data_dir=tmp_path, do_train=True, do_eval=True, do_predict=True)
     assert (results["eval_samples"], results["eval_samples_mm"]) == (2, 3)
     assert "eval_accuracy_mm" in results
@@ -46,6 +49,12 @@ def test_mnli_has_two_dev_sets_and_two_submission_files(train, tmp_path, capsys)
         header, *rows = (line.split("\t") for line in (tmp_path / "out" / name).read_text().splitlines())
         assert (header, [index for index, _ in rows]) == (["index", "prediction"], ["0", "1"])
         assert {label for _, label in rows} <= set(TASKS["mnli"].classes)
+
+
+def test_a_mismatched_test_file_gives_the_mismatched_submission(train, tmp_path):
+    files = {"train_file": write(tmp_path / "a.tsv", MNLI), "test_file": write(tmp_path / "test_mismatched.tsv", MNLI)}
+    train(task_name="mnli", **files, do_train=True, do_predict=True, sift_variant="baseline")
+    assert [path.name for path in (tmp_path / "out").glob("*.tsv")] == ["MNLI-mm.tsv"]
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,7 @@ def test_stock_trainer_then_pipeline_from_raw_text(encoder, dm, pairs, tmp_path,
         np.testing.assert_allclose(found, expected, atol=1e-5)
     best = {"label": model.config.id2label[expected[0].argmax()], "score": pytest.approx(expected[0].max(), abs=1e-5)}
     assert classify(inputs[0]) == (best if num_labels == 2 else [best])
+    assert (len(classify(tuple(inputs))), classify([])) == (len(inputs), [])
 
 
 def test_a_model_without_a_parser_asks_for_graphs(encoder, tmp_path):
@@ -96,8 +97,10 @@ def test_predict_keeps_the_files_columns_and_never_overwrites(trained, tmp_path)
         main(command)
 
 
-def test_predict_refuses_an_encoder_and_a_lone_text(encoder, trained):
+def test_predict_refuses_an_encoder_a_lone_text_and_an_unknown_device(encoder, trained):
     with pytest.raises(SystemExit, match="not a finetuned SIFT model"):
         main(["predict", encoder, "a"])
     with pytest.raises(SystemExit, match="takes two texts"):
         main(["predict", str(trained), "a"])
+    with pytest.raises(SystemExit, match="--device abacus"):
+        main(["predict", str(trained), "a", "b", "--device", "abacus"])

@@ -1,4 +1,5 @@
 import signal
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -74,6 +75,16 @@ def test_a_run_stopped_in_mid_training(train, pairs, tmp_path, caplog, monkeypat
     )
 
 
+def test_a_run_stopped_after_its_last_step_takes_no_more(train, pairs, tmp_path, monkeypatch):
+    options = {**pairs, **OPTIONS, "max_steps": 3, "lr_scheduler_type": "constant"}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "evaluate", Mock(side_effect=KeyboardInterrupt))
+        train(**options)
+    before = {name: (tmp_path / "out" / name).read_bytes() for name in ("model.safetensors", "train_results.json")}
+    assert "eval_loss" in train(**options)
+    assert all((tmp_path / "out" / name).read_bytes() == content for name, content in before.items())
+
+
 def test_nothing_is_overwritten_unless_asked(train, pairs, tmp_path):
     out = tmp_path / "out"
     train(**pairs, **OPTIONS)
@@ -86,7 +97,9 @@ def test_nothing_is_overwritten_unless_asked(train, pairs, tmp_path):
         train(**pairs, output_dir=tmp_path)
     assert before == {path: path.stat().st_mtime_ns for path in out.rglob("*")}
 
-    notes = write(out / "notes.txt", "mine")
+    with pytest.raises(InputError, match="would replace its own input"):
+        train(**pairs, model_name_or_path=out / "checkpoint-8", overwrite_output_dir=True)
+    notes = write(out / "predictions-checked.tsv", "mine")
     train(**pairs, do_train=True, overwrite_output_dir=True)
     assert notes.exists()
     assert not [*out.glob("checkpoint-*"), *out.glob("eval_results.json")]

@@ -64,6 +64,13 @@ def test_a_tree_parser_makes_a_syntax_infused_model_that_takes_raw_text(command,
     assert "probability_entailment" in capsys.readouterr().out
 
 
+def test_the_best_checkpoint_goes_by_the_first_validation_score(command, tmp_path):
+    steps = flags(max_steps=2, eval_strategy="steps", eval_steps=1, save_steps=1, load_best_model_at_end=True)
+    main([*command, *steps, "--validation_files", str(tmp_path / "held.conllu")])
+    state = json.loads((tmp_path / "out/trainer_state.json").read_text())
+    assert state["best_metric"] == max(entry.get("eval_held.conllu_las", 0) for entry in state["log_history"])
+
+
 def test_an_interrupted_run_resumes(command, monkeypatch):
     steps, step = [], Trainer.training_step
 
