@@ -45,6 +45,9 @@ class SemanticGraphProcessor(ProcessorMixin):
             config = SemanticGraphConfig(**json.loads(Path(saved_alone).read_text(encoding="utf-8"))["config"])
         else:
             config = SemanticGraphConfig.from_pretrained(source, **options)
+        if config.base_model == source and not config.is_finetuned:
+            # An encoder. Only its own model type says which special tokens its tokenizer has.
+            return cls(AutoTokenizer.from_pretrained(source, trust_remote_code=False, **options), config)
         if find("tokenizer.json"):
             return cls(AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=False, **options), config)
         # A model saved without its processor. Finetuning leaves the vocabulary as it was.

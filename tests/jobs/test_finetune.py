@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from safetensors.torch import load_file
 from support import ROOT, chain_graph, flags, make_model, write
+from transformers import AutoProcessor, AutoTokenizer
 
 from sift_hf import InputError, demo, read_table
 from sift_hf.cli import main
@@ -49,6 +50,14 @@ def test_demo(encoder, tmp_path, capsys):
     demo.main([str(ROOT / "recipes/demo.json"), *flags(model_name_or_path=encoder, output_dir=tmp_path, max_steps=2)])
     printed = capsys.readouterr().out
     assert all(part in printed for part in ("Accuracy on pairs", "entailment (0.", "chased -ARG1-> cat"))
+
+
+def test_a_published_encoder_trains_and_keeps_its_tokenizer(train, tmp_path):
+    name = "distilbert/distilroberta-base"
+    file = write(tmp_path / "a.csv", "text,text_pair,label\nDogs bark.,Hi,a\nA cat <mask> on the mat.,Cats purr.,b\n")
+    train(model_name_or_path=name, train_file=file, validation_file=file, max_steps=1)
+    saved, original = AutoProcessor.from_pretrained(tmp_path / "out").tokenizer, AutoTokenizer.from_pretrained(name)
+    assert saved(["a", "b c"], ["d", "é"], padding=True) == original(["a", "b c"], ["d", "é"], padding=True)
 
 
 def test_head_learning_rate_is_for_everything_but_the_encoder(train, encoder, pairs, tmp_path):
