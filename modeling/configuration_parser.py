@@ -16,6 +16,7 @@ class BiaffineParserConfig(PreTrainedConfig):
         encoder_config: Any transformer encoder's configuration.
         base_model: The pretrained encoder that training began from.
         relations: The edge labels that the parser can give.
+        single_relations: Those that a head has once at most in a graph, such as "ARG1".
         formalism: The name that its graphs carry, such as "dm" or "ud".
         structure: "graph" decides each arc alone; "tree" gives each word one head and the sentence one root.
         arc_dim, label_dim: The widths of the layers under the arc and the label scorer.
@@ -30,6 +31,7 @@ class BiaffineParserConfig(PreTrainedConfig):
     encoder_config: Any = None
     base_model: str | None = None
     relations: list[str] = field(default_factory=list)
+    single_relations: list[str] = field(default_factory=list)
     formalism: str = "dm"
     structure: str = "graph"
     arc_dim: int = 256

@@ -32,6 +32,7 @@ from .words import MAX_SENTENCE_WORDS, split_sentences
 _DECODING_VERSION = 1
 _MAX_DISTANCE = 16
 _BATCH_WORDPIECES = 2048
+_MIN_CONFIDENCE = 0.45  # an edge raises the expected F1 if its chance of being right is over half that F1
 NO_ARC = -1
 
 
@@ -119,7 +120,8 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
     @property
     def fingerprint(self) -> str:
         """A hash of everything that decides the graphs."""
-        settings = [_DECODING_VERSION, self.formalism, self.config.structure, self.config.relations]
+        config = self.config
+        settings = [_DECODING_VERSION, config.formalism, config.structure, config.relations, config.single_relations]
         digest = hashlib.sha256(json.dumps(settings).encode())
         for _, tensor in sorted(self.state_dict().items()):
             digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
@@ -170,7 +172,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
     def decode(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Parse]:
         lengths = word_ids.amax(dim=1).tolist()
         arc_scores = arc_scores.masked_fill(~_possible_arcs(word_ids), -1e4)
-        chosen = arc_scores > 0
+        chosen = arc_scores.sigmoid() > _MIN_CONFIDENCE
         if self.config.structure == "tree":
             chosen = torch.zeros_like(chosen)
             for row, (scores, length) in enumerate(zip(arc_scores.cpu().numpy(), lengths, strict=True)):
@@ -179,12 +181,18 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
             chosen[:, 0] &= arc_scores[:, 0] == arc_scores[:, 0].amax(dim=1, keepdim=True)  # one top at most
         arcs = chosen.nonzero()
         parses = [Parse([], []) for _ in lengths]
-        relations = self._score_labels(words, arcs).argmax(-1).tolist()
-        for (row, head, dependent), relation in zip(arcs.tolist(), relations, strict=True):
+        label_chances, labels = self._score_labels(words, arcs).softmax(-1).max(-1)
+        confidences = (arc_scores[chosen].sigmoid() * label_chances).tolist()
+        candidates: list[dict[Edge, float]] = [{} for _ in lengths]
+        for (row, head, dependent), label, confidence in zip(arcs.tolist(), labels.tolist(), confidences, strict=True):
             if head == 0:
                 parses[row].tops.append(dependent - 1)
             else:
-                parses[row].edges.append((head - 1, dependent - 1, self.config.relations[relation]))
+                candidates[row][head - 1, dependent - 1, self.config.relations[label]] = confidence
+        for parse, edges in zip(parses, candidates, strict=True):
+            parse.edges.extend(
+                edges if self.config.structure == "tree" else _prune(edges, self.config.single_relations)
+            )
         return parses
 
     def _score_labels(self, words: Tensor, arcs: Tensor) -> Tensor:
@@ -233,6 +241,16 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
                 spans += sentence
             graphs.append(graph_over_words(text, spans, edges, tops, self.formalism))
         return graphs
+
+
+def _prune(confidences: dict[Edge, float], single_relations: list[str]) -> list[Edge]:
+    """The confident edges; of a head's several with one of `single_relations`, only the best."""
+    best: dict[Edge, Edge] = {}
+    for edge in sorted(confidences, key=confidences.__getitem__):
+        head, dependent, relation = edge
+        if confidences[edge] > _MIN_CONFIDENCE:
+            best[head, -1 if relation in single_relations else dependent, relation] = edge
+    return sorted(best.values())
 
 
 def _possible_arcs(word_ids: Tensor) -> Tensor:

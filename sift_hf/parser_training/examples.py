@@ -1,6 +1,7 @@
 """Turn a graph bank into the parser's training batches."""
 
 import random
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,15 @@ def to_sentence(text: str, graph: Graph, structure: str) -> Sentence:
     ]
     tops = [word_of[top] for top in graph.get("tops", []) if top in word_of]
     return Sentence([text[start:end] for start, end in words], edges, tops)
+
+
+def find_single_relations(sentences: Sequence[Sentence]) -> list[str]:
+    """The relations that a head repeats in under 1% of their edges."""
+    edges, heads = Counter[str](), Counter[str]()
+    for sentence in sentences:
+        edges.update(relation for _, _, relation in sentence.edges)
+        heads.update(relation for _, relation in {(head, relation) for head, _, relation in sentence.edges})
+    return sorted(relation for relation in edges if heads[relation] > 0.99 * edges[relation])
 
 
 def respell(sentence: Sentence) -> Sentence:

@@ -21,7 +21,7 @@ from ..preprocessing.text_files import plain_or_gzipped
 from ..runs import RunFolder
 from ..trainer import JobTrainer
 from .arguments import ParserArguments, ParserTrainingArguments
-from .examples import ParserCollator, Sentence, choose_structure, make_batches, to_sentence
+from .examples import ParserCollator, Sentence, choose_structure, find_single_relations, make_batches, to_sentence
 from .scores import METRICS, Bank, score_parser
 
 logger = logging.getLogger(__name__)
@@ -131,6 +131,7 @@ def _new_parser(args: ParserArguments, sentences: list[Sentence], formalism: str
             args.encoder,
             {"attention_probs_dropout_prob": 0.0} if has_dropout else {},
             relations=relations,
+            single_relations=find_single_relations(sentences) if structure == "graph" else [],
             formalism=formalism,
             structure=structure,
             arc_dim=args.arc_dim,

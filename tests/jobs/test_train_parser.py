@@ -49,6 +49,7 @@ def test_a_trained_parser_loads_and_parses_raw_text(command, tmp_path, caplog, s
     assert scores[metric] > 95
     assert "| held.conllu |" in (tmp_path / "out/README.md").read_text()
     full, small = load_parser(tmp_path / "out"), load_parser(tmp_path / "out/int8")
+    assert ("nsubj" in full.config.single_relations) == (structure == "graph")
     assert full.fingerprint != small.fingerprint
     for parser in (full, small):
         [graph] = parser(["The judge warned the actor."])

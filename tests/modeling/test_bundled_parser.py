@@ -41,6 +41,14 @@ def test_each_sentence_is_a_component(dm):
     assert (graph["starts"], graph["tops"]) == ([0, 5, 14, 19], [1, 3])
 
 
+def test_a_head_has_each_core_role_once(dm):
+    words = "dog cat gave saw the a to Kim said and ran old".split()
+    generator = random.Random(0)
+    for graph in dm([" ".join(generator.choices(words, k=15)) for _ in range(100)]):
+        roles = [role for role in zip(graph["sources"], graph["relations"], strict=True) if role[1].startswith("ARG")]
+        assert len(roles) == len(set(roles))
+
+
 def test_long_text_is_split_not_cut(dm):
     text = "the old dog chased a cat and " * 286
     [graph] = dm([text])
