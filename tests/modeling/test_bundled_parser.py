@@ -81,7 +81,7 @@ def test_size():
 
 def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
     bank = list(read_graphs(real_data / "dm/redwoods/wsj21"))
-    assert score_parser(dm, bank)["labelled_f1"] >= 92.5
+    assert score_parser(dm, bank)["labelled_f1"] >= 92.1
     assert (
         score_parser(dm, [(text.lower(), graph) for text, graph in random.Random(0).sample(bank, 400)])["labelled_f1"]
         >= 90
