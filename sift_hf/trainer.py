@@ -1,5 +1,7 @@
 """The stock Trainer, with a learning rate for the head, checkpoints that say when they are whole, and a safe push."""
 
+import logging
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +18,8 @@ from .flags import option
 from .modeling.errors import InputError, excerpt
 from .modeling.hub import hub_errors, require_token
 from .runs import CHECKPOINT_COMPLETE, RunFolder
+
+logger = logging.getLogger(__name__)
 
 _UPDATE_OPTIONS = (
     "learning_rate head_learning_rate num_train_epochs max_steps per_device_train_batch_size "
@@ -36,6 +40,10 @@ class JobArguments(TrainingArguments):
         if not torch.accelerator.is_available():
             self.use_cpu = True  # or --bf16 is refused, and several processes do not find each other
         super().__post_init__()
+        if self.use_cpu and os.environ.get("ACCELERATE_USE_CPU") == "False" and torch.get_num_threads() == 1:
+            logger.warning(
+                "This process has one CPU thread. To use every core, start it with `accelerate launch --cpu`."
+            )
         if self.push_to_hub:
             require_token(self.hub_token)
 

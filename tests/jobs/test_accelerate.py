@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from support import flags, make_encoder, run_python, write_pairs
 
 from sift_hf import read_table
+from sift_hf.trainer import JobArguments
 
 # Plain SGD without clipping or dropout, so that a wrongly scaled gradient shows.
 OPTIONS = {
@@ -83,3 +84,11 @@ def test_gradient_accumulation_gives_the_update_of_a_larger_batch(train, options
     assert_same_weights(tmp_path / "out", tmp_path / "accumulated")
     with pytest.raises(AssertionError):
         assert_same_weights(tmp_path / "out", tmp_path / "smaller")
+
+
+@pytest.mark.parametrize(("launched_with_cpu", "threads"), [(False, 1), (False, 4), (True, 1)])
+def test_a_launch_that_leaves_one_thread_is_pointed_out(monkeypatch, caplog, tmp_path, launched_with_cpu, threads):
+    monkeypatch.setenv("ACCELERATE_USE_CPU", str(launched_with_cpu))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    JobArguments(output_dir=str(tmp_path), use_cpu=True)
+    assert ("accelerate launch --cpu" in caplog.text) == (threads == 1 and not launched_with_cpu)
