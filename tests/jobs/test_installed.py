@@ -27,7 +27,7 @@ def test_installed_from_git_and_built_as_a_wheel_it_trains_outside_the_checkout(
     # Prints, on exit, where the package's modules came from.
     (site / "sitecustomize.py").write_text(
         "import atexit, sys\n"
-        "atexit.register(lambda: print([module for name, module in sys.modules.items() if 'sift_hf' in name]))\n"
+        "atexit.register(lambda: print([found for name, found in sys.modules.items() if name.startswith('sift_hf')]))\n"
     )
     command = flags(model_name_or_path=encoder, output_dir="out", max_steps=1, do_train=True, do_eval=True, **pairs)
     output = run_python(site / "bin/sift-hf", "train", *command, env={"PYTHONPATH": str(site)}, cwd=work).stdout
