@@ -18,7 +18,7 @@ class BiaffineParserConfig(PreTrainedConfig):
         relations: The edge labels that the parser can give.
         single_relations: Those that a head has once at most in a graph, such as "ARG1".
         formalism: The name that its graphs carry, such as "dm" or "ud".
-        structure: "graph" decides each arc alone; "tree" gives each word one head and the sentence one root.
+        structure: "graph" keeps the confident edges; "tree" gives each word one head and the sentence one root.
         arc_dim, label_dim: The widths of the layers under the arc and the label scorer.
         head_dropout: Dropout above the encoder.
         max_wordpieces: The longest input that the encoder takes.
