@@ -19,7 +19,8 @@ class BiaffineParserConfig(PreTrainedConfig):
         single_relations: Those that a head has once at most in a graph, such as "ARG1".
         formalism: The name that its graphs carry, such as "dm" or "ud".
         structure: "graph" keeps the confident edges; "tree" gives each word one head and the sentence one root.
-        arc_dim, label_dim: The widths of the layers under the arc and the label scorer.
+        arc_dim, label_dim: The widths of the layers under the arc and the label scorer. `None` leaves a layer out.
+        surface_features: Give the parser each word's letter case, and the distance between two words.
         head_dropout: Dropout above the encoder.
         max_wordpieces: The longest input that the encoder takes.
         tokenizer_bytes: The size of the compressed tokenizer, which is stored among the weights.
@@ -34,8 +35,9 @@ class BiaffineParserConfig(PreTrainedConfig):
     single_relations: list[str] = field(default_factory=list)
     formalism: str = "dm"
     structure: str = "graph"
-    arc_dim: int = 256
-    label_dim: int = 96
+    arc_dim: int | None = 256
+    label_dim: int | None = 96
+    surface_features: bool = True
     head_dropout: float = 0.1
     max_wordpieces: int = 512
     tokenizer_bytes: int = 0

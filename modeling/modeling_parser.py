@@ -68,20 +68,21 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None
         hidden_size = config.encoder_config.hidden_size
-        # Letter case marks names, and an uncased encoder would not see it.
-        self.shape_embeddings = nn.Embedding(NUM_SHAPES, self.encoder.get_input_embeddings().embedding_dim)
         self.dropout = nn.Dropout(config.head_dropout)
-        self.arc_projection = nn.Sequential(nn.Linear(hidden_size, 2 * config.arc_dim), nn.GELU())
-        self.label_projection = nn.Sequential(nn.Linear(hidden_size, 2 * config.label_dim), nn.GELU())
-        self.arc_scorer = Biaffine(config.arc_dim)
-        self.distance_scorer = nn.Linear(config.arc_dim, 2 * _MAX_DISTANCE + 1)
-        self.label_scorer = Biaffine(config.label_dim, len(config.relations))
+        self.arc_projection = _projection(hidden_size, config.arc_dim)
+        self.label_projection = _projection(hidden_size, config.label_dim)
+        self.arc_scorer = Biaffine(config.arc_dim or hidden_size)
+        self.label_scorer = Biaffine(config.label_dim or hidden_size, len(config.relations))
+        if config.surface_features:
+            # Letter case marks names, and an uncased encoder would not see it.
+            self.shape_embeddings = nn.Embedding(NUM_SHAPES, self.encoder.get_input_embeddings().embedding_dim)
+            self.distance_scorer = nn.Linear(config.arc_dim or hidden_size, 2 * _MAX_DISTANCE + 1)
         # Among the weights, the vocabulary survives every save of a model that carries this parser.
         self.register_buffer("tokenizer_data", torch.zeros(config.tokenizer_bytes, dtype=torch.uint8))
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, Biaffine) or module is self.shape_embeddings:
+        if isinstance(module, Biaffine) or module is getattr(self, "shape_embeddings", None):
             init.zeros_(module.weight)
         else:
             super()._init_weights(module)
@@ -139,19 +140,31 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
         self, input_ids: Tensor, word_ids: Tensor, shape_ids: Tensor, labels: Tensor | None = None
     ) -> ParserOutput:
         """Takes `WordEncoder`'s tensors. `labels` is [batch, head, dependent]: a relation's index, or `NO_ARC`."""
-        embeddings = self.encoder.get_input_embeddings()(input_ids) + self.shape_embeddings(shape_ids)
+        words = self.dropout(self.embed_words(input_ids, word_ids, shape_ids))
+        heads, dependents = self._project(self.arc_projection, words)
+        arc_scores = self.arc_scorer.all_pairs(heads, dependents).float()
+        if self.config.surface_features:
+            # Each dependent also says how far away, and on which side, it expects a head.
+            positions = torch.arange(words.shape[1], device=words.device)
+            distances = (positions - positions[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
+            by_distance = self.distance_scorer(dependents).gather(2, distances.expand(len(words), -1, -1)).mT
+            arc_scores = arc_scores + by_distance * (positions > 0)[:, None]
+        loss = None if labels is None else self.loss(arc_scores, words, word_ids, labels)
+        return ParserOutput(loss=loss, arc_scores=arc_scores, word_states=words)
+
+    def embed_words(self, input_ids: Tensor, word_ids: Tensor, shape_ids: Tensor) -> Tensor:
+        """Each word as the mean state of its wordpieces: [batch, word, hidden]."""
+        embeddings = self.encoder.get_input_embeddings()(input_ids)
+        if self.config.surface_features:
+            embeddings = embeddings + self.shape_embeddings(shape_ids)
         pieces = self.encoder(inputs_embeds=embeddings, attention_mask=word_ids >= 0).last_hidden_state
         positions = torch.arange(int(word_ids.max()) + 1, device=word_ids.device)
         in_word = (word_ids[:, None, :] == positions[:, None]).to(pieces.dtype)  # [batch, word, wordpiece]
-        words = self.dropout(in_word / in_word.sum(-1, keepdim=True).clamp(min=1) @ pieces)
+        return in_word / in_word.sum(-1, keepdim=True).clamp(min=1) @ pieces
 
-        heads, dependents = self.dropout(self.arc_projection(words)).chunk(2, dim=-1)
-        # Each dependent also says how far away, and on which side, it expects a head.
-        distances = (positions - positions[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
-        by_distance = self.distance_scorer(dependents).gather(2, distances.expand(len(words), -1, -1)).mT
-        arc_scores = self.arc_scorer.all_pairs(heads, dependents).float() + by_distance * (positions > 0)[:, None]
-        loss = None if labels is None else self.loss(arc_scores, words, word_ids, labels)
-        return ParserOutput(loss=loss, arc_scores=arc_scores, word_states=words)
+    def _project(self, projection: nn.Module | None, words: Tensor) -> Sequence[Tensor]:
+        """The words as heads and as dependents."""
+        return (words, words) if projection is None else self.dropout(projection(words)).chunk(2, dim=-1)
 
     def loss(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor, labels: Tensor) -> Tensor:
         """Per word: the arcs' cross-entropy, and the labels' on the gold arcs alone."""
@@ -196,7 +209,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
         return parses
 
     def _score_labels(self, words: Tensor, arcs: Tensor) -> Tensor:
-        heads, dependents = self.dropout(self.label_projection(words)).chunk(2, dim=-1)
+        heads, dependents = self._project(self.label_projection, words)
         row, head, dependent = arcs.unbind(1)
         return self.label_scorer(heads[row, head], dependents[row, dependent])
 
@@ -241,6 +254,10 @@ class BiaffineParser(PushWithCard, PreTrainedModel):
                 spans += sentence
             graphs.append(graph_over_words(text, spans, edges, tops, self.formalism))
         return graphs
+
+
+def _projection(hidden_size: int, width: int | None) -> nn.Module | None:
+    return None if width is None else nn.Sequential(nn.Linear(hidden_size, 2 * width), nn.GELU())
 
 
 def _prune(confidences: dict[Edge, float], single_relations: list[str]) -> list[Edge]:

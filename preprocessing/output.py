@@ -21,6 +21,10 @@ def written_whole(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch)
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_text(path: Path, text: str) -> None:
     with written_whole(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", errors="replace")
+
+
+def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
+    write_text(path, json.dumps(content, indent=indent) + "\n")

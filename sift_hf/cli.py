@@ -12,6 +12,7 @@ from .finetuning.arguments import Arguments
 from .finetuning.job import run_job
 from .modeling.errors import InputError
 from .parser_training import job as parser_job
+from .probing import job as probe_job
 
 _COMMANDS = {
     "train": (
@@ -21,6 +22,7 @@ _COMMANDS = {
     "predict": (predict_command.main, "label a text, a pair or a file"),
     "parse": (parse_command.main, "add graph columns to a dataset, and save or push it"),
     "train-parser": (parser_job.main, "train a biaffine parser on graph banks"),
+    "probe": (probe_job.main, "measure how much of a graph bank's structure a frozen encoder shows"),
 }
 
 

@@ -51,6 +51,14 @@ class JobArguments(TrainingArguments):
         # The Trainer pickles its arguments into every checkpoint, and pushes them.
         return {**vars(self), "hub_token": None}
 
+    def refuse_in_study(self, command: str) -> None:
+        """A study keeps scores and no weights, and trains one model after another."""
+        for name in ("push_to_hub", "resume_from_checkpoint", "load_best_model_at_end", "overwrite_output_dir"):
+            if getattr(self, name):
+                raise InputError(f"{command} takes no --{name}: it keeps every finished run's scores, and no weights")
+        if self.world_size > 1:
+            raise InputError(f"{command} runs in one process; start it without a launcher")
+
     def check_best_metric(self, names: Sequence[str]) -> None:
         """The Trainer would notice a wrong name only at its first evaluation."""
         asked = self.metric_for_best_model

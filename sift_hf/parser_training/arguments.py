@@ -8,14 +8,18 @@ from ..trainer import JobArguments
 
 
 @dataclass
-class ParserArguments:
+class BankArguments:
     train_files: list[str] | None = option(None, "Graph banks to learn from: SDP, MRP, CoNLL-U or Redwoods profiles.")
     validation_files: list[str] | None = option(None, "Graph banks to score after each epoch.")
     test_files: list[str] | None = option(None, "Graph banks to score once, at the end.")
-    held_out_files: list[str] | None = option(None, "Like --test_files, and their texts are removed from training.")
     data_dir: str = option(".", "The folder that the training, validation and test files are in.")
-    encoder: str = option("sentence-transformers/all-MiniLM-L6-v2", "A pretrained encoder's Hub id or folder.")
     structure: str | None = option(None, "Default: tree for CoNLL-U, else graph.", choices=["graph", "tree"])
+
+
+@dataclass
+class ParserArguments(BankArguments):
+    held_out_files: list[str] | None = option(None, "Like --test_files, and their texts are removed from training.")
+    encoder: str = option("sentence-transformers/all-MiniLM-L6-v2", "A pretrained encoder's Hub id or folder.")
     arc_dim: int = option(256, "The width of the arc scorer.")
     label_dim: int = option(96, "The width of the label scorer.")
     batch_tokens: int = option(1000, "Wordpieces in a batch.")

@@ -3,15 +3,20 @@
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from tqdm.auto import tqdm
 
 from ..modeling.batching import group_by_length
 from ..modeling.errors import InputError, excerpt
 from ..modeling.graph import Edge, Graph, edges_of, spans_of
 from ..modeling.modeling_parser import NO_ARC, BiaffineParser
 from ..modeling.words import split_words
+from ..preprocessing.graph_files import read_graphs
+from ..preprocessing.text_files import plain_or_gzipped
+from .scores import Bank
 
 
 class Sentence(NamedTuple):
@@ -20,7 +25,16 @@ class Sentence(NamedTuple):
     tops: list[int]
 
 
-def choose_structure(banks: Mapping[str, Sequence[tuple[str, Graph]]], asked: str | None) -> tuple[str, str]:
+def read_banks(folder: str, *groups: list[str] | None) -> list[dict[str, Bank]]:
+    # `read_graphs` looks at each file at once and reads it later, so a wrong name fails before minutes of reading.
+    readers = {name: read_graphs(plain_or_gzipped(Path(folder, name))) for names in groups for name in names or []}
+    banks = {
+        name: list(reader) for name, reader in tqdm(readers.items(), desc="Reading graph banks", disable=not readers)
+    }
+    return [{name: banks[name] for name in names or []} for names in groups]
+
+
+def choose_structure(banks: Mapping[str, Bank], asked: str | None) -> tuple[str, str]:
     """The banks' one formalism, and "tree" or "graph"."""
     formalisms = {graph["formalism"] for bank in banks.values() for _, graph in bank}
     if len(formalisms) != 1:
@@ -93,12 +107,13 @@ def make_batches(
 
 
 class ParserCollator:
-    def __init__(self, parser: BiaffineParser) -> None:
+    def __init__(self, parser: BiaffineParser, careless: bool = False) -> None:
+        self.careless = careless
         self.encode = parser.word_encoder
         self.relation_ids = {relation: index for index, relation in enumerate(parser.config.relations)}
 
     def __call__(self, batches: list[list[Sentence]]) -> dict[str, torch.Tensor]:
-        sentences = [respell(sentence) for batch in batches for sentence in batch]
+        sentences = [respell(sentence) if self.careless else sentence for batch in batches for sentence in batch]
         size = 1 + max(len(sentence.words) for sentence in sentences)
         labels = torch.full((len(sentences), size, size), NO_ARC).numpy()
         for row, sentence in enumerate(sentences):

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tqdm.auto import tqdm
+import torch
 from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
 
 from ..flags import parse_flags
@@ -15,13 +15,19 @@ from ..modeling.errors import InputError, first_line
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
-from ..preprocessing.graph_files import read_graphs
 from ..preprocessing.output import write_json
-from ..preprocessing.text_files import plain_or_gzipped
 from ..runs import RunFolder
 from ..trainer import JobTrainer
 from .arguments import ParserArguments, ParserTrainingArguments
-from .examples import ParserCollator, Sentence, choose_structure, find_single_relations, make_batches, to_sentence
+from .examples import (
+    ParserCollator,
+    Sentence,
+    choose_structure,
+    find_single_relations,
+    make_batches,
+    read_banks,
+    to_sentence,
+)
 from .scores import METRICS, Bank, score_parser
 
 logger = logging.getLogger(__name__)
@@ -49,19 +55,20 @@ def main(argv: Sequence[str]) -> None:
 
 def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> None:
     run = RunFolder(training, {name: value for name, value in asdict(args).items() if name not in _SCORED_ONLY})
-    train, validation, test = _read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
-    [held_out] = _read_banks(".", args.held_out_files)
+    train, validation, test = read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
+    [held_out] = read_banks(".", args.held_out_files)
     formalism, structure = choose_structure({**train, **validation, **test, **held_out}, args.structure)
     _choose_best_metric(training, list(validation), structure)
     sentences = _training_sentences(train, held_out, structure)
     set_seed(training.seed)
-    parser = _new_parser(args, sentences, formalism, structure)
-    if training.device.type == "cpu":
-        parser.set_attn_implementation("eager")  # on short sentences, its backward pass is several times faster
+    single = find_single_relations(sentences) if structure == "graph" else []
+    shape = {"arc_dim": args.arc_dim, "label_dim": args.label_dim, "single_relations": single}
+    parser = new_parser(BiaffineParser, args.encoder, sentences, formalism, structure, **shape)
+    parser.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
     if validation and training.eval_strategy == "no":
         training.eval_strategy = IntervalStrategy.EPOCH
     batches = make_batches(sentences, parser, args.batch_tokens, training.seed)
-    trainer = ParserTrainer(parser, training, ParserCollator(parser), batches, validation or None)
+    trainer = ParserTrainer(parser, training, ParserCollator(parser, careless=True), batches, validation or None)
     run.start()
     trainer.train(run.checkpoint)
     trainer.save_locally()
@@ -85,15 +92,6 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
     trainer.publish(run, parser_card(parser.config, trainer.published_name, settings, scores))
 
 
-def _read_banks(folder: str, *groups: list[str] | None) -> list[dict[str, Bank]]:
-    # `read_graphs` looks at each file at once and reads it later, so a wrong name fails before minutes of reading.
-    readers = {name: read_graphs(plain_or_gzipped(Path(folder, name))) for names in groups for name in names or []}
-    banks = {
-        name: list(reader) for name, reader in tqdm(readers.items(), desc="Reading graph banks", disable=not readers)
-    }
-    return [{name: banks[name] for name in names or []} for names in groups]
-
-
 def _choose_best_metric(training: ParserTrainingArguments, validation: list[str], structure: str) -> None:
     names = [f"{Path(bank).name}_{metric}" for bank in validation for metric in METRICS[structure]]
     if training.metric_for_best_model == "loss" and names:  # the Trainer's default; banks are scored without a loss
@@ -112,8 +110,6 @@ def _training_sentences(train: dict[str, Bank], held_out: dict[str, Bank], struc
         len(rows) - len(kept),
         len(kept) - len(sentences),
     )
-    if not any(sentence.edges for sentence in sentences):
-        raise InputError("the training files have no edges between anchored nodes")
     return sentences
 
 
@@ -122,22 +118,27 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _new_parser(args: ParserArguments, sentences: list[Sentence], formalism: str, structure: str) -> BiaffineParser:
+def new_parser(
+    kind: type[BiaffineParser],
+    encoder: str,
+    sentences: Sequence[Sentence],
+    formalism: str,
+    structure: str,
+    **options: Any,
+) -> BiaffineParser:
+    """An untrained parser for the relations of `sentences`. `options` are `BiaffineParserConfig` fields."""
     relations = sorted({relation for sentence in sentences for _, _, relation in sentence.edges})
+    if not relations:
+        raise InputError("the training files have no edges between anchored nodes")
     try:
         # Attention dropout takes much of a CPU's time.
-        has_dropout = hasattr(AutoConfig.from_pretrained(args.encoder), "attention_probs_dropout_prob")
-        parser = BiaffineParser.from_encoder(
-            args.encoder,
-            {"attention_probs_dropout_prob": 0.0} if has_dropout else {},
-            relations=relations,
-            single_relations=find_single_relations(sentences) if structure == "graph" else [],
-            formalism=formalism,
-            structure=structure,
-            arc_dim=args.arc_dim,
-            label_dim=args.label_dim,
+        has_dropout = hasattr(AutoConfig.from_pretrained(encoder), "attention_probs_dropout_prob")
+        encoder_options = {"attention_probs_dropout_prob": 0.0} if has_dropout else {}
+        parser = kind.from_encoder(
+            encoder, encoder_options, relations=relations, formalism=formalism, structure=structure, **options
         )
     except OSError as error:
-        raise InputError(f"cannot load the encoder {args.encoder}: {first_line(error)}") from error
-    parser.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
+        raise InputError(f"cannot load the encoder {encoder}: {first_line(error)}") from error
+    if not torch.accelerator.is_available():
+        parser.set_attn_implementation("eager")  # on short sentences, its backward pass is several times faster
     return parser
