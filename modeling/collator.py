@@ -9,7 +9,8 @@ import torch
 
 from .errors import InputError
 
-GRAPH_INPUTS = {"graph_nodes": 3, "graph_edges": 3, "graph_concepts": 2}  # and the width of each one's rows
+GRAPH_INPUTS = ("graph_nodes", "graph_edges", "graph_concepts")
+ROW_WIDTHS = {"graph_nodes": 3, "graph_edges": 3, "graph_concepts": 2, "text_characters": 2}
 
 
 @dataclass
@@ -19,14 +20,30 @@ class SemanticGraphCollator:
     processor: Any
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
-        names = self.processor.model_input_names
+        config = self.processor.config
+        names = self.processor.input_names(with_graphs=config.needs_graphs or "graph_nodes" in rows[0])
         if missing := [name for name in names if name not in rows[0]]:
             raise InputError(f"the rows have no {', '.join(missing)}: pass the dataset through sift_hf.encode first")
         batch = pad_inputs({name: [row[name] for row in rows] for name in names}, self.processor.tokenizer.pad_token_id)
+        # `add_encoder_states` stores float32 as bytes, which Arrow hands over far faster than lists.
+        if "encoder_states" in rows[0]:
+            length = 1 + (batch["graph_nodes"].shape[1] if "graph_nodes" in batch else 0)
+            states = _unpack([row["encoder_states"] for row in rows], length * config.hidden_size)
+            batch["encoder_states"] = states.unflatten(1, (length, -1))
+        if "parser_states" in rows[0]:
+            states = _unpack([row["parser_states"] for row in rows], len(rows[0]["parser_states"]) // 4)
+            batch["parser_states"] = states.unflatten(1, (config.num_texts, -1))
         label_name = "labels" if "labels" in rows[0] else "label"
         if rows[0].get(label_name) is not None:
             batch["labels"] = torch.stack([torch.as_tensor(row[label_name]) for row in rows])
         return batch
+
+
+def _unpack(rows: Sequence[bytes], width: int) -> torch.Tensor:
+    padded = np.zeros((len(rows), width), dtype=np.float32)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row) // 4] = np.frombuffer(row, dtype=np.float32)
+    return torch.from_numpy(padded)
 
 
 def pad_inputs(inputs: Mapping[str, Sequence[Any]], pad_token_id: int) -> dict[str, torch.Tensor]:
@@ -34,8 +51,8 @@ def pad_inputs(inputs: Mapping[str, Sequence[Any]], pad_token_id: int) -> dict[s
     batch = {}
     for name, rows in inputs.items():
         shape = [len(rows), max([int(name != "graph_concepts"), *map(len, rows)])]
-        if name in GRAPH_INPUTS:
-            padded = np.full([*shape, GRAPH_INPUTS[name]], -1, dtype=np.int64)
+        if name in ROW_WIDTHS:
+            padded = np.full([*shape, ROW_WIDTHS[name]], -1, dtype=np.int64)
         else:
             padded = np.full(shape, pad_token_id if name == "input_ids" else 0, dtype=np.int64)
         for index, row in enumerate(rows):

@@ -12,18 +12,30 @@ logger = logging.getLogger(__name__)
 
 CHECKPOINT_FORMAT_VERSION = 1
 ENCODER_TYPES = ("roberta", "xlm-roberta")
-VARIANTS = ("sift", "baseline")
-UNALIGNED_NODES = ("concept", "zero")
-# These mean nothing to a variant without graph layers.
-GRAPH_OPTIONS = (
-    "graph_dim",
-    "num_bases",
-    "num_graph_layers",
-    "num_composition_layers",
-    "graph_dropout",
-    "final_dropout",
-    "unaligned_nodes",
-)
+CHOICES = {
+    "sift_variant": ("sift", "light", "baseline", "hidden", "parallel"),
+    "encoder_mode": ("finetune", "frozen", "static"),
+    "graph_layer": ("rgcn", "gcn", "gat"),
+    "unaligned_nodes": ("concept", "zero"),
+    "graph_control": ("none", "shuffled", "edgeless"),
+}
+GRAPH_VARIANTS = ("sift", "light", "parallel")
+_VARIANTS_OF_MODE = {"frozen": ("sift", "baseline", "hidden"), "static": ("sift",)}
+# The variants that each option means something to. The others refuse it.
+GRAPH_OPTIONS: dict[str, tuple[str, ...]] = {
+    "graph_layer": GRAPH_VARIANTS,
+    "graph_control": GRAPH_VARIANTS,
+    "unaligned_nodes": GRAPH_VARIANTS,
+    "graph_dim": GRAPH_VARIANTS,
+    "num_bases": GRAPH_VARIANTS,
+    "num_graph_layers": GRAPH_VARIANTS,
+    "num_composition_layers": GRAPH_VARIANTS,
+    "graph_dropout": GRAPH_VARIANTS,
+    "final_dropout": GRAPH_VARIANTS,
+    "pair_attention": GRAPH_VARIANTS,
+    "concat_first_token": ("sift",),
+    "graph_loss_weight": ("light",),
+}
 
 
 class SemanticGraphConfig(RobertaConfig):
@@ -35,13 +47,24 @@ class SemanticGraphConfig(RobertaConfig):
         sentence_pair: Whether an example is two texts or one.
         text_columns: The columns that it was trained on, which the commands look for first in a new file.
         max_seq_length: The most wordpieces in an example.
-        sift_variant: "sift", or "baseline" for RoBERTa's own classifier, which reads no graph.
+        sift_variant: Which vectors reach the classifier.
+            "sift": the first token's and the graphs'.
+            "baseline": the first token's alone, in RoBERTa's own head.
+            "light": the same, but training adds a second classifier over the graphs.
+            "hidden": the first token's and the pooled states of the model's parser.
+            "parallel": as "sift", but nodes start from word embeddings and not from the encoder's states.
+        encoder_mode: "finetune", "frozen", or "static" for frozen word embeddings and no transformer.
+        graph_layer: "rgcn", or "gcn" or "gat", which read no edge labels and have no bases.
+        graph_control: "none", or have the processor make each graph "shuffled" or "edgeless".
         graph_dim: The width of a node's state.
         num_bases: The basis matrices that the relations share, when there are more relations than that.
         num_graph_layers: Graph layers over each text's own graph.
         num_composition_layers: Graph layers after the attention between a pair's graphs.
         graph_dropout: Dropout between graph layers.
         final_dropout: Dropout on the pooled graphs.
+        graph_loss_weight: The graph classifier's share of the "light" variant's loss.
+        pair_attention: Whether a pair's graphs attend to each other and go through the composition layers.
+        concat_first_token: Whether the first token's vector joins the graphs'.
         unaligned_nodes: A node with no anchor starts from its "concept" (AMRv1) or from "zero" (AMRv0).
         chunk_by_length: Encode a batch in chunks of similar length. `None` does so on CPU only.
         base_model: The pretrained encoder that finetuning began from.
@@ -56,12 +79,18 @@ class SemanticGraphConfig(RobertaConfig):
     text_columns: list[str] | None = None
     max_seq_length: int = 256
     sift_variant: str = "sift"
+    encoder_mode: str = "finetune"
+    graph_layer: str = "rgcn"
+    graph_control: str = "none"
     graph_dim: int = 256
     num_bases: int = 20
     num_graph_layers: int = 2
     num_composition_layers: int = 2
     graph_dropout: float = 0.0
     final_dropout: float = 0.0
+    graph_loss_weight: float = 0.2
+    pair_attention: bool = True
+    concat_first_token: bool = True
     unaligned_nodes: str = "concept"
     chunk_by_length: bool | None = None
     base_model: str | None = None
@@ -70,7 +99,26 @@ class SemanticGraphConfig(RobertaConfig):
 
     @property
     def uses_graphs(self) -> bool:
-        return self.sift_variant != "baseline"
+        """Whether the model has graph layers, and so trains on graphs."""
+        return self.sift_variant in GRAPH_VARIANTS
+
+    @property
+    def needs_graphs(self) -> bool:
+        """Whether it needs graphs to predict as well."""
+        return self.uses_graphs and not self.has_plain_classifier
+
+    @property
+    def has_plain_classifier(self) -> bool:
+        """Whether its logits come from RoBERTa's own head."""
+        return self.sift_variant in ("baseline", "light")
+
+    @property
+    def fuses_first_token(self) -> bool:
+        return self.concat_first_token and self.encoder_mode != "static" and not self.has_plain_classifier
+
+    @property
+    def num_texts(self) -> int:
+        return 2 if self.sentence_pair else 1
 
     @property
     def is_finetuned(self) -> bool:
@@ -108,24 +156,35 @@ class SemanticGraphConfig(RobertaConfig):
         """Called by the model, because `from_pretrained` sets fields after the configuration is built."""
         if self.format_version > CHECKPOINT_FORMAT_VERSION:
             raise InputError(f"this checkpoint has format version {self.format_version}; upgrade sift_hf to load it")
-        for name, choices in (("sift_variant", VARIANTS), ("unaligned_nodes", UNALIGNED_NODES)):
+        for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
         for name, least in (("graph_dim", 1), ("num_bases", 1), ("num_graph_layers", 0), ("num_composition_layers", 0)):
             if getattr(self, name) < least:
                 raise InputError(f"{name} must be at least {least}, not {getattr(self, name)}")
-        for name in ("graph_dropout", "final_dropout"):
+        for name in ("graph_dropout", "final_dropout", "graph_loss_weight"):
             if not 0 <= getattr(self, name) < 1:
                 raise InputError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}")
         if self.max_seq_length < 6:
             raise InputError(f"max_seq_length must be at least 6, not {self.max_seq_length}")
         if len(set(self.relations)) != len(self.relations):
             raise InputError("relations must not repeat")
-        changed = [name for name in GRAPH_OPTIONS if getattr(self, name) != getattr(type(self), name)]
-        if changed and not self.uses_graphs:
+        self._check_combination()
+
+    def _check_combination(self) -> None:
+        variant, mode = self.sift_variant, self.encoder_mode
+        if variant not in _VARIANTS_OF_MODE.get(mode, [variant]):
             raise InputError(
-                f"the {self.sift_variant} variant has no graph layers, so it takes no {', '.join(changed)}"
+                f"encoder_mode {mode} goes only with sift_variant {', '.join(_VARIANTS_OF_MODE[mode])}, not {variant}"
             )
+        unfit = [
+            name
+            for name, variants in GRAPH_OPTIONS.items()
+            if variant not in variants and getattr(self, name) != getattr(type(self), name)
+        ]
+        if unfit:
+            reason = "" if self.uses_graphs else " has no graph layers, so it"
+            raise InputError(f"the {variant} variant{reason} takes no {', '.join(unfit)}")
 
 
 SemanticGraphConfig.register_for_auto_class()

@@ -19,12 +19,12 @@ _TEMPLATE = """\
 
 ## Use
 
-It needs `torch`, `transformers` and `torch-geometric`. The code that runs it is in this repository.
+{needs}
 
 ```python
 from transformers import pipeline
 
-classify = pipeline("text-classification", model={repo}, trust_remote_code=True)
+classify = pipeline("text-classification", model={repo}, {option})
 {example}
 ```
 
@@ -54,6 +54,15 @@ classify = pipeline("text-classification", model={repo}, trust_remote_code=True)
 - Schlichtkrull et al. (2018). Modeling Relational Data with Graph Convolutional Networks.
 - Dozat and Manning (2018). Simpler but More Accurate Semantic Dependency Parsing.
 """
+_REMOTE_CODE = "It needs `torch`, `transformers` and `torch-geometric`. The code that runs it is in this repository."
+_STOCK = "It is a stock `RobertaForSequenceClassification`, and needs only `torch` and `transformers`."
+_KINDS = {
+    "sift": "SIFT, which adds a graph network to",
+    "light": "SIFT-Light, which is trained beside a graph network and predicts with a plain classifier over",
+    "baseline": "SIFT's baseline, a plain classifier over",
+    "hidden": "A classifier that adds a parser's pooled states to",
+    "parallel": "SIFT with a graph network over word embeddings, beside",
+}
 _GRAPH_EXAMPLE = """\
 # Each text needs its graph: character spans for the nodes, and labelled edges between them.
 graph = {{"starts": [0, 5], "ends": [4, 9], "sources": [1], "targets": [0], "relations": [{relation}]}}
@@ -71,9 +80,11 @@ class TrainingRecord:
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # split → metric → value
 
 
-def model_card(config: SemanticGraphConfig, repo_id: str, record: TrainingRecord | None = None) -> ModelCard:
+def model_card(
+    config: SemanticGraphConfig, repo_id: str, record: TrainingRecord | None = None, exported: bool = False
+) -> ModelCard:
     name = public_name(repo_id)
-    kind = "SIFT, which adds a graph network to" if config.uses_graphs else "SIFT's baseline, a plain classifier over"
+    kind = _KINDS[config.sift_variant]
     task = "a score" if config.num_labels == 1 else f"the labels {', '.join(map(escaped, config.id2label.values()))}"
     summary = (
         f"{kind} {escaped(public_name(config.base_model or 'RoBERTa'))}. "
@@ -81,7 +92,8 @@ def model_card(config: SemanticGraphConfig, repo_id: str, record: TrainingRecord
     )
     if record:
         summary += f" It was finetuned on {escaped(public_name(record.dataset))} {escaped(record.dataset_config or '')}"
-    options = ("sift_variant", "max_seq_length", *(GRAPH_OPTIONS if config.uses_graphs else ()))
+    options = ["sift_variant", "encoder_mode", "max_seq_length"]
+    options += [option for option, variants in GRAPH_OPTIONS.items() if config.sift_variant in variants]
     settings = {**{option: getattr(config, option) for option in options}, **(record.settings if record else {})}
     scores = [
         (split, metric, value)
@@ -95,6 +107,8 @@ def model_card(config: SemanticGraphConfig, repo_id: str, record: TrainingRecord
             name=escaped(name),
             summary=summary.rstrip(" .") + ".",
             repo=literal(repo_id),
+            needs=_STOCK if exported else _REMOTE_CODE,
+            option="truncation=True" if exported else "trust_remote_code=True",
             example=_example(config),
             graphs=_graph_source(config, record),
             results=results if scores else "None were recorded.",
@@ -134,18 +148,24 @@ def _metadata(
 
 def _example(config: SemanticGraphConfig) -> str:
     example = '"text": "Dogs bark."' + (', "text_pair": "Cats purr."' if config.sentence_pair else "")
-    if not config.uses_graphs or config.parser_config:
+    if not config.needs_graphs or config.parser_config:
         return f"print(classify({{{example}}}))"
     example += ', "graph": graph' + (', "graph_pair": graph' if config.sentence_pair else "")
     return _GRAPH_EXAMPLE.format(relation=literal(next(iter(config.relations), ""))) + f"print(classify({{{example}}}))"
 
 
 def _graph_source(config: SemanticGraphConfig, record: TrainingRecord | None) -> str:
+    if config.sift_variant == "hidden":
+        return "This variant reads no graphs, but the states of the parser that it carries, so it takes raw text."
     if not config.uses_graphs:
         return "This variant reads no graphs."
     text = f"Formalism: {escaped(config.formalism or 'not recorded')}, with {len(config.relations)} known relations."
     if record and record.graph_source:
         text += f" The training graphs came from {escaped(record.graph_source)}."
+    if config.graph_control != "none":
+        text += f" This is a control: the processor makes every graph {config.graph_control}."
+    if not config.needs_graphs:
+        return text + " Only training reads graphs, so the model takes raw text."
     if config.parser_config:
         return text + " The model carries its biaffine parser, so it takes raw text."
     return text + " The model carries no parser: give it graphs from the same source."

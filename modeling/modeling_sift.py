@@ -1,11 +1,13 @@
 """SIFT: RoBERTa with a relational graph network over each text's semantic graph (Wu, Peng and Smith 2021)."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import torch
 from huggingface_hub import ModelCard
 from torch import Tensor, nn
 from torch.nn import functional
+from torch_geometric.nn import Linear as PyGLinear
 from transformers import RobertaModel, RobertaPreTrainedModel
 from transformers import initialization as init
 from transformers.modeling_outputs import SequenceClassifierOutput
@@ -16,28 +18,29 @@ from .biaffine import Biaffine
 from .carried_parser import CarriedParser
 from .configuration_sift import SemanticGraphConfig
 from .errors import InputError
+from .gat import GroupedGATConv
 from .graph import check_formalism
-from .graph_encoder import GraphEncoder, average_concepts, average_wordpieces
+from .graph_encoder import GraphEncoder
+from .heads import FusionHead
 from .hub import PushWithCard
 from .model_card import model_card
+from .node_inputs import average_concepts, average_wordpieces
 from .pipeline_sift import SemanticGraphPipeline
 from .processing_sift import SemanticGraphProcessor
 from .rgcn import GroupedRGCNConv
 
+_NO_LABELS = (
+    "in training, the light variant needs labels for its graph loss; "
+    "with label_smoothing_factor or compute_loss_func, the Trainer keeps them from the model"
+)
 
-class FusionHead(nn.Module):
-    """Classifies the first token's state together with the pooled graphs."""
 
-    def __init__(self, config: SemanticGraphConfig, graphs_dim: int) -> None:
-        super().__init__()
-        self.dense = nn.Linear(config.hidden_size, config.hidden_size)
-        self.dropout = nn.Dropout(config.hidden_dropout_prob)
-        self.norm = nn.LayerNorm(config.hidden_size + graphs_dim)
-        self.out_proj = nn.Linear(config.hidden_size + graphs_dim, config.num_labels)
+@dataclass
+class SemanticGraphOutput(SequenceClassifierOutput):
+    """Nodes are in the order of `graph_nodes`, and padding has zeros."""
 
-    def forward(self, states: Tensor, graphs: Tensor) -> Tensor:
-        first_token = self.dropout(self.dense(states[:, 0]).tanh())
-        return self.out_proj(self.norm(torch.cat([first_token, graphs], dim=-1)))
+    node_states: Tensor | None = None  # [batch, node, graph_dim], after the last graph layer
+    pair_attention: Tensor | None = None  # [batch, node, node]; a row sums to 1 over the other graph's nodes
 
 
 class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel):
@@ -47,7 +50,7 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
     config_class = SemanticGraphConfig
     accepts_loss_kwargs = False  # the loss is a batch's mean; the Trainer must scale it for gradient accumulation
     _keep_in_fp32_modules_strict = ["parser.*.weight", "parser.*.bias"]  # noqa: RUF012
-    _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler"]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold"]  # noqa: RUF012
 
     def __init__(self, config: SemanticGraphConfig) -> None:
         config.check()
@@ -55,20 +58,28 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         self.roberta = RobertaModel(config, add_pooling_layer=False)
         if config.uses_graphs:
             self.graph_encoder = GraphEncoder(config)
-            self.fusion_head = FusionHead(config, self.graph_encoder.output_dim)
-        else:
+        if config.sift_variant != "baseline":
+            self.fusion_head = FusionHead(config)
+        if config.has_plain_classifier:
             self.classifier = RobertaClassificationHead(config)
-        self.parser = CarriedParser.from_config_dict(config.parser_config) if config.parser_config else None
+        self.parser: CarriedParser | None = None
+        if config.parser_config:
+            self._carry(CarriedParser.from_config_dict(config.parser_config))
         self._name_remote_code()
         self.post_init()
+        self.train()
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.config.encoder_mode != "finetune":  # here, because `from_pretrained` unfreezes what it loads
+            self.roberta.eval().requires_grad_(False)
+        return self
 
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, GroupedRGCNConv):
-            for weight in (module.weight, module.comp, module.root):
-                if weight is not None:
-                    bound = (6 / sum(weight.shape[-2:])) ** 0.5  # Glorot for each matrix of a stack, as in PyG
-                    init.uniform_(weight, -bound, bound)
-            init.zeros_(module.bias)
+        if isinstance(module, GroupedRGCNConv | GroupedGATConv | PyGLinear):
+            for name, weight in module.named_parameters(recurse=False):
+                bound = 0.0 if name == "bias" else (6 / sum(weight.shape[-2:])) ** 0.5  # Glorot, as in PyG
+                init.uniform_(weight, -bound, bound)
         elif isinstance(module, Biaffine):
             init.normal_(module.weight, std=self.config.initializer_range)
         else:
@@ -93,11 +104,21 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
     def set_parser(self, parser: Any) -> None:
         """Carry a frozen copy of a biaffine parser, so that the saved model takes raw text. `None` removes it."""
         carried = None if parser is None else CarriedParser.copy_of(parser).to(self.device)
+        if self.config.sift_variant == "hidden" and self.parser is not None:
+            if carried is None or carried.fingerprint != self.parser.fingerprint:
+                raise InputError("the hidden variant's weights fit the states of its own parser, and of no other")
+            return
         if carried is not None:
             check_formalism(carried.formalism, self.config.formalism)
             self.config.formalism = carried.formalism
-        self.parser = carried
+        self._carry(carried)
         self.config.parser_config = None if carried is None else carried.config.to_diff_dict()
+
+    def _carry(self, parser: CarriedParser | None) -> None:
+        self.parser = parser
+        if parser is not None and self.config.sift_variant == "hidden":
+            self.parser_projection = nn.Linear(parser.config.encoder_config.hidden_size, self.config.graph_dim)
+            self.parser_projection.to(self.fusion_head.out_proj.weight)
 
     def card(self, repo_id: str) -> ModelCard:
         return model_card(self.config, repo_id)
@@ -110,8 +131,13 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         graph_edges: Tensor | None = None,
         graph_concepts: Tensor | None = None,
         labels: Tensor | None = None,
-    ) -> SequenceClassifierOutput:
-        """The graph tensors are padded at the end with rows of -1. A pair's two graphs share them.
+        text_characters: Tensor | None = None,
+        encoder_states: Tensor | None = None,
+        parser_states: Tensor | None = None,
+        output_node_states: bool = False,
+        output_pair_attention: bool = False,
+    ) -> SemanticGraphOutput:
+        """The graph and character tensors are padded at the end with rows of -1. A pair's two texts share them.
 
         Args:
             input_ids, attention_mask: [batch, wordpiece]
@@ -119,18 +145,78 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
             graph_edges: [batch, edge, 3]: source node, target node, relation id.
             graph_concepts: [batch, piece, 2]: an unanchored node, and a token id of its concept.
             labels: [batch] class ids or scores, or [batch, label] zeros and ones.
+            text_characters: [batch, character, 2]: a code point, and which text. For the hidden variant's parser.
+            encoder_states, parser_states: What `embed` and `pool_parser_states` give, if computed beforehand.
         """
-        states = self._encode(input_ids, torch.ones_like(input_ids) if attention_mask is None else attention_mask)
-        if not self.config.uses_graphs:
-            logits = self.classifier(states)
-        elif graph_nodes is None or graph_edges is None:
+        config, graphs = self.config, None
+        trains_light = self.training and config.sift_variant == "light"
+        if trains_light and labels is None:
+            raise InputError(_NO_LABELS)
+        reads_graphs = config.needs_graphs or trains_light or output_node_states or output_pair_attention
+        if reads_graphs and not config.uses_graphs:
+            raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
+        if reads_graphs and (graph_nodes is None or graph_edges is None):
             raise InputError("this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer")
+
+        if encoder_states is None:
+            encoder_states = self.embed(
+                input_ids, attention_mask, graph_nodes if reads_graphs else None, graph_concepts
+            )
+        states = encoder_states.to(self.dtype)
+        first_token = states[:, 0]
+        if reads_graphs and graph_nodes is not None:
+            graphs = self.graph_encoder(states[:, 1:], graph_nodes[..., 2], graph_edges)
+
+        if config.has_plain_classifier:
+            logits = self.classifier(states[:, :1])
+        elif graphs is not None:
+            logits = self.fusion_head(first_token, graphs.pooled)
         else:
-            nodes = average_wordpieces(states, graph_nodes)
-            if graph_concepts is not None and graph_concepts.numel() and self.config.unaligned_nodes == "concept":
-                nodes = nodes + average_concepts(self.roberta.get_input_embeddings(), graph_concepts, nodes.shape[1])
-            logits = self.fusion_head(states, self.graph_encoder(nodes, graph_nodes[..., 2], graph_edges))
-        return SequenceClassifierOutput(loss=None if labels is None else self.loss(logits, labels), logits=logits)
+            pooled = self.pool_parser_states(text_characters) if parser_states is None else parser_states
+            logits = self.fusion_head(first_token, self.parser_projection(pooled.to(self.dtype)).relu())
+
+        loss = None if labels is None else self.loss(logits, labels)
+        if trains_light and graphs and loss is not None and labels is not None:
+            loss = loss.lerp(self.loss(self.fusion_head(first_token, graphs.pooled), labels), config.graph_loss_weight)
+        return SemanticGraphOutput(
+            loss=loss,
+            logits=logits,
+            node_states=graphs.node_states if graphs and output_node_states else None,
+            pair_attention=graphs.pair_attention if graphs and output_pair_attention else None,
+        )
+
+    def embed(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        graph_nodes: Tensor | None = None,
+        graph_concepts: Tensor | None = None,
+    ) -> Tensor:
+        """All that the heads take from the encoder: the first token, then each node. [batch, 1 + node, hidden]"""
+        config, embeddings = self.config, self.roberta.get_input_embeddings()
+        if config.encoder_mode == "static":
+            states = embeddings(input_ids)
+        else:
+            states = self._encode(input_ids, torch.ones_like(input_ids) if attention_mask is None else attention_mask)
+        if graph_nodes is None:
+            return states[:, :1]
+        nodes = average_wordpieces(embeddings(input_ids) if config.sift_variant == "parallel" else states, graph_nodes)
+        if graph_concepts is not None and graph_concepts.numel() and config.unaligned_nodes == "concept":
+            nodes = nodes + average_concepts(embeddings, graph_concepts, nodes.shape[1])
+        return torch.cat([states[:, :1], nodes], dim=1)
+
+    def pool_parser_states(self, text_characters: Tensor | None) -> Tensor:
+        """The hidden variant's vector for each text: [batch, text, the parser's hidden size]."""
+        if self.parser is None:
+            raise InputError("the hidden variant reads a parser's states: call model.set_parser(load_parser('dm'))")
+        if text_characters is None:
+            raise InputError("this model needs the text: make its inputs with SemanticGraphProcessor, not a tokenizer")
+        texts = [
+            "".join(chr(character) for character, owner in row if owner == side)
+            for row in text_characters.tolist()
+            for side in range(self.config.num_texts)
+        ]
+        return self.parser.pool(texts).unflatten(0, (-1, self.config.num_texts))
 
     def _encode(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
         chunk = self.config.chunk_by_length

@@ -17,10 +17,13 @@ class PairAttention(nn.Module):
         self.scorer = Biaffine(width)
         self.compare = nn.Linear(4 * width, width)
 
-    def forward(self, states: Tensor, sides: Tensor) -> Tensor:
-        """[batch, node, width], and each node's graph (0, 1, or -1 for padding) → [real node, width]"""
-        opposite = sides[:, :, None] + sides[:, None, :] == 1  # [batch, node, node]
+    def forward(self, states: Tensor, sides: Tensor, real: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
+        """Takes [batch, node, width], each node's graph (0, 1, or -1 for padding), and the real nodes' indices.
+
+        Returns the new states, [real node, width], and the attention, [batch, node, node].
+        """
+        opposite = sides[:, :, None] + sides[:, None, :] == 1
         scores = self.scorer.all_pairs(states, states)
-        attention = scores.masked_fill(~opposite, torch.finfo(scores.dtype).min).softmax(dim=-1)
-        own, other = states[sides >= 0], (attention @ states)[sides >= 0]
-        return self.compare(torch.cat([own, other, own - other, own * other], dim=-1)).relu()
+        attention = scores.masked_fill(~opposite, torch.finfo(scores.dtype).min).softmax(dim=-1) * opposite
+        own, other = states[real], (attention @ states)[real]
+        return self.compare(torch.cat([own, other, own - other, own * other], dim=-1)).relu(), attention

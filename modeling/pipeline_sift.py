@@ -55,9 +55,9 @@ class SemanticGraphPipeline(TextClassificationPipeline):
 
     def featurise(self, inputs: list[Any]) -> BatchEncoding:
         examples = [self._as_example(item) for item in inputs]
-        names = list(_GRAPH_OF)[: 1 + self.model.config.sentence_pair]
+        names = list(_GRAPH_OF)[: self.model.config.num_texts]
         columns = {name: [example[name] for example in examples] for name in names}
-        if self.model.config.uses_graphs:
+        if self.model.config.needs_graphs:
             texts = [example[name] for example in examples for name in names if example.get(_GRAPH_OF[name]) is None]
             parsed = self._parse(list(dict.fromkeys(texts)))
             for name in names:

@@ -12,6 +12,7 @@ from transformers.utils import cached_file
 from .alignment import align_nodes, concept_texts
 from .collator import GRAPH_INPUTS, pad_inputs
 from .configuration_sift import SemanticGraphConfig
+from .controls import apply_control
 from .errors import InputError, at
 from .graph import Graph, check_formalism, check_graph, check_text, edges_of, spans_of
 
@@ -58,7 +59,12 @@ class SemanticGraphProcessor(ProcessorMixin):
 
     @property
     def model_input_names(self) -> list[str]:
-        return ["input_ids", "attention_mask", *(GRAPH_INPUTS if self.config.uses_graphs else ())]
+        return self.input_names(with_graphs=True)
+
+    def input_names(self, with_graphs: bool) -> list[str]:
+        """SIFT-Light takes examples with graphs and without."""
+        names = ["input_ids", "attention_mask", *(GRAPH_INPUTS if with_graphs and self.config.uses_graphs else ())]
+        return names + ["text_characters"] * (self.config.sift_variant == "hidden")
 
     @property
     def max_length(self) -> int:
@@ -77,47 +83,53 @@ class SemanticGraphProcessor(ProcessorMixin):
         if (text_pair is not None) != self.config.sentence_pair:
             takes = "pairs: give text_pair too" if self.config.sentence_pair else "single texts, not pairs"
             raise InputError(f"this model takes {takes} (its sentence_pair is {self.config.sentence_pair})")
-        sides = [(text, graph), (text_pair, graph_pair)][: 1 + self.config.sentence_pair]
-        if self.config.uses_graphs and any(graphs is None for _, graphs in sides):
+        sides = [(text, graph), (text_pair, graph_pair)][: self.config.num_texts]
+        given = [graphs is not None for _, graphs in sides]
+        with_graphs = self.config.needs_graphs or (self.config.uses_graphs and any(given))
+        if with_graphs and not all(given):
             raise InputError(
                 f"this model needs {'graph and graph_pair' if len(sides) == 2 else 'graph'} with each text"
             )
         texts = [_as_list(texts, single) for texts, _ in sides]
-        graphs = [_as_list(graphs, single) for _, graphs in sides] if self.config.uses_graphs else []
+        graphs = [_as_list(graphs, single) for _, graphs in sides] if with_graphs else []
         if len({len(column) for column in texts + graphs}) > 1:
             raise InputError("the lists of texts and graphs differ in length")
         for row in range(len(texts[0])):
             with at(None if single else f"example {row + 1}"):
                 for side, column in enumerate(texts):
-                    self.check(column[row], graphs[side][row] if graphs else None)
+                    self.check(column[row], graphs[side][row] if graphs else None, with_graphs)
         inputs = self.featurise(texts, graphs)
         del inputs["truncated"]
         if return_tensors is not None:
             return BatchEncoding(pad_inputs(inputs, self.tokenizer.pad_token_id), tensor_type=return_tensors)
         return BatchEncoding({name: values[0] for name, values in inputs.items()} if single else inputs)
 
-    def check(self, text: Any, graph: Any) -> None:
+    def check(self, text: Any, graph: Any, with_graph: bool) -> None:
         """Raise `InputError` unless this model can read the text and its graph."""
         check_text(text)
-        if self.config.uses_graphs:
+        if with_graph:
             check_graph(graph, text)
             check_formalism(graph.get("formalism"), self.config.formalism)
 
     def featurise(self, texts: Sequence[Sequence[str]], graphs: Sequence[Sequence[Graph]]) -> dict[str, list[Any]]:
         """Unpadded inputs, and whether each example was truncated, for one or two columns of checked texts."""
-        inputs: dict[str, list[Any]] = {name: [] for name in (*self.model_input_names, "truncated")}
+        inputs: dict[str, list[Any]] = {name: [] for name in (*self.input_names(bool(graphs)), "truncated")}
         if not texts[0]:
             return inputs
         encoded = self._tokenise(*texts, max_length=self.max_length)
         inputs.update(input_ids=encoded["input_ids"], attention_mask=encoded["attention_mask"])
         relation_ids = {relation: index for index, relation in enumerate(self.config.relations, start=1)}
         for row, encoding in enumerate(encoded.encodings):
-            truncated = len(encoding) == self.max_length and _lost_text(encoding, [column[row] for column in texts])
+            example = [column[row] for column in texts]
+            truncated = len(encoding) == self.max_length and _lost_text(encoding, example)
             inputs["truncated"].append(truncated)
-            if self.config.uses_graphs:
-                aligned = self._align([column[row] for column in graphs], encoding, truncated, relation_ids)
+            if graphs:
+                aligned = self._align(example, [column[row] for column in graphs], encoding, truncated, relation_ids)
                 for name, values in zip(GRAPH_INPUTS, aligned, strict=True):
                     inputs[name].append(values)
+            if "text_characters" in inputs:
+                kept = [text[slice(*_kept_span(encoding, side))] for side, text in enumerate(example)]
+                inputs["text_characters"].append([[ord(char), side] for side, text in enumerate(kept) for char in text])
         return inputs
 
     def _tokenise(self, *columns: Sequence[str], **options: Any) -> BatchEncoding:
@@ -126,7 +138,7 @@ class SemanticGraphProcessor(ProcessorMixin):
         return self.tokenizer(*texts, truncation=True, split_special_tokens=True, return_attention_mask=True, **options)
 
     def _align(
-        self, graphs: list[Graph], encoding: Encoding, truncated: bool, relation_ids: dict[str, int]
+        self, texts: list[str], graphs: list[Graph], encoding: Encoding, truncated: bool, relation_ids: dict[str, int]
     ) -> tuple[list[list[int]], ...]:
         nodes: list[list[int]] = []
         edges: list[list[int]] = []
@@ -141,9 +153,9 @@ class SemanticGraphProcessor(ProcessorMixin):
             if floating and graph.get("concepts") is not None and len(graph["concepts"]) > 0:
                 concepts = concept_texts(graph)
                 unanchored.update({kept[node]: " " + concepts[node] for node in floating})
-            for source, target, relation in edges_of(graph):
-                if source in kept and target in kept:
-                    edges.append([kept[source], kept[target], relation_ids.get(relation, 0)])
+            whole = [edge for edge in edges_of(graph) if edge[0] in kept and edge[1] in kept]
+            for source, target, relation in apply_control(self.config.graph_control, texts[side], list(kept), whole):
+                edges.append([kept[source], kept[target], relation_ids.get(relation, 0)])
         if not unanchored or self.config.unaligned_nodes == "zero":
             return nodes, edges, []
         spelled = self._tokenise(list(unanchored.values()), add_special_tokens=False, max_length=32)["input_ids"]
@@ -163,10 +175,15 @@ def _pieces(encoding: Encoding, side: int) -> list[tuple[int, tuple[int, int]]]:
     return [(position, span) for position, (sequence, span) in tokens if sequence == side]
 
 
+def _kept_span(encoding: Encoding, side: int) -> tuple[int, int]:
+    spans = [span for _, span in _pieces(encoding, side)] or [(0, 0)]
+    return spans[0][0], spans[-1][1]
+
+
 def _lost_text(encoding: Encoding, texts: list[str]) -> bool:
     for side, text in enumerate(texts):
-        spans = [span for _, span in _pieces(encoding, side)] or [(0, 0)]
-        if (text[: spans[0][0]] + text[spans[-1][1] :]).strip():
+        start, end = _kept_span(encoding, side)
+        if (text[:start] + text[end:]).strip():
             return True
     return False
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from datasets import Dataset, Features, List, Value
 from datasets.fingerprint import Hasher
 
-from ..modeling.collator import GRAPH_INPUTS
+from ..modeling.collator import ROW_WIDTHS
 from ..modeling.errors import InputError, at
 from ..modeling.processing_sift import SemanticGraphProcessor
 from .columns import (
@@ -30,7 +30,7 @@ _INPUT_FEATURES = {
     "input_ids": List(Value("int32")),
     "attention_mask": List(Value("int8")),
     "truncated": Value("bool"),
-    **dict.fromkeys(GRAPH_INPUTS, List(List(Value("int32")))),
+    **dict.fromkeys(ROW_WIDTHS, List(List(Value("int32")))),
 }
 _LABEL_FEATURES = {SINGLE_LABEL: Value("int64"), REGRESSION: Value("float32"), MULTI_LABEL: List(Value("float32"))}
 
@@ -47,13 +47,13 @@ def encode(
     processor's config, which is the model's, has no formalism or label names yet, it takes those of the training data.
     """
     names, splits, config = as_text_columns(text_columns), splits_of(dataset), processor.config
-    if len(names) != 1 + config.sentence_pair:
+    if len(names) != config.num_texts:
         raise InputError(
             f"the model has sentence_pair={config.sentence_pair}, which does not fit the text columns {names}"
         )
     train = splits["train"] if "train" in splits else next(iter(splits.values()))
-    if config.uses_graphs and config.formalism is None:
-        graph = next(iter(read_column(train, _find_graphs(column_names(train), names[0]))), None)
+    if config.formalism is None and (graph_columns := _find_graphs(config, column_names(train), names)):
+        graph = next(iter(read_column(train, graph_columns[0])), None)
         config.formalism = graph.get("formalism") if isinstance(graph, dict) else None
     if label_column is not None:
         _name_labels(config, train, find_column(column_names(train), label_column))
@@ -85,11 +85,14 @@ def has_labels(split: Split, column: str | None) -> bool:
     return bool(found) and any(not is_missing(value) and value != -1 for value in read_labels(split, str(found)))
 
 
-def _find_graphs(columns: list[str], text_column: str) -> str:
-    name = graph_column(find_column(columns, text_column))
-    found = match_column(columns, name)
-    if found is None:
-        raise InputError(f"there is no column {name!r}: call add_graphs first")
+def _find_graphs(config: Any, columns: list[str], text_columns: list[str]) -> list[str]:
+    """The graph columns that the model reads. SIFT-Light needs them only in the split that it trains on."""
+    wanted = [graph_column(find_column(columns, name)) for name in text_columns]
+    found = [column for name in wanted if (column := match_column(columns, name))]
+    if not config.uses_graphs or not (found or config.needs_graphs):
+        return []
+    if missing := [name for name in wanted if not match_column(columns, name)]:
+        raise InputError(f"there is no column {missing[0]!r}: call add_graphs first")
     return found
 
 
@@ -102,7 +105,8 @@ class RowEncoder:
         columns = column_names(split)
         self.processor = processor
         self.text_columns = [find_column(columns, name) for name in names]
-        self.graph_columns = [_find_graphs(columns, name) for name in names] if processor.config.uses_graphs else []
+        self.graph_columns = _find_graphs(processor.config, columns, names)
+        self.input_names = processor.input_names(with_graphs=bool(self.graph_columns))
         self.label_column = match_column(columns, label_column) if label_column else None
         self.label_feature = (split.features or {}).get(self.label_column)
         self.labels = LabelSet.of_config(processor.config) if has_labels(split, self.label_column) else None
@@ -113,7 +117,7 @@ class RowEncoder:
         for index, row in enumerate(rows):
             for side, column in enumerate(self.text_columns):
                 with at(f"row {row + 1}, column {column!r}"):
-                    self.processor.check(texts[side][index], graphs[side][index] if graphs else None)
+                    self.processor.check(texts[side][index], graphs[side][index] if graphs else None, bool(graphs))
             if self.labels is not None:
                 with at(f"row {row + 1}, column {self.label_column!r}"):
                     labels.append(self._encode_label(self.labels, batch[str(self.label_column)][index]))
@@ -130,7 +134,7 @@ def _encode_split(split: Split, encoder: RowEncoder) -> Split:
     features = None
     if split.features is not None:
         features = Features({name: feature for name, feature in split.features.items() if name != encoder.label_column})
-        features.update({name: _INPUT_FEATURES[name] for name in (*processor.model_input_names, "truncated")})
+        features.update({name: _INPUT_FEATURES[name] for name in (*encoder.input_names, "truncated")})
         if encoder.labels is not None:
             features["labels"] = _LABEL_FEATURES[encoder.labels.problem_type]
     options = {"batched": True, "with_indices": True, "features": features, "remove_columns": encoder.label_column}
@@ -142,6 +146,7 @@ def _encode_split(split: Split, encoder: RowEncoder) -> Split:
     identity = [
         [_ENCODING_VERSION, split._fingerprint, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
+        [encoder.input_names, config.graph_control],
         _tokenizer_identity(processor),
     ]
     return split.with_format(None).map(encoder, **options, new_fingerprint=Hasher.hash(repr(identity)), desc="Encoding")

@@ -16,6 +16,7 @@ from .modeling.graph import Graph
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser
+from .preprocessing.encoder_states import add_encoder_states
 from .preprocessing.encoding import encode
 from .preprocessing.graph_columns import add_graphs, collect_relations
 from .preprocessing.graph_files import read_graphs
@@ -30,6 +31,7 @@ __all__ = [
     "SemanticGraphCollator",
     "SemanticGraphConfig",
     "SemanticGraphProcessor",
+    "add_encoder_states",
     "add_graphs",
     "collect_relations",
     "encode",

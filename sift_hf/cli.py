@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from . import __version__, parse_command, predict_command
+from . import __version__, export_command, parse_command, predict_command
 from .finetuning.arguments import Arguments
 from .finetuning.job import run_job
 from .modeling.errors import InputError
@@ -21,6 +21,7 @@ _COMMANDS = {
     ),
     "predict": (predict_command.main, "label a text, a pair or a file"),
     "parse": (parse_command.main, "add graph columns to a dataset, and save or push it"),
+    "export": (export_command.main, "save SIFT-Light or the baseline as a stock RoBERTa classifier"),
     "train-parser": (parser_job.main, "train a biaffine parser on graph banks"),
     "probe": (probe_job.main, "measure how much of a graph bank's structure a frozen encoder shows"),
 }

@@ -12,12 +12,11 @@ from datasets import Dataset
 from scipy.special import expit, softmax
 from tqdm.auto import tqdm
 
+from .checkpoints import choose_device, load_finetuned
 from .finetuning.predictions import name_predictions
 from .modeling.batching import batched
 from .modeling.collator import SemanticGraphCollator
-from .modeling.configuration_sift import SemanticGraphConfig
-from .modeling.errors import InputError, at, first_line
-from .modeling.modeling_sift import RobertaForSemanticGraphClassification
+from .modeling.errors import InputError, at
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser
 from .preprocessing.columns import graph_column
@@ -60,12 +59,14 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str]) -> None:
     args = _parse_arguments(argv)
     table = _read_input(args)
-    model, processor = _load(args.model, _choose_device(args.device))
+    device = choose_device(args.device)
+    model, processor = load_finetuned(args.model)
+    model.to(device)
     with at(args.file):
         text_columns = table.column_names
         if args.file:
             text_columns = choose_text_columns(table, split_names(args.text_column_names), model.config.text_columns)
-        if len(text_columns) != 1 + model.config.sentence_pair:
+        if len(text_columns) != model.config.num_texts:
             raise InputError(
                 f"this model takes {'two texts' if model.config.sentence_pair else 'one text'}, not {len(text_columns)}"
             )
@@ -92,27 +93,11 @@ def _read_input(args: argparse.Namespace) -> Dataset:
     return read_table_as_written(args.file)
 
 
-def _choose_device(name: str | None) -> torch.device:
-    try:
-        return torch.empty(0, device=name or torch.accelerator.current_accelerator(check_available=True)).device
-    except (RuntimeError, AssertionError, ImportError) as error:  # PyTorch asserts that it was built for CUDA
-        raise InputError(f"--device {name}: {first_line(error)}") from error
-
-
-def _load(name: str, device: torch.device) -> tuple[Any, SemanticGraphProcessor]:
-    try:
-        if not SemanticGraphConfig.from_pretrained(name).is_finetuned:
-            raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
-        model = RobertaForSemanticGraphClassification.from_pretrained(name)
-        processor = SemanticGraphProcessor.from_pretrained(name)
-    except OSError as error:
-        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
-    return model.to(device), processor
-
-
 def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
     columns = [graph_column(column) for column in text_columns]
-    if not model.config.uses_graphs or (not parser_names and set(columns) <= set(table.column_names)):
+    if not model.config.needs_graphs:
+        return table.select_columns(text_columns)
+    if not parser_names and set(columns) <= set(table.column_names):
         return table
     parser = load_parser(parser_names) if parser_names else model.parser
     if parser is None:
@@ -124,7 +109,10 @@ def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_nam
 
 @torch.inference_mode()
 def _logits(model: Any, processor: SemanticGraphProcessor, rows: Dataset, batch_size: int) -> np.ndarray:
-    collate, rows = SemanticGraphCollator(processor), rows.select_columns(processor.model_input_names)
+    collate, rows = (
+        SemanticGraphCollator(processor),
+        rows.select_columns(processor.input_names(model.config.needs_graphs)),
+    )
     batches = batched(tqdm(rows, desc="Predicting", disable=len(rows) <= batch_size), batch_size)
     inputs = ({name: tensor.to(model.device) for name, tensor in collate(batch).items()} for batch in batches)
     return torch.cat([model(**batch).logits.float().cpu() for batch in inputs]).double().numpy()

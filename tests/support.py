@@ -1,5 +1,6 @@
 """Tiny models, stand-in parsers and subprocesses for the tests."""
 
+import json
 import os
 import re
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 import torch
 from transformers import AutoTokenizer, RobertaConfig, RobertaForMaskedLM, RobertaTokenizer
 
-from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor
+from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.demo import generate_pairs
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
 from sift_hf.preprocessing.table_writing import write_table
@@ -18,6 +19,23 @@ ROOT = Path(__file__).parent.parent
 RELATIONS = ["ARG1", "ARG2", "BV"]
 WITHOUT_SIFT_HF = "import sys; sys.modules['sift_hf'] = None\n"
 TINY = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+# The options of every model of both papers.
+MODELS = [
+    *({"sift_variant": variant} for variant in ("sift", "light", "baseline", "hidden", "parallel")),
+    *({"sift_variant": variant, "encoder_mode": "frozen"} for variant in ("sift", "baseline", "hidden")),
+    {"encoder_mode": "static"},
+    {"graph_layer": "gcn"},
+    {"graph_layer": "gat"},
+    {"graph_control": "shuffled"},
+    {"graph_control": "edgeless"},
+    {"pair_attention": False},
+    {"concat_first_token": False},
+    {"num_graph_layers": 3, "num_composition_layers": 0, "graph_dropout": 0.2, "final_dropout": 0.1},
+]
+
+
+def model_id(options):
+    return "-".join(value if isinstance(value, str) else f"{name}={value}" for name, value in options.items())
 
 
 def make_encoder(folder, dropout=0.1):
@@ -43,11 +61,13 @@ def make_encoder(folder, dropout=0.1):
 def make_model(encoder, **options):
     """A model whose new weights are large enough for every part to show in the logits, and its processor."""
     torch.manual_seed(0)
-    if options.get("sift_variant") != "baseline":
+    if options.get("sift_variant") not in ("baseline", "hidden"):
         options = {"relations": RELATIONS, "graph_dim": 8, "num_bases": 3, **options}
     model = RobertaForSemanticGraphClassification.from_pretrained(encoder, **options)
+    if model.config.sift_variant == "hidden":
+        model.set_parser(load_parser("dm"))
     for name, parameter in model.named_parameters():
-        if not name.startswith("roberta"):
+        if not name.startswith(("roberta", "parser.")):
             torch.nn.init.normal_(parameter, std=0.3)
     return model, SemanticGraphProcessor.from_config(model.config, AutoTokenizer.from_pretrained(encoder))
 
@@ -69,8 +89,12 @@ class ChainParser:
 
 
 def run_model(model, processor, texts, pairs=None, **inputs):
+    return model(**make_inputs(processor, texts, pairs), **inputs)
+
+
+def make_inputs(processor, texts, pairs=None):
     graphs = {"graph": list(map(chain_graph, texts)), "graph_pair": pairs and list(map(chain_graph, pairs))}
-    return model(**processor(texts, pairs, **graphs, return_tensors="pt"), **inputs)
+    return processor(texts, pairs, **graphs, return_tensors="pt")
 
 
 def triples(graph):
@@ -94,6 +118,10 @@ def write_pairs(folder, split, count):
 def write(path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def json_lines(path, rows):
+    return write(path, "".join(json.dumps(row) + "\n" for row in rows))
 
 
 def flags(**options):

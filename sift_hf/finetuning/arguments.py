@@ -5,11 +5,15 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from ..flags import from_options, option, parse_flags
-from ..modeling.configuration_sift import UNALIGNED_NODES, VARIANTS, SemanticGraphConfig
+from ..modeling.configuration_sift import CHOICES, SemanticGraphConfig
 from ..modeling.errors import InputError
 from ..sources import SourceArguments
 from ..trainer import JobArguments
 from .metrics import METRICS
+
+
+def _choice(name: str, help: str) -> Any:
+    return option(None, f"{help} Default: {CHOICES[name][0]}.", choices=CHOICES[name])
 
 
 @dataclass
@@ -22,14 +26,22 @@ class ModelArguments:
     cache_dir: str | None = option(None, "Where downloads are kept.")
     token: str | None = option(None, "A Hub token for private models and datasets.")
     max_seq_length: int | None = option(None, "The most wordpieces in an example. Default: 256.")
-    sift_variant: str | None = option(None, "baseline is plain RoBERTa. Default: sift.", choices=VARIANTS)
-    unaligned_nodes: str | None = option(None, "concept (AMRv1, the default) or zero (AMRv0).", choices=UNALIGNED_NODES)
+    sift_variant: str | None = _choice("sift_variant", "Which of the papers' models; baseline is plain RoBERTa.")
+    encoder_mode: str | None = _choice("encoder_mode", "static uses the frozen word embeddings and no transformer.")
+    graph_layer: str | None = _choice("graph_layer", "gcn and gat read no edge labels.")
+    graph_control: str | None = _choice("graph_control", "Rewire each graph's edges at random, or remove them.")
+    unaligned_nodes: str | None = _choice("unaligned_nodes", "What a node with no anchor starts from: AMRv1 or AMRv0.")
     graph_dim: int | None = option(None, "The width of a node's state. Default: 256.")
     num_bases: int | None = option(None, "Basis matrices that the relations share. Default: 20.")
     num_graph_layers: int | None = option(None, "Graph layers over each text's graph. Default: 2.")
     num_composition_layers: int | None = option(None, "Graph layers after the pair attention. Default: 2.")
     graph_dropout: float | None = option(None, "Dropout between graph layers. Default: 0.")
     final_dropout: float | None = option(None, "Dropout on the pooled graphs. Default: 0.")
+    graph_loss_weight: float | None = option(None, "The graph classifier's share of light's loss. Default: 0.2.")
+    pair_attention: bool | None = option(None, "false leaves out the attention between two graphs. Default: true.")
+    concat_first_token: bool | None = option(None, "false classifies the pooled graphs alone. Default: true.")
+    graph_bank: list[str] | None = option(None, "With baseline: graph files to train a parsing loss on as well.")
+    graph_bank_weight: float = option(0.2, "The weight of that parsing loss, beside the task's 1.")
 
     @property
     def config_fields(self) -> dict[str, Any]:

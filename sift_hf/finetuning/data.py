@@ -33,6 +33,10 @@ class TaskData:
     def named(self, role: str) -> list[str]:
         return [name for name in self.splits if role_of(name) == role]
 
+    def needing_graphs(self, config: SemanticGraphConfig) -> list[str]:
+        """SIFT-Light reads graphs in training alone."""
+        return list(self.splits) if config.needs_graphs else self.named("train") if config.uses_graphs else []
+
 
 def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
     """Faults are reported before any sampling, so that their row numbers are the file's."""
@@ -63,7 +67,7 @@ def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
     for name in data.splits:
         if role_of(name) == "test" and label_column in data.splits[name].column_names:
             data.splits[name] = data.splits[name].remove_columns(label_column)
-        _check_rows(data, name, check_graphs=config.uses_graphs and options.parser is None)
+        _check_rows(data, name, check_graphs=name in data.needing_graphs(config) and options.parser is None)
     _sample(data, args)
     return data
 

@@ -7,6 +7,7 @@ from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError, at
 from ..modeling.graph import check_formalism
 from ..modeling.markdown import public_name
+from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
 from ..parse_splits import parse_splits
 from ..parsers import describe_parser, load_parser
@@ -23,19 +24,27 @@ class GraphSource:
 
 def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData) -> GraphSource:
     """`--parser` if it is given; else the data's graph columns; else a graph model's own parser, or the bundled one."""
-    if not config.uses_graphs:
-        return GraphSource()
+    if config.sift_variant == "hidden":
+        source = _asked_source(args) if args.data.parser else _default_source(args, config)
+        if not isinstance(source.parser, BiaffineParser):
+            raise InputError("the hidden variant reads a parser's states, so --parser must be dm or a trained parser")
+        return source
     columns = [graph_column(column) for column in data.text_columns]
+    splits = {name: data.splits[name] for name in data.needing_graphs(config)}
+    for name in data.splits.keys() - splits.keys():
+        data.splits[name] = data.splits[name].remove_columns(sorted({*columns} & {*data.splits[name].column_names}))
+    if not splits:
+        return GraphSource()
     unparsed = {
-        name: split for name, split in data.splits.items() if args.data.parser or set(columns) - set(split.column_names)
+        name: split for name, split in splits.items() if args.data.parser or set(columns) - set(split.column_names)
     }
     if args.data.parser:
-        source = GraphSource(load_parser(args.data.parser), describe_parser(args.data.parser))
+        source = _asked_source(args)
     else:
         source = _default_source(args, config)
         makers = {
             graph.get("parser")
-            for name, split in data.splits.items()
+            for name, split in splits.items()
             if name not in unparsed
             for column in columns
             for graph in read_column(split, column)
@@ -61,10 +70,14 @@ def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData
     return source
 
 
+def _asked_source(args: Arguments) -> GraphSource:
+    return GraphSource(load_parser(args.data.parser or "dm"), describe_parser(args.data.parser))
+
+
 def _default_source(args: Arguments, config: SemanticGraphConfig) -> GraphSource:
     if not config.parser_config:
         # Another parser's graphs would quietly cost a trained model its accuracy.
-        return GraphSource() if config.relations else GraphSource(load_parser("dm"), describe_parser(["dm"]))
+        return GraphSource() if config.relations else _asked_source(args)
     options = args.model
     model = RobertaForSemanticGraphClassification.from_pretrained(
         options.model_name_or_path, revision=options.model_revision, **options.hub_options

@@ -23,7 +23,8 @@ def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcess
         counts[f"{name} (sample)" if name == "train" and data.stream else name] = _count(
             encoded, data.text_columns, processor
         )
-        inputs[name] = encoded.select_columns([*processor.model_input_names, *(["labels"] if label_column else [])])
+        names = processor.input_names(with_graphs=name in data.needing_graphs(processor.config))
+        inputs[name] = encoded.select_columns([*names, *(["labels"] if label_column else [])])
     if args.training.should_log:
         print(f"Texts: {', '.join(data.text_columns)}. Labels: {excerpt(list(data.labels.names), 200)}.")
         print(_summary(counts), flush=True)
@@ -32,7 +33,7 @@ def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcess
 
 def _count(encoded: Dataset, text_columns: list[str], processor: SemanticGraphProcessor) -> Counter[str]:
     counts = Counter({"rows": len(encoded), "truncated": sum(encoded["truncated"][:])})
-    if processor.config.uses_graphs:
+    if "graph_nodes" in encoded.column_names:
         known = set(processor.config.relations)
         for batch in encoded.select_columns([graph_column(column) for column in text_columns]).iter(1000):
             for graphs in zip(*batch.values(), strict=True):
@@ -47,6 +48,6 @@ def _summary(counts: Mapping[str, Counter[str]]) -> str:
     lines = ["split".ljust(width) + "".join(f"{heading:>{max(len(heading), 7) + 2}}" for heading in headings)]
     for name, row in counts.items():
         lines.append(
-            name.ljust(width) + "".join(f"{row[heading]:>{max(len(heading), 7) + 2},}" for heading in headings)
+            name.ljust(width) + "".join(f"{count:>{max(len(heading), 7) + 2},}" for heading, count in row.items())
         )
     return "\n".join(lines)

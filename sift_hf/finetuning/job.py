@@ -11,7 +11,9 @@ from ..flags import read_recipe
 from ..glue import find_split_file
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import InputError
+from ..modeling.markdown import public_name
 from ..modeling.model_card import TrainingRecord, model_card
+from ..preprocessing.encoder_states import add_encoder_states
 from ..preprocessing.labels import REGRESSION
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import content_hash
@@ -24,6 +26,7 @@ from .inputs import encode_data
 from .metrics import TaskMetric
 from .model import load_config, load_model
 from .predictions import prediction_file, write_predictions
+from .scaffold import Scaffold, read_scaffold_bank
 from .streaming import EndlessStream, StreamCollator
 
 RESULTS_FORMAT_VERSION = 1
@@ -120,6 +123,7 @@ class Finetuning:
 
     def load_data(self) -> None:
         self.data = load_data(self.args, self.config)
+        self.bank = read_scaffold_bank(self.args.model.graph_bank) if self.run else None
         task, labels = self.args.data.task, self.data.labels
         positive = int(labels.encode(task.classes[1])) if task and task.classes else 1  # type: ignore[arg-type]
         self.metric = TaskMetric(labels, task.metrics if task else (), self.args.data.metric_name, positive)
@@ -142,6 +146,12 @@ class Finetuning:
         args, data = self.args, self.data
         model, processor = load_model(args, self.config, data, self.graphs)
         self.inputs = encode_data(args, data, processor)
+        if self.config.encoder_mode == "frozen" and args.training.do_train and data.stream is None:
+            with args.training.main_process_first():
+                for name in data.named("train") + data.named("validation"):
+                    self.inputs[name] = add_encoder_states(self.inputs[name], model.to(args.training.device), processor)
+        if self.bank:
+            Scaffold(self.bank, processor, args).attach_to(model)
         train, collator = self.inputs.get("train"), SemanticGraphCollator(processor)
         if data.stream is not None:
             train, collator = (
@@ -159,6 +169,8 @@ class Finetuning:
         assert self.run is not None
         self.run.start(stale=self._result_files)
         metrics = self.trainer.train(self.run.checkpoint).metrics
+        if self.bank:
+            self.trainer.model.scaffold.detach_from(self.trainer.model)
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])
@@ -196,6 +208,9 @@ class Finetuning:
                     if value
                 },
             }
+            if self.bank:
+                settings["graph_bank"] = ", ".join(map(public_name, self.args.model.graph_bank or []))
+                settings["graph_bank_weight"] = self.args.model.graph_bank_weight
             if self.data.stream is None:
                 settings["training rows"] = len(self.inputs["train"])
             record = TrainingRecord(*self.args.data.dataset_id, self.graphs.description, settings, self.scores)

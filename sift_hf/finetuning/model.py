@@ -15,7 +15,10 @@ from .arguments import Arguments
 from .data import TaskData
 from .graphs import GraphSource
 
-_SHAPE_OPTIONS = ("sift_variant", "graph_dim", "num_bases", "num_graph_layers", "num_composition_layers")
+_SHAPE_OPTIONS = (
+    "sift_variant graph_layer graph_dim num_bases num_graph_layers num_composition_layers pair_attention "
+    "concat_first_token"
+).split()
 
 
 def load_config(args: Arguments) -> SemanticGraphConfig:
@@ -25,21 +28,35 @@ def load_config(args: Arguments) -> SemanticGraphConfig:
         config = SemanticGraphConfig.from_pretrained(name, revision=args.model.model_revision, **args.model.hub_options)
     except OSError as error:
         raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
-    for option in _SHAPE_OPTIONS:
+    static = "static" in (config.encoder_mode, asked.get("encoder_mode"))  # frozen and finetune have the same weights
+    for option in _SHAPE_OPTIONS + ["encoder_mode"] * static:
         if _is_fixed(args, config) and asked.get(option, getattr(config, option)) != getattr(config, option):
             raise InputError(
                 f"{name} was trained with --{option} {getattr(config, option)}, and its weights fit no other"
             )
     config.update(asked)
     config.check()
-    if args.data.parser and not config.uses_graphs:
-        raise InputError(f"the {config.sift_variant} variant reads no graphs, so it takes no --parser")
+    _check_job_options(args, config)
     return config
+
+
+def _check_job_options(args: Arguments, config: SemanticGraphConfig) -> None:
+    variant, bank = config.sift_variant, args.model.graph_bank
+    if args.data.parser and variant == "baseline":
+        raise InputError("the baseline variant reads no graphs, so it takes no --parser")
+    if bank and (variant, config.encoder_mode) != ("baseline", "finetune"):
+        raise InputError("--graph_bank goes only with --sift_variant baseline and an encoder that is finetuned")
+    if bank and args.model.graph_bank_weight <= 0:
+        raise InputError("--graph_bank_weight must be above 0")
+    if args.training.label_smoothing_factor and (bank or variant == "light"):
+        lost = "the parsing loss of --graph_bank" if bank else "the light variant's graph loss"
+        raise InputError(f"with --label_smoothing_factor the Trainer would drop {lost}")
 
 
 def _is_fixed(args: Arguments, config: SemanticGraphConfig) -> bool:
     """Only training can give an encoder or a baseline a head of another shape."""
-    return bool(config.relations) or (config.is_finetuned and not args.training.do_train)
+    has_own_head = bool(config.relations or (config.sift_variant == "hidden" and config.parser_config))
+    return has_own_head or (config.is_finetuned and not args.training.do_train)
 
 
 def load_model(
@@ -54,7 +71,7 @@ def load_model(
     if config.uses_graphs and not config.relations:
         columns = [graph_column(column) for column in data.text_columns]
         config.relations = collect_relations(
-            DatasetDict({name: split.select_columns(columns) for name, split in data.splits.items()})
+            DatasetDict({name: data.splits[name].select_columns(columns) for name in data.needing_graphs(config)})
         )
     new_outputs = config.num_labels != len(data.labels.names)
     config.update({"sentence_pair": is_pair, "text_columns": data.text_columns, **data.labels.config_fields})
@@ -69,5 +86,6 @@ def load_model(
             tokenizer = SemanticGraphProcessor.from_pretrained(name, **options).tokenizer
     except OSError as error:
         raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
-    model.set_parser(graphs.parser if isinstance(graphs.parser, BiaffineParser) else None)
+    carries = isinstance(graphs.parser, BiaffineParser) and not config.has_plain_classifier
+    model.set_parser(graphs.parser if carries else None)
     return model, SemanticGraphProcessor.from_config(model.config, tokenizer)

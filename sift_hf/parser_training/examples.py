@@ -9,10 +9,11 @@ from typing import NamedTuple
 import torch
 from tqdm.auto import tqdm
 
+from ..modeling.arc_scoring import NO_ARC
 from ..modeling.batching import group_by_length
 from ..modeling.errors import InputError, excerpt
 from ..modeling.graph import Edge, Graph, edges_of, spans_of
-from ..modeling.modeling_parser import NO_ARC, BiaffineParser
+from ..modeling.parser_inputs import WordEncoder
 from ..modeling.words import split_words
 from ..preprocessing.graph_files import read_graphs
 from ..preprocessing.text_files import plain_or_gzipped
@@ -72,6 +73,13 @@ def to_sentence(text: str, graph: Graph, structure: str) -> Sentence:
     return Sentence([text[start:end] for start, end in words], edges, tops)
 
 
+def find_relations(sentences: Sequence[Sentence]) -> list[str]:
+    relations = sorted({relation for sentence in sentences for _, _, relation in sentence.edges})
+    if not relations:
+        raise InputError("the graph banks have no edges between anchored nodes to train on")
+    return relations
+
+
 def find_single_relations(sentences: Sequence[Sentence]) -> list[str]:
     """The relations that a head repeats in under 1% of their edges."""
     edges, heads = Counter[str](), Counter[str]()
@@ -97,20 +105,19 @@ def respell(sentence: Sentence) -> Sentence:
 
 
 def make_batches(
-    sentences: Sequence[Sentence], parser: BiaffineParser, max_tokens: int, seed: int
+    sentences: Sequence[Sentence], encode: WordEncoder, max_tokens: int, seed: int
 ) -> list[list[Sentence]]:
     """Batches of about equal cost. Each is one row to the Trainer, which shuffles, shards and resumes them."""
     shuffled = random.Random(seed).sample(sentences, len(sentences))
-    length = parser.word_encoder.length
-    groups = group_by_length([length(sentence.words) for sentence in shuffled], max_tokens)
+    groups = group_by_length([encode.length(sentence.words) for sentence in shuffled], max_tokens)
     return [[shuffled[index] for index in group] for group in groups]
 
 
 class ParserCollator:
-    def __init__(self, parser: BiaffineParser, careless: bool = False) -> None:
+    def __init__(self, encode: WordEncoder, relations: Sequence[str], careless: bool = False) -> None:
         self.careless = careless
-        self.encode = parser.word_encoder
-        self.relation_ids = {relation: index for index, relation in enumerate(parser.config.relations)}
+        self.encode = encode
+        self.relation_ids = {relation: index for index, relation in enumerate(relations)}
 
     def __call__(self, batches: list[list[Sentence]]) -> dict[str, torch.Tensor]:
         sentences = [respell(sentence) if self.careless else sentence for batch in batches for sentence in batch]

@@ -23,6 +23,7 @@ from .examples import (
     ParserCollator,
     Sentence,
     choose_structure,
+    find_relations,
     find_single_relations,
     make_batches,
     read_banks,
@@ -67,8 +68,9 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
     parser.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
     if validation and training.eval_strategy == "no":
         training.eval_strategy = IntervalStrategy.EPOCH
-    batches = make_batches(sentences, parser, args.batch_tokens, training.seed)
-    trainer = ParserTrainer(parser, training, ParserCollator(parser, careless=True), batches, validation or None)
+    batches = make_batches(sentences, parser.word_encoder, args.batch_tokens, training.seed)
+    collator = ParserCollator(parser.word_encoder, parser.config.relations, careless=True)
+    trainer = ParserTrainer(parser, training, collator, batches, validation or None)
     run.start()
     trainer.train(run.checkpoint)
     trainer.save_locally()
@@ -127,9 +129,7 @@ def new_parser(
     **options: Any,
 ) -> BiaffineParser:
     """An untrained parser for the relations of `sentences`. `options` are `BiaffineParserConfig` fields."""
-    relations = sorted({relation for sentence in sentences for _, _, relation in sentence.edges})
-    if not relations:
-        raise InputError("the training files have no edges between anchored nodes")
+    relations = find_relations(sentences)
     try:
         # Attention dropout takes much of a CPU's time.
         has_dropout = hasattr(AutoConfig.from_pretrained(encoder), "attention_probs_dropout_prob")

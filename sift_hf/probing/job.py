@@ -76,10 +76,10 @@ class Probing:
         groups = read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
         formalism, structure = choose_structure({**groups[0], **groups[1], **groups[2]}, args.structure)
         limits = (args.max_train_words, args.max_validation_words, None)
-        banks = [
+        train, validation, test = [
             _sample(list(chain(*group.values())), limit, structure) for group, limit in zip(groups, limits, strict=True)
         ]
-        return cls(args, training, formalism, structure, *banks)
+        return cls(args, training, formalism, structure, train, validation, test)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -96,7 +96,8 @@ class Probing:
     def fit(self, frozen: bool, **changes: Any) -> dict[str, Any]:
         """Train one parser, and return its learning curve and the last epoch's test scores."""
         started, training = time.monotonic(), copy(self.training)
-        vars(training).update(changes)
+        for name, value in changes.items():
+            setattr(training, name, value)
         set_seed(training.seed)
         sentences = [found for row in self.train if (found := to_sentence(*row, self.structure)).words]
         kind, shape = (Probe, PROBE) if frozen else (BiaffineParser, CEILING)
@@ -104,8 +105,9 @@ class Probing:
         if isinstance(parser, Probe):
             parser.seen = self.frozen_states
             parser.train()  # which freezes the encoder, before the optimiser is built
-        batches = make_batches(sentences, parser, self.args.batch_tokens, training.seed)
-        trainer = ParserTrainer(parser, training, ParserCollator(parser), batches, {"validation": self.validation})
+        batches = make_batches(sentences, parser.word_encoder, self.args.batch_tokens, training.seed)
+        collator = ParserCollator(parser.word_encoder, parser.config.relations)
+        trainer = ParserTrainer(parser, training, collator, batches, {"validation": self.validation})
         trainer.train()
         history, metric = trainer.state.log_history, f"eval_validation_{METRICS[self.structure][0]}"
         return {

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 from safetensors.torch import load_file
-from support import ROOT, chain_graph, flags, make_model, write
+from support import ROOT, chain_graph, flags, json_lines, make_model, write
 from transformers import AutoProcessor, AutoTokenizer
 
 from sift_hf import InputError, demo, read_table
@@ -18,10 +18,6 @@ def config_of(folder):
     return json.loads((folder / "config.json").read_text())
 
 
-def json_lines(path, rows):
-    return write(path, "".join(json.dumps(row) + "\n" for row in rows))
-
-
 def test_defaults_are_the_papers_and_flags_win_over_a_recipe(tmp_path):
     recipe = write(tmp_path / "recipe.json", '{"task_name": "rte", "do_train": true, "seed": 1, "graph_dim": 9}')
     args = Arguments.from_flags([str(recipe), "--seed", "2"])
@@ -33,17 +29,6 @@ def test_defaults_are_the_papers_and_flags_win_over_a_recipe(tmp_path):
         0.06,
         32,
     )
-
-
-def test_the_model_learns_what_only_the_edges_tell(train, tmp_path):
-    def rows(split):
-        for row, (_, text, _) in enumerate(demo.generate_pairs(split, 32)):
-            for label, relation in (("agent", "ARG1"), ("patient", "ARG2")):
-                graph = {**chain_graph(text), "sources": [2], "targets": [row % 2], "relations": [relation]}
-                yield {"text": text, "text_graph": graph, "label": label}
-
-    files = {f"{split}_file": json_lines(tmp_path / f"{split}.jsonl", rows(split)) for split in ("train", "validation")}
-    assert train(**files, max_steps=60, learning_rate=3e-3, graph_dim=16)["eval_accuracy"] > 0.9
 
 
 def test_demo(encoder, tmp_path, capsys):

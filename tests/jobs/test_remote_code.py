@@ -3,7 +3,7 @@ import re
 
 import pytest
 import torch
-from support import WITHOUT_SIFT_HF, make_model, run_python
+from support import MODELS, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
 from transformers import AutoModel, AutoProcessor
 
 from sift_hf.modeling.model_card import TrainingRecord, model_card
@@ -29,6 +29,15 @@ for folder in (final, checkpoint, scratch + "/model", scratch + "/pipeline"):
     scores = {answer["label"]: answer["score"] for answer in classify({"text": first, "text_pair": second})}
     print([scores["entailment"], scores["not_entailment"]])
 """
+CLASSIFY = """
+import json
+from transformers import pipeline
+
+for folder in sys.argv[2:]:
+    classify = pipeline("text-classification", model=folder, trust_remote_code=True)
+    answers = classify(json.loads(sys.argv[1]), function_to_apply="none", top_k=None)
+    print([answer["score"] for answer in sorted(answers, key=lambda answer: answer["label"])])
+"""
 
 
 def logits(folder, dm):
@@ -46,7 +55,22 @@ def test_final_mid_training_and_resaved_models_load_without_sift_hf(trained, dm,
     torch.testing.assert_close(logits(tmp_path / "model", dm), final)
 
 
-@pytest.mark.parametrize("options", [{}, {"sentence_pair": False}, {"sift_variant": "baseline"}], ids=str)
+def test_every_model_travels_as_remote_code(encoder, tmp_path):
+    expected = []
+    for number, options in enumerate(MODELS):
+        model, processor = make_model(encoder, **options)
+        for part in (model, processor):
+            part.save_pretrained(tmp_path / str(number))
+        expected.append(run_model(model, processor, PAIR[:1], PAIR[1:]).logits[0].detach())
+    example = dict(zip(("text", "text_pair", "graph", "graph_pair"), (*PAIR, *map(chain_graph, PAIR)), strict=True))
+    output = run_python("-c", WITHOUT_SIFT_HF + CLASSIFY, json.dumps(example), *range(len(MODELS)), cwd=tmp_path)
+    found = torch.tensor([json.loads(line) for line in output.stdout.splitlines()])
+    torch.testing.assert_close(found, torch.stack(expected))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"sentence_pair": False}, *({"sift_variant": name} for name in ("baseline", "light"))], ids=str
+)
 def test_the_snippet_of_a_model_without_a_parser_runs(encoder, tmp_path, capsys, options):
     model, _ = make_model(encoder, **options)
     model.save_pretrained(tmp_path)

@@ -22,12 +22,28 @@ def graph_of(text):
     return ODD_GRAPH if text == ODD_TEXT else chain_graph(text)
 
 
-def naive_layers(layers, states, graph, relations):
-    messages = []
+def naive_gat(layer, states, messages):
+    projected, updated = [layer.lin(state) for state in states], []
+    for node, own in enumerate(projected):
+        heard = [own, *(projected[source] for source, target, _ in messages if target == node != source)]
+        scores = torch.stack([other @ layer.att_src[0, 0] + own @ layer.att_dst[0, 0] for other in heard])
+        updated.append(
+            (torch.nn.functional.leaky_relu(scores, 0.2).softmax(0) @ torch.stack(heard) + layer.bias).relu()
+        )
+    return updated
+
+
+def naive_layers(layers, states, graph, config):
+    messages, relations = [], config.relations
     for source, target, name in edges_of(graph):
         relation = relations.index(name) + 1 if name in relations else 0
         messages += [(source, target, relation), (target, source, relation + len(relations) + 1)]
+    if config.graph_layer == "gcn":
+        messages = [(source, target, 0) for source, target, _ in messages]
     for layer in layers:
+        if config.graph_layer == "gat":
+            states = naive_gat(layer, states, messages)
+            continue
         updated = []
         for node, state in enumerate(states):
             total = state @ layer.root + layer.bias
@@ -57,6 +73,9 @@ def naive_logits(model, tokenizer, texts):
     config, head, graphs = model.config, model.graph_encoder, [graph_of(text) for text in texts]
     encoding = tokenizer(*([text] for text in texts)).encodings[0]
     states = model.roberta(torch.tensor([encoding.ids])).last_hidden_state[0]
+    first_token = states[0]
+    if config.encoder_mode == "static" or config.sift_variant == "parallel":
+        states = model.roberta.embeddings.word_embeddings.weight[encoding.ids]
     sides = []
     for side, graph in enumerate(graphs):
         nodes = []
@@ -71,23 +90,33 @@ def naive_logits(model, tokenizer, texts):
                 overlapping = list(model.roberta.embeddings.word_embeddings.weight[pieces])
             mean = torch.stack(overlapping).mean(0) if overlapping else torch.zeros(config.hidden_size)
             nodes.append(head.node_projection(mean).relu())
-        sides.append(naive_layers(head.layers, nodes, graph, config.relations))
-    if len(sides) == 2 and all(sides):
+        sides.append(naive_layers(head.layers, nodes, graph, config))
+    if len(sides) == 2 and all(sides) and config.pair_attention:
         attended = [naive_attention(head.pair_attention, sides[side], sides[1 - side]) for side in (0, 1)]
-        sides = [
-            naive_layers(head.composition_layers, attended[side], graphs[side], config.relations) for side in (0, 1)
-        ]
+        sides = [naive_layers(head.composition_layers, attended[side], graphs[side], config) for side in (0, 1)]
     pooled = [torch.stack(nodes).amax(0) if nodes else torch.zeros(config.graph_dim) for nodes in sides]
-    features = [
-        model.fusion_head.dense(states[0]).tanh(),
-        *(head.output_projection(vector).relu() for vector in pooled),
-    ]
+    features = [head.output_projection(vector).relu() for vector in pooled]
+    if config.concat_first_token and config.encoder_mode != "static":
+        features.insert(0, model.fusion_head.dense(first_token).tanh())
     return model.fusion_head.out_proj(model.fusion_head.norm(torch.cat(features)))
 
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"sentence_pair": False}, {"num_bases": 100}, {"unaligned_nodes": "zero"}, {"num_labels": 1}],
+    [
+        {},
+        {"sentence_pair": False},
+        {"num_bases": 100},
+        {"unaligned_nodes": "zero"},
+        {"num_labels": 1},
+        {"graph_layer": "gcn"},
+        {"graph_layer": "gat"},
+        {"encoder_mode": "static"},
+        {"sift_variant": "parallel"},
+        {"pair_attention": False},
+        {"concat_first_token": False},
+        {"num_graph_layers": 1, "num_composition_layers": 3},
+    ],
     ids=str,
 )
 @torch.no_grad()

@@ -46,10 +46,11 @@ def test_saved_model_loads_through_auto_classes_with_the_same_logits(encoder, tm
     assert torch.equal(run_model(*loaded, TEXTS, PAIRS).logits, run_model(model, processor, TEXTS, PAIRS).logits)
 
 
-def test_new_weights_are_initialised_and_pretrained_ones_loaded(encoder):
+@pytest.mark.parametrize("layer", ["rgcn", "gcn", "gat"])
+def test_new_weights_are_initialised_and_pretrained_ones_loaded(encoder, layer):
     torch.use_deterministic_algorithms(True)  # makes uninitialised memory NaN
     try:
-        model = Sift.from_pretrained(encoder, relations=RELATIONS, num_bases=2)
+        model = Sift.from_pretrained(encoder, relations=RELATIONS, num_bases=2, graph_layer=layer)
     finally:
         torch.use_deterministic_algorithms(False)
     for name, parameter in model.named_parameters():
@@ -82,22 +83,6 @@ def test_loss_fits_the_labels(encoder, num_labels, labels, loss):
     torch.testing.assert_close(output.loss, loss(output.logits, labels))
 
 
-def test_empty_graphs_leave_no_weight_without_a_gradient(pair_model):
-    run_model(*pair_model, [""], [""], labels=torch.tensor([1])).loss.backward()
-    assert all(
-        parameter.grad is not None and parameter.grad.isfinite().all() for parameter in pair_model[0].parameters()
-    )
-
-
-@pytest.mark.parametrize("autocast", [True, False])
-def test_bfloat16(encoder, autocast):
-    model, processor = make_model(encoder)
-    expected = run_model(model, processor, TEXTS, PAIRS).logits
-    with torch.autocast("cpu", torch.bfloat16, enabled=autocast):
-        found = run_model(model if autocast else model.bfloat16(), processor, TEXTS, PAIRS).logits
-    torch.testing.assert_close(found.float(), expected, atol=0.1, rtol=0.1)
-
-
 def test_checkpoints_relations_and_label_order_win(encoder, tmp_path):
     make_model(encoder, id2label={0: "yes", 1: "no"})[0].save_pretrained(tmp_path)
     config = Sift.from_pretrained(tmp_path, relations=["BV", "x"], id2label={0: "no", 1: "yes"}).config
@@ -107,8 +92,13 @@ def test_checkpoints_relations_and_label_order_win(encoder, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"sift_variant": "other"}, "must be one of sift, baseline"),
+        ({"sift_variant": "other"}, "must be one of sift, light, baseline"),
         ({"sift_variant": "baseline", "graph_dim": 8}, "takes no graph_dim"),
+        ({"sift_variant": "hidden", "graph_control": "shuffled"}, "takes no graph_control"),
+        ({"sift_variant": "light", "encoder_mode": "frozen"}, "frozen goes only with sift_variant sift, baseline, hid"),
+        ({"sift_variant": "parallel", "encoder_mode": "static"}, "static goes only with sift_variant sift, not"),
+        ({"sift_variant": "light", "concat_first_token": False}, "takes no concat_first_token"),
+        ({"graph_loss_weight": 0.5}, "the sift variant takes no graph_loss_weight"),
         ({"num_bases": 0}, "at least 1"),
         ({"format_version": 2}, "upgrade sift_hf"),
     ],

@@ -1,0 +1,131 @@
+"""From word states to arcs and labels: the biaffine parser above its encoder."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .biaffine import Biaffine
+from .configuration_parser import BiaffineParserConfig
+from .graph import Edge
+from .node_inputs import masked_mean
+from .trees import best_tree
+
+NO_ARC = -1
+_MAX_DISTANCE = 16
+_MIN_CONFIDENCE = 0.45  # an edge raises the expected F1 if its chance of being right is over half that F1
+
+
+class Parse(NamedTuple):
+    """One sentence's edges and tops, as indices of its words."""
+
+    edges: list[Edge]
+    tops: list[int]
+
+
+def average_words(pieces: Tensor, word_ids: Tensor) -> Tensor:
+    """Each word as the mean state of its wordpieces, with the root first: [batch, word, hidden]."""
+    positions = torch.arange(int(word_ids.max()) + 1, device=word_ids.device)
+    return masked_mean(pieces, word_ids[:, None, :] == positions[:, None])
+
+
+class ArcScoring:
+    """A mixin for two modules: the parser, and the scaffold, which scores arcs over the classifier's encoder."""
+
+    config: BiaffineParserConfig
+
+    def add_scorers(self, hidden_size: int) -> None:
+        config = self.config
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.arc_projection = _projection(hidden_size, config.arc_dim)
+        self.label_projection = _projection(hidden_size, config.label_dim)
+        self.arc_scorer = Biaffine(config.arc_dim or hidden_size)
+        self.label_scorer = Biaffine(config.label_dim or hidden_size, len(config.relations))
+        if config.surface_features:
+            self.distance_scorer = nn.Linear(config.arc_dim or hidden_size, 2 * _MAX_DISTANCE + 1)
+
+    def score_arcs(self, words: Tensor) -> Tensor:
+        """[batch, word, hidden] → [batch, head, dependent]"""
+        heads, dependents = self._project(self.arc_projection, words)
+        arc_scores = self.arc_scorer.all_pairs(heads, dependents).float()
+        if self.config.surface_features:
+            # Each dependent also says how far away, and on which side, it expects a head.
+            positions = torch.arange(words.shape[1], device=words.device)
+            distances = (positions - positions[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
+            by_distance = self.distance_scorer(dependents).gather(2, distances.expand(len(words), -1, -1)).mT
+            arc_scores = arc_scores + by_distance * (positions > 0)[:, None]
+        return arc_scores
+
+    def loss(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor, labels: Tensor) -> Tensor:
+        """Per word: the arcs' cross-entropy, and the labels' on the gold arcs alone."""
+        possible, gold = _possible_arcs(word_ids), labels != NO_ARC
+        if self.config.structure == "tree":
+            arc_loss = -arc_scores.masked_fill(~possible, -1e9).log_softmax(dim=1)[gold].sum()
+        else:
+            arc_loss = functional.binary_cross_entropy_with_logits(
+                arc_scores[possible], gold[possible].float(), reduction="sum"
+            )
+        arcs = gold.nonzero()
+        arcs = arcs[arcs[:, 1] > 0]  # a top has no label
+        label_loss = functional.cross_entropy(
+            self._score_labels(words, arcs).float(), labels[arcs.unbind(1)], reduction="sum"
+        )
+        return (arc_loss + label_loss) / word_ids.amax(dim=1).sum()
+
+    def decode(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Parse]:
+        lengths = word_ids.amax(dim=1).tolist()
+        arc_scores = arc_scores.masked_fill(~_possible_arcs(word_ids), -1e4)
+        chosen = arc_scores.sigmoid() > _MIN_CONFIDENCE
+        if self.config.structure == "tree":
+            chosen = torch.zeros_like(chosen)
+            for row, (scores, length) in enumerate(zip(arc_scores.cpu().numpy(), lengths, strict=True)):
+                chosen[row, best_tree(scores[: length + 1, : length + 1]), range(1, length + 1)] = True
+        else:
+            chosen[:, 0] &= arc_scores[:, 0] == arc_scores[:, 0].amax(dim=1, keepdim=True)  # one top at most
+        arcs = chosen.nonzero()
+        parses = [Parse([], []) for _ in lengths]
+        label_chances, labels = self._score_labels(words, arcs).softmax(-1).max(-1)
+        confidences = (arc_scores[chosen].sigmoid() * label_chances).tolist()
+        candidates: list[dict[Edge, float]] = [{} for _ in lengths]
+        for (row, head, dependent), label, confidence in zip(arcs.tolist(), labels.tolist(), confidences, strict=True):
+            if head == 0:
+                parses[row].tops.append(dependent - 1)
+            else:
+                candidates[row][head - 1, dependent - 1, self.config.relations[label]] = confidence
+        for parse, edges in zip(parses, candidates, strict=True):
+            parse.edges.extend(
+                edges if self.config.structure == "tree" else _prune(edges, self.config.single_relations)
+            )
+        return parses
+
+    def _score_labels(self, words: Tensor, arcs: Tensor) -> Tensor:
+        heads, dependents = self._project(self.label_projection, words)
+        row, head, dependent = arcs.unbind(1)
+        return self.label_scorer(heads[row, head], dependents[row, dependent])
+
+    def _project(self, projection: nn.Module | None, words: Tensor) -> Sequence[Tensor]:
+        """The words as heads and as dependents."""
+        return (words, words) if projection is None else self.dropout(projection(words)).chunk(2, dim=-1)
+
+
+def _projection(hidden_size: int, width: int | None) -> nn.Module | None:
+    return None if width is None else nn.Sequential(nn.Linear(hidden_size, 2 * width), nn.GELU())
+
+
+def _prune(confidences: dict[Edge, float], single_relations: list[str]) -> list[Edge]:
+    """The confident edges; of a head's several with one of `single_relations`, only the best."""
+    best: dict[Edge, Edge] = {}
+    for edge in sorted(confidences, key=confidences.__getitem__):
+        head, dependent, relation = edge
+        if confidences[edge] > _MIN_CONFIDENCE:
+            best[head, -1 if relation in single_relations else dependent, relation] = edge
+    return sorted(best.values())
+
+
+def _possible_arcs(word_ids: Tensor) -> Tensor:
+    """[batch, head, dependent]: no padding, no loops, and nothing points at the root."""
+    positions = torch.arange(int(word_ids.max()) + 1, device=word_ids.device)
+    real = positions <= word_ids.amax(dim=1, keepdim=True)
+    return real[:, :, None] & real[:, None, :] & (positions[:, None] != positions) & (positions > 0)

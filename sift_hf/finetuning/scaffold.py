@@ -1,0 +1,81 @@
+"""The paper's scaffold (Swayamdipta et al. 2018): a parsing loss on a graph bank, over the classifier's encoder."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ..modeling.arc_scoring import ArcScoring, average_words
+from ..modeling.configuration_parser import BiaffineParserConfig
+from ..modeling.errors import at
+from ..modeling.parser_inputs import WordEncoder
+from ..modeling.processing_sift import SemanticGraphProcessor
+from ..parser_training.examples import (
+    ParserCollator,
+    Sentence,
+    choose_structure,
+    find_relations,
+    make_batches,
+    read_banks,
+    to_sentence,
+)
+from .arguments import Arguments
+
+_WORDPIECES_PER_EXAMPLE = 30  # so that a step parses about one sentence for each of the task's examples
+
+
+class ScaffoldBank(NamedTuple):
+    sentences: list[Sentence]
+    config: BiaffineParserConfig
+
+
+def read_scaffold_bank(files: list[str] | None) -> ScaffoldBank | None:
+    if not files:
+        return None
+    with at("--graph_bank"):
+        [banks] = read_banks(".", files)
+        _, structure = choose_structure(banks, None)
+        sentences = [found for bank in banks.values() for row in bank if (found := to_sentence(*row, structure)).words]
+        relations = find_relations(sentences)
+    return ScaffoldBank(sentences, BiaffineParserConfig(relations=relations, structure=structure))
+
+
+class Scaffold(nn.Module, ArcScoring):
+    """While attached it is part of the model, so the Trainer optimises, distributes and checkpoints it."""
+
+    def __init__(self, bank: ScaffoldBank, processor: SemanticGraphProcessor, args: Arguments) -> None:
+        super().__init__()
+        self.config, self.weight = bank.config, args.model.graph_bank_weight
+        self.rank, self.world_size = args.training.process_index, args.training.world_size
+        self.add_scorers(processor.config.hidden_size)
+        for scorer in (self.arc_scorer, self.label_scorer):
+            nn.init.zeros_(scorer.weight)
+        encode = WordEncoder(
+            deepcopy(processor.tokenizer.backend_tokenizer), processor.config.max_position_embeddings - 2
+        )
+        self.collate = ParserCollator(encode, bank.config.relations)
+        tokens = _WORDPIECES_PER_EXAMPLE * args.training.per_device_train_batch_size
+        self.batches = make_batches(bank.sentences, encode, tokens, args.training.seed)
+
+    def attach_to(self, model: nn.Module) -> None:
+        model.scaffold = self
+        self.hook = model.register_forward_hook(_add_parsing_loss)
+
+    def detach_from(self, model: nn.Module) -> None:
+        self.hook.remove()
+        del model.scaffold
+
+    def forward(self, encoder: Any) -> Tensor:
+        """The weighted loss on a random batch. PyTorch's generator draws it, because checkpoints restore that."""
+        batch = self.batches[torch.randint(len(self.batches), (self.world_size,))[self.rank]]
+        inputs = {name: tensor.to(self.arc_scorer.weight.device) for name, tensor in self.collate([batch]).items()}
+        word_ids = inputs["word_ids"]
+        words = self.dropout(average_words(encoder(inputs["input_ids"], word_ids >= 0).last_hidden_state, word_ids))
+        return self.weight * self.loss(self.score_arcs(words), words, word_ids, inputs["labels"])
+
+
+def _add_parsing_loss(model: Any, _: Sequence[Any], output: Any) -> None:
+    if model.training:
+        output.loss = output.loss + model.scaffold(model.roberta)
