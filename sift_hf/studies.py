@@ -18,7 +18,7 @@ class StudyFolder:
 
     def __init__(self, path: str | Path, settings: Mapping[str, Any], plan: Mapping[str, Mapping[str, Any]]) -> None:
         self.path = Path(path)
-        self.settings, self.plan = json.loads(json.dumps([settings, plan], default=str))
+        self.settings, self.plan = _as_json([settings, plan])
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--output_dir {self.path} is a file")
         self._record = self.path / "settings.json"
@@ -30,6 +30,12 @@ class StudyFolder:
                 _refuse_changes(self.path, recorded["settings"], self.settings)
         for name in self.plan.keys() - self.pending:
             _refuse_changes(self._file(name), self[name]["settings"], self.plan[name])
+
+    def refuse_other_settings(self, pattern: str, settings: Mapping[str, Any]) -> None:
+        """Check the runs whose names match a glob `pattern` too, though they are not wanted now."""
+        for path in sorted(self.path.glob(f"runs/{pattern}.json")):
+            recorded = _read(path)["settings"]
+            _refuse_changes(path, recorded, _as_json({**recorded, **settings}))
 
     @property
     def pending(self) -> list[str]:
@@ -45,6 +51,10 @@ class StudyFolder:
 
     def _file(self, name: str) -> Path:
         return self.path / "runs" / f"{name}.json"
+
+
+def _as_json(content: Any) -> Any:
+    return json.loads(json.dumps(content, default=str))
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -19,6 +20,8 @@ ROOT = Path(__file__).parent.parent
 RELATIONS = ["ARG1", "ARG2", "BV"]
 WITHOUT_SIFT_HF = "import sys; sys.modules['sift_hf'] = None\n"
 TINY = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+# "The A verb the B .": each word's head, counted from 1, and its relation.
+ARCS = [(2, "det"), (3, "nsubj"), (0, "root"), (5, "det"), (3, "obj"), (3, "punct")]
 # The options of every model of both papers.
 MODELS = [
     *({"sift_variant": variant} for variant in ("sift", "light", "baseline", "hidden", "parallel")),
@@ -113,6 +116,28 @@ def anchored(text, graph):
 def write_pairs(folder, split, count):
     write_table(folder / f"{split}.tsv", ["premise", "hypothesis", "label"], generate_pairs(split, count))
     return str(folder / f"{split}.tsv")
+
+
+def write_bank(path, count):
+    sentences = dict.fromkeys(hypothesis.replace(".", " .") for _, hypothesis, _ in generate_pairs("train", count))
+    rows = (
+        "".join(
+            f"{i}\t{word}\t_\t_\t_\t_\t{head}\t{relation}\t_\t_\n"
+            for i, (word, (head, relation)) in enumerate(zip(text.split(), ARCS, strict=True), 1)
+        )
+        for text in sentences
+    )
+    return write(path, "\n".join(rows))
+
+
+def edge_task(seed, count):
+    """Does the first word point at "judge" or at "pilot"? Words, nodes and relation counts do not tell."""
+    generator = random.Random(seed)
+    for _ in range(count):
+        words = ["saw", *generator.sample(["judge", "pilot", "the", "was", "by", "actor"], 6)]
+        label = generator.choice(["judge", "pilot"])
+        edge = {"sources": [0], "targets": [words.index(label)], "relations": ["ARG1"]}
+        yield {"text": " ".join(words), "text_graph": {**chain_graph(" ".join(words)), **edge}, "label": label}
 
 
 def write(path, content):

@@ -1,27 +1,11 @@
 import json
 
 import pytest
-from support import flags, triples, write
+from support import flags, triples, write_bank
 from transformers import Trainer
 
 from sift_hf import load_parser
 from sift_hf.cli import main
-from sift_hf.demo import generate_pairs
-
-# "The A verb the B .": each word's head, counted from 1, and its relation.
-ARCS = [(2, "det"), (3, "nsubj"), (0, "root"), (5, "det"), (3, "obj"), (3, "punct")]
-
-
-def write_bank(path, count):
-    sentences = dict.fromkeys(hypothesis.replace(".", " .") for _, hypothesis, _ in generate_pairs("train", count))
-    rows = (
-        "".join(
-            f"{i}\t{word}\t_\t_\t_\t_\t{head}\t{relation}\t_\t_\n"
-            for i, (word, (head, relation)) in enumerate(zip(text.split(), ARCS, strict=True), 1)
-        )
-        for text in sentences
-    )
-    return write(path, "\n".join(rows))
 
 
 @pytest.fixture

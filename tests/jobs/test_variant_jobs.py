@@ -1,11 +1,10 @@
 import json
-import random
 
 import pytest
 import torch
 from datasets import Dataset
 from safetensors.torch import load_file
-from support import ChainParser, chain_graph, json_lines, make_model, run_python, write
+from support import ChainParser, chain_graph, edge_task, json_lines, make_model, run_python, write
 from transformers import AutoModel, AutoProcessor, AutoTokenizer, RobertaModel, pipeline
 
 from sift_hf import InputError, SemanticGraphCollator, add_encoder_states, add_graphs, encode
@@ -27,16 +26,6 @@ print(json.dumps([type(model).__name__, model.config.id2label[0], model(**inputs
 
 def weights(folder):
     return load_file(f"{folder}/model.safetensors")
-
-
-def edge_task(seed, count):
-    """Does the first word point at "judge" or at "pilot"? Words, nodes and relation counts do not tell."""
-    generator = random.Random(seed)
-    for _ in range(count):
-        words = ["saw", *generator.sample(["judge", "pilot", "the", "was", "by", "actor"], 6)]
-        label = generator.choice(["judge", "pilot"])
-        edge = {"sources": [0], "targets": [words.index(label)], "relations": ["ARG1"]}
-        yield {"text": " ".join(words), "text_graph": {**chain_graph(" ".join(words)), **edge}, "label": label}
 
 
 @pytest.mark.parametrize(
