@@ -121,6 +121,12 @@ class SemanticGraphConfig(RobertaConfig):
         return 2 if self.sentence_pair else 1
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The choices that mean something to this variant."""
+        names = [name for name, variants in GRAPH_OPTIONS.items() if self.sift_variant in variants]
+        return {name: getattr(self, name) for name in ("sift_variant", "encoder_mode", "max_seq_length", *names)}
+
+    @property
     def is_finetuned(self) -> bool:
         """Whether this was saved with our classifier's weights, and not with an encoder's."""
         return self.architectures == ["RobertaForSemanticGraphClassification"]

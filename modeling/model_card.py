@@ -5,7 +5,7 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from .configuration_sift import GRAPH_OPTIONS, SemanticGraphConfig
+from .configuration_sift import SemanticGraphConfig
 from .markdown import escaped, hub_id, literal, public_name, table
 
 _TEMPLATE = """\
@@ -92,9 +92,7 @@ def model_card(
     )
     if record:
         summary += f" It was finetuned on {escaped(public_name(record.dataset))} {escaped(record.dataset_config or '')}"
-    options = ["sift_variant", "encoder_mode", "max_seq_length"]
-    options += [option for option, variants in GRAPH_OPTIONS.items() if config.sift_variant in variants]
-    settings = {**{option: getattr(config, option) for option in options}, **(record.settings if record else {})}
+    settings = {**config.options, **(record.settings if record else {})}
     scores = [
         (split, metric, value)
         for split, found in (record.scores if record else {}).items()

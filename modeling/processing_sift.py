@@ -121,7 +121,7 @@ class SemanticGraphProcessor(ProcessorMixin):
         relation_ids = {relation: index for index, relation in enumerate(self.config.relations, start=1)}
         for row, encoding in enumerate(encoded.encodings):
             example = [column[row] for column in texts]
-            truncated = len(encoding) == self.max_length and _lost_text(encoding, example)
+            truncated = self._is_truncated(encoding, example)
             inputs["truncated"].append(truncated)
             if graphs:
                 aligned = self._align(example, [column[row] for column in graphs], encoding, truncated, relation_ids)
@@ -131,6 +131,18 @@ class SemanticGraphProcessor(ProcessorMixin):
                 kept = [text[slice(*_kept_span(encoding, side))] for side, text in enumerate(example)]
                 inputs["text_characters"].append([[ord(char), side] for side, text in enumerate(kept) for char in text])
         return inputs
+
+    def kept_nodes(self, texts: Sequence[str], graphs: Sequence[Graph]) -> list[list[int]]:
+        """Which nodes of one example's graphs survive truncation, in the order of `graph_nodes`."""
+        [encoding] = self._tokenise(*([text] for text in texts), max_length=self.max_length).encodings
+        truncated = self._is_truncated(encoding, texts)
+        aligned = (
+            align_nodes(spans_of(graph), _pieces(encoding, side), truncated) for side, graph in enumerate(graphs)
+        )
+        return [[node for node, pieces in enumerate(nodes) if pieces is not None] for nodes in aligned]
+
+    def _is_truncated(self, encoding: Encoding, texts: Sequence[str]) -> bool:
+        return len(encoding) == self.max_length and _lost_text(encoding, texts)
 
     def _tokenise(self, *columns: Sequence[str], **options: Any) -> BatchEncoding:
         # A lone surrogate, which the tokenizer refuses, becomes one "?", so offsets hold. A literal "</s>" is text.
@@ -180,7 +192,7 @@ def _kept_span(encoding: Encoding, side: int) -> tuple[int, int]:
     return spans[0][0], spans[-1][1]
 
 
-def _lost_text(encoding: Encoding, texts: list[str]) -> bool:
+def _lost_text(encoding: Encoding, texts: Sequence[str]) -> bool:
     for side, text in enumerate(texts):
         start, end = _kept_span(encoding, side)
         if (text[:start] + text[end:]).strip():

@@ -8,6 +8,8 @@ if not (Path(__file__).parent / "modeling").is_dir():
 
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
 
+from .comparison.job import compare
+from .drawing.drawing import draw
 from .finetuning.job import finetune
 from .modeling.collator import SemanticGraphCollator
 from .modeling.configuration_sift import SemanticGraphConfig
@@ -34,6 +36,8 @@ __all__ = [
     "add_encoder_states",
     "add_graphs",
     "collect_relations",
+    "compare",
+    "draw",
     "encode",
     "finetune",
     "load_parser",

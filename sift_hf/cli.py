@@ -7,7 +7,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import torch
+
 from . import __version__, export_command, parse_command, predict_command
+from .comparison import job as compare_job
+from .diagnostics import command as diagnose_command
+from .drawing import command as draw_command
 from .finetuning.arguments import Arguments
 from .finetuning.job import run_job
 from .modeling.errors import InputError
@@ -21,6 +26,9 @@ _COMMANDS = {
     ),
     "predict": (predict_command.main, "label a text, a pair or a file"),
     "parse": (parse_command.main, "add graph columns to a dataset, and save or push it"),
+    "compare": (compare_job.main, "find out whether the graph helps on your data"),
+    "diagnose": (diagnose_command.main, "score an NLI model on HANS and the GLUE diagnostic set"),
+    "draw": (draw_command.main, "draw a text's graph"),
     "export": (export_command.main, "save SIFT-Light or the baseline as a stock RoBERTa classifier"),
     "train-parser": (parser_job.main, "train a biaffine parser on graph banks"),
     "probe": (probe_job.main, "measure how much of a graph bank's structure a frozen encoder shows"),
@@ -33,6 +41,8 @@ def command_line() -> Iterator[None]:
     logger, handler = logging.getLogger("sift_hf"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+    # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
+    torch.set_flush_denormal(True)
     try:
         yield
     except BrokenPipeError:  # as under `| head`
@@ -47,6 +57,7 @@ def command_line() -> Iterator[None]:
         sys.exit(130)
     finally:
         logger.removeHandler(handler)
+        torch.set_flush_denormal(False)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

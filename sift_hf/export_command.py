@@ -7,7 +7,7 @@ from pathlib import Path
 
 from transformers import RobertaConfig, RobertaForSequenceClassification
 
-from .checkpoints import load_finetuned
+from .inference import load_finetuned
 from .modeling.configuration_sift import SemanticGraphConfig
 from .modeling.errors import InputError
 from .modeling.model_card import model_card

@@ -1,6 +1,7 @@
 """Read a job's argument dataclasses from flags, a JSON file, or both."""
 
 import os
+from argparse import ArgumentError, Namespace
 from collections.abc import Sequence
 from dataclasses import field, fields
 from difflib import get_close_matches
@@ -18,12 +19,32 @@ def option(default: Any, help: str, **argparse_options: Any) -> Any:
 
 
 def parse_flags(classes: Sequence[type], argv: Sequence[str], prog: str | None = None) -> tuple[Any, ...]:
+    return from_options(classes, given_options(classes, argv, prog))
+
+
+def given_options(classes: Sequence[type], argv: Sequence[str], prog: str | None = None) -> dict[str, Any]:
     """A first argument that ends in .json supplies the values; flags after it win over them."""
+    has_recipe = bool(argv) and argv[0].endswith(".json") and not argv[0].startswith("-")
+    recipe = read_recipe(Path(argv[0]), classes) if has_recipe else {}
     parser = HfArgumentParser(list(classes), prog=prog, allow_abbrev=False)
-    if argv and argv[0].endswith(".json") and not argv[0].startswith("-"):
-        parser.set_defaults(**read_recipe(Path(argv[0]), classes))
-        argv = argv[1:]
-    return from_options(classes, vars(parser.parse_args(argv)))
+    parser.set_defaults(**recipe)  # which also converts "2e-5" and the like
+    values = vars(parser.parse_args(argv[has_recipe:]))
+    return {name: values[name] for name in [*recipe, *given_flags(classes, argv[has_recipe:])]}
+
+
+def given_flags(classes: Sequence[type], argv: Sequence[str]) -> dict[str, Any]:
+    """The values of the flags in `argv`, and no defaults."""
+    parser = HfArgumentParser(list(classes), allow_abbrev=False, add_help=False, exit_on_error=False)
+    unset = object()
+    try:
+        values, unknown = parser.parse_known_args(
+            argv, Namespace(**{name: unset for cls in classes for name in _names(cls)})
+        )
+    except ArgumentError as error:
+        raise InputError(str(error)) from error
+    if unknown:
+        raise InputError(f"there is no flag {unknown[0]}")
+    return {name: value for name, value in vars(values).items() if value is not unset}
 
 
 def read_recipe(path: Path, classes: Sequence[type]) -> dict[str, Any]:

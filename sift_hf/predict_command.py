@@ -7,21 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from datasets import Dataset
 from scipy.special import expit, softmax
-from tqdm.auto import tqdm
 
-from .checkpoints import choose_device, load_finetuned
 from .finetuning.predictions import name_predictions
-from .modeling.batching import batched
-from .modeling.collator import SemanticGraphCollator
+from .inference import choose_device, load_finetuned, predict_table
 from .modeling.errors import InputError, at
-from .modeling.processing_sift import SemanticGraphProcessor
-from .parsers import load_parser
-from .preprocessing.columns import graph_column
-from .preprocessing.encoding import encode
-from .preprocessing.graph_columns import add_graphs
 from .preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet
 from .preprocessing.table_writing import OUTPUT_SUFFIXES, write_delimited, write_table
 from .preprocessing.tables import read_table_as_written
@@ -66,14 +57,8 @@ def main(argv: Sequence[str]) -> None:
         text_columns = table.column_names
         if args.file:
             text_columns = choose_text_columns(table, split_names(args.text_column_names), model.config.text_columns)
-        if len(text_columns) != model.config.num_texts:
-            raise InputError(
-                f"this model takes {'two texts' if model.config.sentence_pair else 'one text'}, not {len(text_columns)}"
-            )
-        rows = encode(_with_graphs(table, text_columns, model, args.parser), processor, text_columns)
-    if truncated := sum(rows["truncated"][:]):
-        print(f"{truncated:,} of {len(rows):,} rows were cut at {processor.max_length} wordpieces.", file=sys.stderr)
-    added = _prediction_columns(_logits(model, processor, rows, args.batch_size), LabelSet.of_config(model.config))
+        logits = predict_table(model, processor, table, text_columns, args.parser, args.batch_size)
+    added = _prediction_columns(logits, LabelSet.of_config(model.config))
     while added.keys() & set(table.column_names):
         added = {f"new_{name}": values for name, values in added.items()}
     columns = [*table.column_names, *added]
@@ -91,31 +76,6 @@ def _read_input(args: argparse.Namespace) -> Dataset:
     if file_suffix(args.file) == ".txt" and "\t" not in next(read_lines(args.file), "\t"):
         return Dataset.from_dict({"text": [line.rstrip("\n") for line in read_lines(args.file)]})
     return read_table_as_written(args.file)
-
-
-def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
-    columns = [graph_column(column) for column in text_columns]
-    if not model.config.needs_graphs:
-        return table.select_columns(text_columns)
-    if not parser_names and set(columns) <= set(table.column_names):
-        return table
-    parser = load_parser(parser_names) if parser_names else model.parser
-    if parser is None:
-        raise InputError(
-            f"this model carries no parser: give --parser as in training, or a file with {' and '.join(columns)}"
-        )
-    return add_graphs(table, parser, text_columns)
-
-
-@torch.inference_mode()
-def _logits(model: Any, processor: SemanticGraphProcessor, rows: Dataset, batch_size: int) -> np.ndarray:
-    collate, rows = (
-        SemanticGraphCollator(processor),
-        rows.select_columns(processor.input_names(model.config.needs_graphs)),
-    )
-    batches = batched(tqdm(rows, desc="Predicting", disable=len(rows) <= batch_size), batch_size)
-    inputs = ({name: tensor.to(model.device) for name, tensor in collate(batch).items()} for batch in batches)
-    return torch.cat([model(**batch).logits.float().cpu() for batch in inputs]).double().numpy()
 
 
 def _prediction_columns(logits: np.ndarray, labels: LabelSet) -> dict[str, list[Any]]:

@@ -104,6 +104,7 @@ class Arguments:
     model: ModelArguments
     data: DataArguments
     training: FinetuningArguments
+    split_seed: int | None = None  # in place of --seed, for --validation_split alone
 
     def __post_init__(self) -> None:
         if not self.roles:

@@ -158,7 +158,8 @@ def _sample(data: TaskData, args: Arguments) -> None:
     seed = training.seed if training.data_seed is None else training.data_seed
     if options.validation_split and "train" in data.splits:
         whole = data.splits.pop("train")
-        held_out = _stratified_sample(data, whole, options.validation_split, random.Random(seed))
+        split_seed = seed if args.split_seed is None else args.split_seed
+        held_out = _stratified_sample(data, whole, options.validation_split, random.Random(split_seed))
         parts = {
             "train": [row for row in range(len(whole)) if row not in held_out],
             "validation": sorted(held_out)[: options.max_eval_samples],

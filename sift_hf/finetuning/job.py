@@ -23,7 +23,7 @@ from .arguments import ARGUMENT_CLASSES, Arguments
 from .data import load_data
 from .graphs import add_task_graphs
 from .inputs import encode_data
-from .metrics import TaskMetric
+from .metrics import task_metric
 from .model import load_config, load_model
 from .predictions import prediction_file, write_predictions
 from .scaffold import Scaffold, read_scaffold_bank
@@ -125,8 +125,7 @@ class Finetuning:
         self.data = load_data(self.args, self.config)
         self.bank = read_scaffold_bank(self.args.model.graph_bank) if self.run else None
         task, labels = self.args.data.task, self.data.labels
-        positive = int(labels.encode(task.classes[1])) if task and task.classes else 1  # type: ignore[arg-type]
-        self.metric = TaskMetric(labels, task.metrics if task else (), self.args.data.metric_name, positive)
+        self.metric = task_metric(self.args.data, labels)
         self.args.training.check_best_metric(["loss", *self.metric.all_names])
         if self.args.training.label_smoothing_factor and labels.problem_type == REGRESSION:
             raise InputError("--label_smoothing_factor is for classes, and the labels are scores")

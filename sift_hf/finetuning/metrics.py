@@ -34,6 +34,7 @@ METRICS: dict[str, tuple[Callable[..., float], tuple[str, ...]]] = {
     "mse": (metrics.mean_squared_error, (REGRESSION,)),
     "mae": (metrics.mean_absolute_error, (REGRESSION,)),
 }
+LOWER_IS_BETTER = ("mse", "mae")
 _USUAL_METRICS = {
     SINGLE_LABEL: ("accuracy", "macro_f1"),
     MULTI_LABEL: ("accuracy", "macro_f1", "micro_f1"),
@@ -62,6 +63,7 @@ class TaskMetric(evaluate.Metric):
             raise InputError(f"--metric_name {extra} does not fit a {labels.problem_type.replace('_', ' ')} task")
         self.labels, self.glue_metrics, self.positive = labels, glue_metrics, positive
         self.names = [*(glue_metrics or _USUAL_METRICS[labels.problem_type]), *([extra] if extra else [])]
+        self.main = extra or self.names[0]
         super().__init__(keep_in_memory=True)
 
     @property
@@ -78,7 +80,7 @@ class TaskMetric(evaluate.Metric):
 
     def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
         gold, predicted = np.array(list(references)), np.array(list(predictions))
-        scores = {name: self._score(name, gold, predicted) for name in self.names}
+        scores = {name: self.score(name, gold, predicted) for name in self.names}
         if len(self.glue_metrics) > 1:
             scores["combined_score"] = float(np.mean([scores[name] for name in self.glue_metrics]))
         if not self.glue_metrics and self.labels.problem_type != REGRESSION:
@@ -89,7 +91,7 @@ class TaskMetric(evaluate.Metric):
                     scores[f"{name}_{label}"] = float(values[index])
         return scores
 
-    def _score(self, name: str, gold: np.ndarray, predicted: np.ndarray) -> float:
+    def score(self, name: str, gold: np.ndarray, predicted: np.ndarray) -> float:
         options: dict[str, Any] = {}
         if name == "f1":
             binary = self.labels.problem_type == SINGLE_LABEL and len(self.labels.names) == 2
@@ -103,3 +105,10 @@ class TaskMetric(evaluate.Metric):
             raise InputError("the model's outputs are not finite: training diverged, so lower the learning rate")
         references = gold if self.labels.problem_type == REGRESSION else gold.astype(int)
         return self.compute(predictions=decide(logits, self.labels.problem_type), references=references)
+
+
+def task_metric(options: Any, labels: LabelSet) -> TaskMetric:
+    """The metrics that a job's `DataArguments` ask for."""
+    task = options.task
+    positive = int(labels.encode(task.classes[1])) if task and task.classes else 1  # type: ignore[arg-type]
+    return TaskMetric(labels, task.metrics if task else (), options.metric_name, positive)

@@ -1,0 +1,1 @@
+"""Does the graph help? Train several systems over several seeds, and compare them."""

@@ -1,0 +1,35 @@
+"""The flags that `sift-hf compare` adds to those of training."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..flags import option
+from ..modeling.errors import InputError
+
+DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled")
+PRESETS: dict[str, dict[str, Any]] = {
+    **{variant: {"sift_variant": variant} for variant in ("baseline", "sift", "light", "hidden", "parallel")},
+    **{control: {"graph_control": control} for control in ("shuffled", "edgeless")},
+    **{layer: {"graph_layer": layer} for layer in ("gcn", "gat")},
+    **{mode: {"encoder_mode": mode} for mode in ("frozen", "static")},
+}
+
+
+@dataclass
+class ComparisonArguments:
+    systems: list[str] | None = option(
+        None,
+        f'Each is one of {", ".join(PRESETS)}, or "NAME=FLAGS" such as "wide=--graph_dim 512". The others are compared '
+        f"with the one named baseline, or else the first. Default: {' '.join(DEFAULT_SYSTEMS)}.",
+    )
+    seeds: list[int] | None = option(None, "Train each system once with each. Default: 1 2 3.")
+    train_sizes: list[int] | None = option(None, "Repeat it all on seeded samples of this many training rows.")
+    best_epoch: bool = option(False, "Score each run's best epoch on validation, as the papers did. Optimistic.")
+
+    def __post_init__(self) -> None:
+        self.systems, self.seeds = self.systems or list(DEFAULT_SYSTEMS), self.seeds or [1, 2, 3]
+        for name, least in (("seeds", 0), ("train_sizes", 1)):
+            values = getattr(self, name) or []
+            is_list = isinstance(values, list | tuple | range) and all(isinstance(value, int) for value in values)
+            if not is_list or len(set(values)) < len(values) or min(values, default=least) < least:
+                raise InputError(f"--{name} takes different whole numbers from {least} up, not {values}")

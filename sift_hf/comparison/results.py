@@ -1,0 +1,76 @@
+"""From the runs' predictions to scores, differences and verdicts: the content of results.json."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from ..finetuning.data import TaskData
+from ..finetuning.metrics import LOWER_IS_BETTER, TaskMetric
+from ..preprocessing.labels import REGRESSION, read_labels
+from .statistics import Scores, margin_of_difference
+from .systems import System
+
+Runs = Mapping[str, Sequence[Mapping[str, Any]]]  # each system's, seed by seed
+
+NO_DIFFERENCE = "no detectable difference"
+
+
+def gold_labels(data: TaskData, split: str) -> np.ndarray:
+    labels = np.array([data.labels.encode(label) for label in read_labels(data.splits[split], data.label_column)])
+    return labels if data.labels.problem_type == REGRESSION else labels.astype(int)
+
+
+def compare_runs(systems: Sequence[System], runs: Runs, split: str, metric: TaskMetric) -> dict[str, Any]:
+    """One training size on one validation set."""
+    gold, measure = gold_labels(systems[0].data, split), partial(metric.score, metric.main)
+    scores = {
+        name: Scores.of(measure, gold, [np.array(run["splits"][split]["predictions"]) for run in found])
+        for name, found in runs.items()
+    }
+    sign = -1 if metric.main in LOWER_IS_BETTER else 1
+    guesses = [np.broadcast_to(_constant_guess(gold, metric), gold.shape)] * len(runs[systems[0].name])
+    constant = Scores.of(measure, gold, guesses)
+    return {
+        "split": split,
+        "validation_rows": len(gold),
+        "constant_guess": float(constant.whole[0]),
+        "systems": {
+            name: {
+                "mean": float(found.whole.mean()),
+                "deviation": float(found.whole.std(ddof=1)) if len(found.whole) > 1 else None,
+                "by_seed": found.whole.tolist(),
+                "beats_constant_guess": _difference(found, constant, sign)["verdict"] == "better",
+            }
+            for name, found in scores.items()
+        },
+        "differences": [
+            {"system": name, "reference": reference, **_difference(scores[name], scores[reference], sign)}
+            for name, reference in _pairs(systems)
+        ],
+    }
+
+
+def _constant_guess(gold: np.ndarray, metric: TaskMetric) -> np.ndarray:
+    if metric.labels.problem_type == REGRESSION:
+        return gold.mean()
+    values, counts = np.unique(gold, axis=0, return_counts=True)
+    return values[counts.argmax()]
+
+
+def _pairs(systems: Sequence[System]) -> Iterator[tuple[str, str]]:
+    """Each system against the first, and against any that is its control."""
+    yield from ((system.name, systems[0].name) for system in systems[1:])
+    for system, control in permutations(systems[1:], 2):
+        if control.config.graph_control != "none" and system.settings == control.settings | {"graph_control": "none"}:
+            yield system.name, control.name
+
+
+def _difference(system: Scores, reference: Scores, sign: int) -> dict[str, Any]:
+    mean, margin = float((system.whole - reference.whole).mean()), margin_of_difference(system, reference)
+    if margin is None:
+        return {"mean": mean, "interval": None, "smallest_detectable": None, "verdict": "one seed cannot tell"}
+    verdict = NO_DIFFERENCE if abs(mean) <= margin else "better" if sign * mean > 0 else "worse"
+    return {"mean": mean, "interval": [mean - margin, mean + margin], "smallest_detectable": margin, "verdict": verdict}

@@ -1,0 +1,161 @@
+"""The systems of a comparison: each is the shared flags with some changed."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
+from ..finetuning.data import TaskData, load_data
+from ..finetuning.model import load_config
+from ..flags import given_flags
+from ..modeling.configuration_sift import GRAPH_OPTIONS, SemanticGraphConfig
+from ..modeling.errors import InputError, at, excerpt
+from ..modeling.markdown import public_name
+from ..parsers import load_parser
+from ..preprocessing.columns import graph_column, read_column
+from ..preprocessing.text_files import content_hash
+from .arguments import PRESETS
+
+# Pairing needs these to be the same in every system.
+_SHARED_ONLY = ("seed", "data_seed", "train_subsample", "validation_split", "metric_name", "output_dir")
+# These say where things are or how to read them; what they give is hashed.
+_LOCATIONS = (
+    "token cache_dir data_dir dataset_name dataset_config_name train_file validation_file test_file "
+    "max_predict_samples train_subsample seed parser graph_bank"
+).split()
+
+
+@dataclass
+class System:
+    name: str
+    options: dict[str, Any]
+
+    def arguments(self, **changes: Any) -> Arguments:
+        """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
+        fixed = {"do_train": True, "do_eval": True, "eval_strategy": "no", "save_strategy": "no"}
+        args = Arguments.from_options({**self.options, **fixed, "logging_strategy": "epoch", **changes})
+        args.split_seed = self.options.get("seed", 42)
+        return args
+
+    @cached_property
+    def args(self) -> Arguments:
+        """For looking settings up. Made once, because making `TrainingArguments` disturbs a Trainer that is running."""
+        return self.arguments()
+
+    @cached_property
+    def config(self) -> SemanticGraphConfig:
+        return load_config(self.args)
+
+    @cached_property
+    def data(self) -> TaskData:
+        """All its rows, before any subsample."""
+        return load_data(self.arguments(train_subsample=None), self.config)
+
+    @cached_property
+    def rows_hash(self) -> str:
+        return self._hash([*self.data.text_columns, self.data.label_column])
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """All that decides its results, and no path."""
+        args = self.args
+        settings = {**asdict(args.model), **asdict(args.data), **args.training.update_settings}
+        settings = {name: value for name, value in settings.items() if name not in _LOCATIONS and value is not None}
+        # Resolved, so that a flag given at its default and one left out are the same.
+        settings |= self.config.options
+        for name in ("model_name_or_path", "tokenizer_name"):
+            if name in settings and (folder := Path(settings[name])).is_dir():
+                files = sorted([*folder.glob("*.safetensors"), *folder.glob("tokenizer.json")])
+                settings[name] = f"{public_name(str(folder))} ({content_hash(files)})"
+        if args.model.graph_bank:
+            settings["graph_bank"] = content_hash(map(Path, args.model.graph_bank))
+        columns = [graph_column(column) for column in self.data.text_columns]
+        if args.data.parser:
+            settings["graphs"] = getattr(load_parser(args.data.parser), "fingerprint", None)
+        elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
+            settings["graphs"] = f"columns-{self._hash(columns)}"
+        elif self.config.sift_variant != "baseline" and not self.config.parser_config:
+            settings["graphs"] = load_parser("dm").fingerprint
+        return settings
+
+    def _hash(self, columns: list[str]) -> str:
+        digest = hashlib.sha256()
+        for split in self.data.splits.values():
+            for column in (column for column in columns if column in split.column_names):
+                for value in read_column(split, column):
+                    digest.update(json.dumps(value).encode() + b"\n")
+        return digest.hexdigest()[:16]
+
+    def run_name(self, size: int | None, seed: int) -> str:
+        return f"{self.file_stem}.{size or 'all'}.seed{seed}"
+
+    @property
+    def file_stem(self) -> str:
+        """The name, made fit for any file system."""
+        stem = re.sub(r"[^a-z0-9_-]+", "-", self.name.lower()).strip("-")[:40]
+        if stem != self.name:
+            stem += "-" + hashlib.sha256(self.name.encode(errors="replace")).hexdigest()[:6]
+        return stem
+
+
+def make_systems(asked: Iterable[str] | Mapping[str, Mapping[str, Any]], shared: dict[str, Any]) -> list[System]:
+    """Checked, and with the one that the others are compared with first."""
+    if isinstance(asked, Mapping):
+        named = [(str(name), dict(changes)) for name, changes in asked.items()]
+    else:
+        named = [read_system(text) for text in ([asked] if isinstance(asked, str) else asked)]
+    if len(dict(named)) < len(named):
+        raise InputError(f"each system needs a name of its own: {[name for name, _ in named]}")
+    systems = []
+    for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
+        with at(f"system {excerpt(name)}"):
+            if fixed := [option for option in _SHARED_ONLY if option in changes]:
+                raise InputError(f"all systems share --{fixed[0]}, so give it outside --systems")
+            variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
+            system = System(name, {key: value for key, value in shared.items() if _applies(key, variant)} | changes)
+            _check(system)
+        systems.append(system)
+        if system.rows_hash != systems[0].rows_hash:
+            raise InputError(f"the systems {systems[0].name} and {name} must have the same texts and labels")
+    return systems
+
+
+def read_system(text: str) -> tuple[str, dict[str, Any]]:
+    if text in PRESETS:
+        return text, PRESETS[text]
+    name, _, flags = (text, "", text) if text.lstrip().startswith("--") else text.partition("=")
+    if not name.strip() or not flags.strip():
+        raise InputError(f'a system is one of {", ".join(PRESETS)}, or "NAME=FLAGS", not {excerpt(text)}')
+    with at(f"system {excerpt(name)}"):
+        try:
+            words = shlex.split(flags)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return name.strip(), given_flags(ARGUMENT_CLASSES, words)
+
+
+def _applies(option: str, variant: str) -> bool:
+    """A shared graph option goes to the systems that can take it."""
+    if option in ("parser", "graph_bank"):
+        return (variant == "baseline") == (option == "graph_bank")
+    return variant in GRAPH_OPTIONS.get(option, [variant])
+
+
+def _check(system: System) -> None:
+    args = system.args
+    args.training.refuse_in_study("compare")
+    if args.data.streaming or args.training.do_predict:
+        raise InputError("compare takes no --streaming or --do_predict")
+    if args.training.train_sampling_strategy not in ("random", "sequential"):
+        raise InputError("with this --train_sampling_strategy, the systems would not see the rows in the same order")
+    for name in system.data.named("validation"):
+        if len(system.data.splits[name]) < 2:
+            raise InputError(f"{system.data.origins[name]}: an interval needs two validation rows at least")
+    if not system.settings.get("graphs", True):
+        raise InputError("its parser has no fingerprint, so finished runs could not be told from another's")

@@ -1,0 +1,1 @@
+"""What an NLI model gets wrong: HANS, and the GLUE diagnostic set."""

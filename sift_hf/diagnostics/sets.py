@@ -1,0 +1,101 @@
+"""Read and score the two diagnostic sets."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from sklearn.metrics import matthews_corrcoef
+
+from ..modeling.errors import InputError, at, excerpt
+from ..modeling.graph import check_text
+from ..preprocessing.columns import find_column, graph_column, match_column, name_key
+from ..preprocessing.labels import is_missing
+from ..preprocessing.tables import read_table_as_written
+from ..sources import choose_text_columns
+
+TEXT_COLUMNS = ["premise", "hypothesis"]
+ENTAILMENT, OTHER = "entailment", "non-entailment"
+PHENOMENA = ("Predicate-Argument Structure", "Logic", "Lexical Semantics", "Knowledge")
+_SPELLINGS = {
+    ENTAILMENT: ("entailment", "entailed", "entails", "entail"),
+    "neutral": ("neutral",),
+    "contradiction": ("contradiction", "contradictory", "contradicts", "contradict"),
+    OTHER: ("nonentailment", "notentailment", "noentailment", "notentailed"),
+}
+
+
+def nli_label(name: object) -> str:
+    """The one spelling of an NLI class."""
+    for label, spellings in _SPELLINGS.items():
+        if name_key(str(name)) in spellings:
+            return label
+    raise InputError(f"{excerpt(name)} is none of {', '.join(_SPELLINGS)}")
+
+
+def read_set(path: Path, group_columns: Sequence[str], max_rows: int | None) -> Dataset:
+    """The pairs, any graphs of theirs, `label`, and the columns that group the rows."""
+    table = read_table_as_written(path)
+    with at(path):
+        columns = table.column_names
+        sources = dict(zip(TEXT_COLUMNS, choose_text_columns(table, None, None), strict=False))
+        if len(sources) != 2:
+            raise InputError(f"there is no premise and hypothesis among the columns {columns}")
+        sources |= {
+            graph_column(new): graph_column(old) for new, old in sources.items() if graph_column(old) in columns
+        }
+        sources |= {name: find_column(columns, name) for name in group_columns}
+        sources["label"] = match_column(columns, "gold_label") or find_column(columns, "label")
+        rows = [{new: row[old] for new, old in sources.items()} for row in table]
+        for number, row in enumerate(rows, start=1):
+            with at(f"row {number}"):
+                check_text(row["premise"])
+                check_text(row["hypothesis"])
+                row["label"] = nli_label(row["label"])
+            row.update({name: "" if is_missing(row[name]) else str(row[name]).strip() for name in group_columns})
+        if not rows:
+            raise InputError("there are no rows")
+    return Dataset.from_list(rows if max_rows is None else _sample(rows, group_columns, max_rows))
+
+
+def _sample(rows: list[dict[str, Any]], group_columns: Sequence[str], count: int) -> list[dict[str, Any]]:
+    """A fixed random sample. HANS gets as many rows for each heuristic and label."""
+    shuffled = random.Random(0).sample(rows, len(rows))
+    strata = defaultdict(list)
+    for row in shuffled:
+        strata[(row["heuristic"], row["label"]) if "heuristic" in group_columns else None].append(row)
+    return [row for row in chain(*zip_longest(*strata.values())) if row is not None][:count]
+
+
+def score_hans(rows: Dataset, predicted: Sequence[str]) -> list[dict[str, Any]]:
+    """Accuracy by heuristic and label. A prediction of neutral or contradiction counts as non-entailment."""
+    correct = defaultdict(list)
+    for row, label in zip(rows, predicted, strict=True):
+        correct[row["heuristic"], _two_way(row["label"])].append(_two_way(label) == _two_way(row["label"]))
+    return [
+        {"heuristic": heuristic, "label": label, "rows": len(answers), "accuracy": 100 * sum(answers) / len(answers)}
+        for (heuristic, label), answers in sorted(correct.items())
+    ]
+
+
+def score_phenomena(rows: Dataset, predicted: Sequence[str], two_way: bool) -> list[dict[str, Any]]:
+    """R3 (Gorodkin 2004), which is Matthews' correlation for three classes, over the rows that show each phenomenon."""
+    gold = [_two_way(label) if two_way else label for label in rows["label"]]
+    groups = {name: [index for index, value in enumerate(rows[name]) if value] for name in PHENOMENA}
+    return [
+        {
+            "phenomenon": name,
+            "rows": len(chosen),
+            "r2" if two_way else "r3": 100
+            * matthews_corrcoef([gold[i] for i in chosen], [predicted[i] for i in chosen]),
+        }
+        for name, chosen in {**groups, "all": list(range(len(gold)))}.items()
+        if chosen
+    ]
+
+
+def _two_way(label: str) -> str:
+    return ENTAILMENT if label == ENTAILMENT else OTHER

@@ -1,0 +1,1 @@
+"""Pictures of graphs: arcs over words, as SVG and as text."""

@@ -1,0 +1,66 @@
+"""How much each node adds to a model's prediction."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..modeling.errors import InputError
+from ..modeling.graph import Graph
+from ..modeling.processing_sift import SemanticGraphProcessor
+from ..preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet
+
+_BATCH_SIZE = 16
+
+
+class Explanation(NamedTuple):
+    prediction: str
+    unit: str
+    contributions: list[dict[int, float]]  # for each graph, by node; those that truncation cut off are left out
+
+
+@torch.inference_mode()
+def explain(
+    model: Any, processor: SemanticGraphProcessor, texts: Sequence[str], graphs: Sequence[Graph]
+) -> Explanation:
+    """A node's contribution is what the prediction loses when the node is blanked and its edges go.
+
+    The encoder still reads the node's words, so this measures the graph's part alone.
+    """
+    if not model.config.needs_graphs:
+        raise InputError(f"the {model.config.sift_variant} variant predicts without graphs, so no node contributes")
+    text_pair, graph_pair = (texts[1], graphs[1]) if len(texts) == 2 else (None, None)
+    inputs = processor(texts[0], text_pair, graphs[0], graph_pair, return_tensors="pt").to(model.device)
+    kept = processor.kept_nodes(texts, graphs)
+    was_training = model.training
+    try:
+        logits = _logits_without_each_node(model.eval(), inputs, sum(map(len, kept))).float()
+    finally:
+        model.train(was_training)
+    labels, best = LabelSet.of_config(model.config), int(logits[0].argmax())
+    scores = logits[:, best]
+    if labels.problem_type == SINGLE_LABEL:
+        scores = scores - logits[:, [index for index in range(len(labels.names)) if index != best]].logsumexp(dim=1)
+    losses = iter((scores[0] - scores[1:]).tolist())
+    contributions = [{node: next(losses) for node in nodes} for nodes in kept]
+    if labels.problem_type == REGRESSION:
+        return Explanation(f"{scores[0]:.2f}", "score", contributions)
+    return Explanation(f"{labels.names[best]} ({scores[0].sigmoid():.0%})", "log-odds", contributions)
+
+
+def _logits_without_each_node(model: Any, inputs: Any, num_nodes: int) -> Tensor:
+    """[1 + node, label], with the whole graph first. The encoder runs once."""
+    states = model.embed(inputs.input_ids, inputs.attention_mask, inputs.graph_nodes, inputs.graph_concepts)
+    nodes = torch.arange(states.shape[1], device=states.device) - 1  # -1 is the first token
+    logits = []
+    for removed in torch.tensor([-2, *range(num_nodes)], device=states.device).split(_BATCH_SIZE):
+        touches = (inputs.graph_edges[..., :2] == removed[:, None, None]).any(dim=-1, keepdim=True)
+        output = model(
+            inputs.input_ids.expand(len(removed), -1),
+            graph_nodes=inputs.graph_nodes.expand(len(removed), -1, -1),
+            graph_edges=torch.where(touches, -1, inputs.graph_edges),
+            encoder_states=states * (nodes != removed[:, None])[..., None],
+        )
+        logits.append(output.logits)
+    return torch.cat(logits)

@@ -1,0 +1,80 @@
+"""Load a finetuned model for a command, and run it over a table."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from .modeling.batching import batched
+from .modeling.collator import SemanticGraphCollator
+from .modeling.configuration_sift import SemanticGraphConfig
+from .modeling.errors import InputError, first_line
+from .modeling.modeling_sift import RobertaForSemanticGraphClassification
+from .modeling.processing_sift import SemanticGraphProcessor
+from .parsers import load_parser
+from .preprocessing.columns import graph_column
+from .preprocessing.encoding import encode
+from .preprocessing.graph_columns import add_graphs
+
+
+def load_finetuned(name: str) -> tuple[Any, SemanticGraphProcessor]:
+    try:
+        if not SemanticGraphConfig.from_pretrained(name).is_finetuned:
+            raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
+        return RobertaForSemanticGraphClassification.from_pretrained(name), SemanticGraphProcessor.from_pretrained(name)
+    except OSError as error:
+        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
+
+
+def choose_device(name: str | None) -> torch.device:
+    try:
+        return torch.empty(0, device=name or torch.accelerator.current_accelerator(check_available=True)).device
+    except (RuntimeError, AssertionError, ImportError) as error:  # PyTorch asserts that it was built for CUDA
+        raise InputError(f"--device {name}: {first_line(error)}") from error
+
+
+def predict_table(
+    model: Any,
+    processor: SemanticGraphProcessor,
+    table: Dataset,
+    text_columns: list[str],
+    parser_names: list[str] | None,
+    batch_size: int,
+) -> np.ndarray:
+    """Every row's logits. Graphs come from `parser_names`, or else the table's columns, or else the model's parser."""
+    if len(text_columns) != model.config.num_texts:
+        takes = "two texts" if model.config.sentence_pair else "one text"
+        raise InputError(f"this model takes {takes}, not {len(text_columns)}")
+    rows = encode(_with_graphs(table, text_columns, model, parser_names), processor, text_columns)
+    if truncated := sum(rows["truncated"][:]):
+        print(f"{truncated:,} of {len(rows):,} rows were cut at {processor.max_length} wordpieces.", file=sys.stderr)
+    rows = rows.select_columns(processor.input_names(model.config.needs_graphs))
+    return run_batches(model, rows, SemanticGraphCollator(processor), batch_size)
+
+
+@torch.inference_mode()
+def run_batches(
+    model: Any, rows: Dataset, collate: Callable[[list[Any]], Mapping[str, Tensor]], batch_size: int
+) -> np.ndarray:
+    batches = batched(tqdm(rows, desc="Predicting", disable=len(rows) <= batch_size), batch_size)
+    inputs = ({name: tensor.to(model.device) for name, tensor in collate(batch).items()} for batch in batches)
+    return torch.cat([model(**batch).logits.float().cpu() for batch in inputs]).double().numpy()
+
+
+def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
+    columns = [graph_column(column) for column in text_columns]
+    if not model.config.needs_graphs:
+        return table.select_columns(text_columns)
+    if not parser_names and set(columns) <= set(table.column_names):
+        return table
+    parser = load_parser(parser_names) if parser_names else model.parser
+    if parser is None:
+        raise InputError(
+            f"this model carries no parser: give --parser as in training, or a file with {' and '.join(columns)}"
+        )
+    return add_graphs(table, parser, text_columns)

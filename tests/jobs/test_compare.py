@@ -1,0 +1,143 @@
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+from support import chain_graph, edge_task, flags, json_lines
+
+from sift_hf import InputError, SemanticGraphCollator, compare
+from sift_hf.cli import main
+from sift_hf.comparison import job
+from sift_hf.comparison.results import NO_DIFFERENCE
+from sift_hf.comparison.wording import Wording
+
+HOSTILE = '<script>alert("x")</script>'
+
+
+@pytest.fixture
+def options(encoder, pairs, tmp_path):
+    return {
+        "model_name_or_path": encoder,
+        **pairs,
+        "output_dir": tmp_path / "out",
+        "max_steps": 3,
+        "disable_tqdm": True,
+    }
+
+
+def tags_of(page):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(page)
+    return found
+
+
+def test_finds_a_gain_that_only_the_edges_give_and_keeps_text_as_text(encoder, tmp_path, caplog):
+    rows = [{**row, "text": f"{row['text']} {HOSTILE}", "label": row["label"] + HOSTILE} for row in edge_task(0, 500)]
+    shared = {"encoder_mode": "static", "graph_dim": 32, "max_steps": 80, "learning_rate": 1e-2, "disable_tqdm": True}
+    files = {"train_file": json_lines(tmp_path / "a.jsonl", rows), "output_dir": tmp_path / "out"}
+    command = flags(model_name_or_path=encoder, validation_split=0.3, **shared, **files)
+    main(["compare", *command, "--systems", "edgeless", f"{HOSTILE}=--graph_layer rgcn", "shuffled"])
+
+    assert "Expect about" in caplog.text
+    [part] = json.loads((tmp_path / "out/results.json").read_text())["comparisons"]
+    verdicts = {(found["system"], found["reference"]): found["verdict"] for found in part["differences"]}
+    assert verdicts == {
+        (HOSTILE, "edgeless"): "better",
+        ("shuffled", "edgeless"): "no detectable difference",
+        (HOSTILE, "shuffled"): "better",
+    }
+    assert [name for name, found in part["systems"].items() if found["beats_constant_guess"]] == [HOSTILE]
+    page, markdown = ((tmp_path / "out" / name).read_text() for name in ("report.html", "results.md"))
+    assert (
+        "| +0.0 to +0.0 | no detectable difference: both get the same score" in markdown and "<script" not in markdown
+    )
+    tags = tags_of(page)
+    assert "&lt;script&gt;" in page and sum(tag == "svg" for tag, _ in tags) > 3
+    assert not any(tag in ("script", "link", "img") or {"src", "href"} & set(attributes) for tag, attributes in tags)
+    assert {path.suffix for path in (tmp_path / "out").rglob("*.*")} == {".json", ".md", ".html"}
+
+
+def test_within_a_seed_all_systems_see_the_same_rows_in_the_same_order(options, monkeypatch):
+    runs, train, collate = [], job.train_once, SemanticGraphCollator.__call__
+    monkeypatch.setattr(job, "train_once", lambda *args: runs.append([]) or train(*args))
+    monkeypatch.setattr(
+        SemanticGraphCollator,
+        "__call__",
+        lambda self, rows: runs[-1].append([row["input_ids"] for row in rows]) or collate(self, rows),
+    )
+    options |= {"validation_file": None, "max_steps": -1, "num_train_epochs": 2, "per_device_train_batch_size": 4}
+    results = compare(**options, validation_split=0.25, graph_dim=8, seeds=[1, 2], train_sizes=[8, 4])
+    assert [part["train_size"] for part in results["comparisons"]] == [4, 8]
+    assert list(results["systems"]) == ["baseline", "sift", "shuffled"]
+    first, second = runs[6:9], runs[9:]
+    assert first == first[:1] * 3 and second == second[:1] * 3
+    assert first[0][:-1] != second[0][:-1] and first[0][-1] == second[0][-1]  # the held-out rows never change
+    assert "<title>accuracy by training rows" in (options["output_dir"] / "report.html").read_text()
+
+
+def test_goes_on_where_it_stopped_and_mixes_in_nothing_else(options, tmp_path, monkeypatch):
+    options |= {"systems": ["baseline"], "seeds": [1]}
+    compare(**options)
+    trained, train = [], job.train_once
+    monkeypatch.setattr(job, "train_once", lambda *args: trained.append((args[0].name, args[2])) or train(*args))
+    compare(**options | {"systems": ["light", "baseline"], "seeds": [1, 2]})
+    assert trained == [("light", 1), ("baseline", 2), ("light", 2)]
+    before = (tmp_path / "out/results.json").read_text()
+    for change, message in (
+        ({"learning_rate": 0.5}, "learning_rate 2e-05, not 0.5"),
+        ({"learning_rate": 0.5, "seeds": [7]}, "learning_rate 2e-05, not 0.5"),
+        ({"max_eval_samples": 5}, "rows_sha256"),
+        ({"best_epoch": True}, "best_epoch"),
+        ({"systems": {"light": {"sift_variant": "light", "graph_dim": 8}}}, "graph_dim 256, not 8"),
+    ):
+        with pytest.raises(InputError, match=message):
+            compare(**options | change)
+    assert (len(trained), (tmp_path / "out/results.json").read_text()) == (3, before)
+
+
+def test_the_best_epoch_is_labelled_optimistic_and_looking_changes_no_run(encoder, tmp_path):
+    texts = [f"the judge {'was ' * (row % 5)}" for row in range(20)]
+    rows = [{"text": text, "text_graph": chain_graph(text), "label": row % 7 / 2} for row, text in enumerate(texts)]
+    file = json_lines(tmp_path / "a.jsonl", rows)
+    options = {"model_name_or_path": encoder, "train_file": file, "validation_file": file, "metric_name": "mse"}
+    options |= {"systems": ["baseline", "sift"], "seeds": [1], "num_train_epochs": 4, "learning_rate": 0.3}
+    last = compare(**options, output_dir=tmp_path / "last")["comparisons"][0]
+    best = compare(**options, output_dir=tmp_path / "best", best_epoch=True)["comparisons"][0]
+    for name in ("baseline", "sift"):
+        curve = json.loads((tmp_path / f"best/runs/{name}.all.seed1.json").read_text())["validation_by_epoch"]
+        assert (last["systems"][name]["mean"], best["systems"][name]["mean"]) == pytest.approx(
+            (curve[-1], min(curve)), 1e-3
+        )
+    assert best["systems"] != last["systems"]
+    assert last["differences"][0]["verdict"] == "one seed cannot tell"
+    assert ["optimistic" in (tmp_path / name / "results.md").read_text() for name in ("last", "best")] == [False, True]
+
+
+def test_no_detectable_difference_comes_with_the_smallest_that_could_have_shown():
+    found = {"mean": 0.01, "interval": [-0.015, 0.035], "smallest_detectable": 0.025, "verdict": NO_DIFFERENCE}
+    _, [row] = Wording({"metric": "accuracy"}).differences(
+        {"differences": [{"system": "a", "reference": "b", **found}]}
+    )
+    assert row == ["a − b", "+1.0", "-1.5 to +3.5", f"{NO_DIFFERENCE}; these runs could have shown one of 2.5 or more"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"systems": ["sift", "sfit"]}, "a system is one of baseline"),
+        ({"systems": ["a=--graph_dimm 3"]}, "system 'a': there is no flag --graph_dimm"),
+        ({"systems": ["a=--seed 3"]}, "all systems share --seed"),
+        ({"systems": ["sift", "sift"]}, "a name of its own"),
+        ({"systems": ["sift", "a=--max_eval_samples 3"]}, "the same texts and labels"),
+        ({"systems": ["sift", "a=--parser missing.mrp"]}, "missing.mrp"),
+        ({"encoder_mode": "static"}, "system 'baseline': encoder_mode static goes only"),
+        ({"seeds": [1, 1]}, "different whole numbers"),
+        ({"train_sizes": [99]}, "more than the 32 training rows"),
+        ({"load_best_model_at_end": True}, "no weights"),
+    ],
+)
+def test_mistakes_are_refused_before_any_training(options, change, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        compare(**options | change)
+    assert not options["output_dir"].exists()
