@@ -1,24 +1,39 @@
 """The docs' examples run on a tiny encoder. Commands that need the Hub or a corpus have their flags checked."""
 
+import json
 import re
 import shlex
 
 import pytest
 from support import ROOT, write
 
-from sift_hf import cli, flags
+from sift_hf import cli, draw, flags
+from sift_hf.comparison.job import COMPARE_CLASSES
+from sift_hf.comparison.systems import make_systems, read_system
 from sift_hf.demo import generate_pairs
+from sift_hf.diagnostics import command as diagnose
 from sift_hf.finetuning.arguments import ARGUMENT_CLASSES
 from sift_hf.parse_command import ParseArguments
 from sift_hf.parser_training.arguments import ParserArguments, ParserTrainingArguments
 from sift_hf.preprocessing.table_writing import write_table
+from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "sift_hf/bundled_dm/README.md"]
 ARGUMENTS = {
     "train": ARGUMENT_CLASSES,
+    "compare": COMPARE_CLASSES,
     "parse": [ParseArguments],
     "train-parser": [ParserArguments, ParserTrainingArguments],
+    "probe": [ProbeArguments, ProbeTrainingArguments],
 }
+
+
+def check_flags(name, argv):
+    """Exits or raises on an unknown flag."""
+    if name == "diagnose":
+        return diagnose.parse_arguments(argv)
+    systems = flags.given_options(ARGUMENTS[name], argv).get("systems", [])
+    return [] if isinstance(systems, dict) else list(map(read_system, systems))
 
 
 def commands(block):
@@ -37,19 +52,45 @@ def test_examples(encoder, tmp_path, monkeypatch):
         names = {}
         for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
             if language == "python":
-                block = block.replace("finetune(", 'finetune(model_name_or_path="FacebookAI/roberta-base", ')
+                block = re.sub(r"(finetune|compare)\(", r'\1(model_name_or_path="FacebookAI/roberta-base", ', block)
                 exec(block.replace("FacebookAI/roberta-base", encoder), names)
                 ran += 1
             for name, *argv in commands(block):
-                if {"--task_name", "--data_dir"}.isdisjoint(argv):
-                    cli.main([name, *argv, *(["--model_name_or_path", encoder] if name == "train" else [])])
+                if {"--task_name", "--data_dir", "--hans"}.isdisjoint(argv):
+                    cli.main(
+                        [name, *argv, *(["--model_name_or_path", encoder] if name in ("train", "compare") else [])]
+                    )
                     ran += 1
                 else:
-                    with monkeypatch.context() as patch:
-                        patch.setattr(flags, "from_options", lambda *_: ())
-                        flags.parse_flags(ARGUMENTS[name], argv)  # exits on an unknown flag
+                    check_flags(name, argv)
                     checked += 1
     assert min(ran, checked) >= 10
+
+
+def test_the_commands_for_the_papers_tables_are_well_formed():
+    found = re.findall(r"`(sift-hf \w+ [^`]+)`", (ROOT / "docs/papers.md").read_text(encoding="utf-8"))
+    assert len(found) == 12
+    for name, *argv in commands("\n".join(found)):
+        check_flags(name, argv)
+
+
+@pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").glob("*.json")), ids=lambda path: path.name)
+def test_every_recipe_loads(recipe, encoder, pairs):
+    options = json.loads(recipe.read_text())
+    if "encoder" in options:
+        banks = [f"--{split}_files=a.sdp" for split in ("train", "validation", "test")]
+        command = "probe" if recipe.name.startswith("probe") else "train-parser"
+        assert flags.parse_flags(ARGUMENTS[command], [str(recipe), *banks])[0].encoder == options["encoder"]
+        return
+    shared = flags.read_recipe(recipe, COMPARE_CLASSES) | {"model_name_or_path": encoder, **pairs, "task_name": None}
+    for name in ("seeds", "train_sizes", "overwrite_output_dir"):
+        shared.pop(name, None)
+    for system in make_systems(shared.pop("systems", {"alone": {}}), shared):
+        assert system.args.training.num_train_epochs == system.options["num_train_epochs"]
+
+
+def test_the_readmes_picture_is_what_draw_gives():
+    assert (ROOT / "docs/images/graph.svg").read_text() == draw("The judge wanted to thank the pilot who landed.").svg
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
