@@ -1,52 +1,15 @@
 """SIFT for Hugging Face: finetune RoBERTa with semantic graphs, from raw text. `__all__` is the public interface."""
 
+import sys
 from pathlib import Path
+
+__version__ = "0.1.0"
 
 # An installed package holds `modeling` and `preprocessing`; in a checkout they stand beside it.
 if not (Path(__file__).parent / "modeling").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
-from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
-
-from .comparison.job import compare
-from .drawing.drawing import draw
-from .finetuning.job import finetune
-from .modeling.collator import SemanticGraphCollator
-from .modeling.configuration_sift import SemanticGraphConfig
-from .modeling.errors import InputError
-from .modeling.graph import Graph
-from .modeling.modeling_sift import RobertaForSemanticGraphClassification
-from .modeling.processing_sift import SemanticGraphProcessor
-from .parsers import load_parser
-from .preprocessing.encoder_states import add_encoder_states
-from .preprocessing.encoding import encode
-from .preprocessing.graph_columns import add_graphs, collect_relations
-from .preprocessing.graph_files import read_graphs
-from .preprocessing.pyg import to_pyg
-from .preprocessing.tables import read_table
-
-__version__ = "0.1.0"
-__all__ = [
-    "Graph",
-    "InputError",
-    "RobertaForSemanticGraphClassification",
-    "SemanticGraphCollator",
-    "SemanticGraphConfig",
-    "SemanticGraphProcessor",
-    "add_encoder_states",
-    "add_graphs",
-    "collect_relations",
-    "compare",
-    "draw",
-    "encode",
-    "finetune",
-    "load_parser",
-    "read_graphs",
-    "read_table",
-    "to_pyg",
-]
-
-AutoConfig.register(SemanticGraphConfig.model_type, SemanticGraphConfig, exist_ok=True)
-AutoModel.register(SemanticGraphConfig, RobertaForSemanticGraphClassification, exist_ok=True)
-AutoModelForSequenceClassification.register(SemanticGraphConfig, RobertaForSemanticGraphClassification, exist_ok=True)
-AutoProcessor.register(SemanticGraphConfig, SemanticGraphProcessor, exist_ok=True)
+# PyTorch takes seconds to import, so the command reads its first argument before it loads the rest.
+if Path(*sys.argv[:1]).stem != "sift-hf" and sys.orig_argv[1:3] != ["-m", "sift_hf"]:
+    from .api import *  # noqa: F403
+    from .api import __all__ as __all__

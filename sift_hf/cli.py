@@ -6,38 +6,30 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 
-import torch
-
-from . import __version__, export_command, parse_command, predict_command
-from .comparison import job as compare_job
-from .diagnostics import command as diagnose_command
-from .drawing import command as draw_command
-from .finetuning.arguments import Arguments
-from .finetuning.job import run_job
+from . import __version__
 from .modeling.errors import InputError
-from .parser_training import job as parser_job
-from .probing import job as probe_job
 
+# Each command's module, which has a `main`. None is imported until it is asked for.
 _COMMANDS = {
-    "train": (
-        lambda argv: run_job(Arguments.from_flags(argv, "sift-hf train")),
-        "finetune a classifier, from raw text",
-    ),
-    "predict": (predict_command.main, "label a text, a pair or a file"),
-    "parse": (parse_command.main, "add graph columns to a dataset, and save or push it"),
-    "compare": (compare_job.main, "find out whether the graph helps on your data"),
-    "diagnose": (diagnose_command.main, "score an NLI model on HANS and the GLUE diagnostic set"),
-    "draw": (draw_command.main, "draw a text's graph"),
-    "export": (export_command.main, "save SIFT-Light or the baseline as a stock RoBERTa classifier"),
-    "train-parser": (parser_job.main, "train a biaffine parser on graph banks"),
-    "probe": (probe_job.main, "measure how much of a graph bank's structure a frozen encoder shows"),
+    "train": ("finetuning.job", "finetune a classifier, from raw text"),
+    "predict": ("predict_command", "label a text, a pair or a file"),
+    "parse": ("parse_command", "add graph columns to a dataset, and save or push it"),
+    "compare": ("comparison.job", "find out whether the graph helps on your data"),
+    "diagnose": ("diagnostics.command", "score an NLI model on HANS and the GLUE diagnostic set"),
+    "draw": ("drawing.command", "draw a text's graph"),
+    "export": ("export_command", "save SIFT-Light or the baseline as a stock RoBERTa classifier"),
+    "train-parser": ("parser_training.job", "train a biaffine parser on graph banks"),
+    "probe": ("probing.job", "measure how much of a graph bank's structure a frozen encoder shows"),
 }
 
 
 @contextmanager
 def command_line() -> Iterator[None]:
     """Show our progress messages, and turn a user's mistake into a message without a traceback."""
+    import torch  # here, so that --help does not wait for it
+
     logger, handler = logging.getLogger("sift_hf"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
@@ -72,4 +64,5 @@ def main(argv: Sequence[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
     command = parser.parse_args(argv[:1]).command
     with command_line():
-        _COMMANDS[command][0](argv[1:])
+        import_module(".api", __package__)
+        import_module(f".{_COMMANDS[command][0]}", __package__).main(argv[1:])

@@ -1,6 +1,7 @@
 """The main job as named steps, which the script, `sift-hf train` and `finetune` share."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,10 @@ def finetune(recipe: str | os.PathLike[str] | None = None, /, **options: Any) ->
     if not options.keys() & {"do_train", "do_eval", "do_predict"}:
         options.update(do_train=True, do_eval=True)
     return run_job(Arguments.from_options(options))
+
+
+def main(argv: Sequence[str]) -> None:
+    run_job(Arguments.from_flags(argv, "sift-hf train"))
 
 
 def run_job(args: Arguments) -> dict[str, float]:

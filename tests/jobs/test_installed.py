@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import zipfile
 
+import pytest
 from support import ROOT, flags, run_python
 
 
@@ -34,3 +35,11 @@ def test_installed_from_git_and_built_as_a_wheel_it_trains_outside_the_checkout(
     assert str(site / "sift_hf/modeling/rgcn.py") in output
     assert f"'{ROOT}/" not in output
     assert json.loads((work / "out/config.json").read_text())["parser_config"]["formalism"] == "dm"
+
+
+@pytest.mark.parametrize(("argument", "answer"), [("--help", "train-parser"), ("trian", "invalid choice")])
+def test_help_and_a_mistyped_command_import_nothing_heavy(argument, answer):
+    result = run_python("-m", "sift_hf", argument, env={"PYTHONPROFILEIMPORTTIME": "1"}, check=False)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert answer in result.stdout + result.stderr
+    assert "sift_hf.cli" in imported and not imported & {"torch", "numpy", "transformers", "datasets"}
