@@ -1,19 +1,17 @@
 """Run a frozen encoder once over a dataset, and keep its states on disk."""
 
 import hashlib
-from pathlib import Path
 from typing import Any, TypeVar
 
-import datasets
 import torch
 from datasets import Dataset, Features, Value
-from datasets.fingerprint import Hasher, get_temporary_cache_files_directory
+from datasets.fingerprint import Hasher
 
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import InputError
 from ..modeling.processing_sift import SemanticGraphProcessor
 from .columns import like, splits_of
-from .graph_cache import cache_folder
+from .graph_cache import writable_cache_folder
 
 AnyDataset = TypeVar("AnyDataset")
 
@@ -48,8 +46,6 @@ def add_encoder_states(
         found += [model.pool_parser_states(characters)] if is_hidden else []
         return {name: list(map(_to_bytes, tensors)) for name, tensors in zip(names, found, strict=True)}
 
-    folder = cache_folder() if datasets.is_caching_enabled() else Path(get_temporary_cache_files_directory())
-    folder.mkdir(parents=True, exist_ok=True)
     identity = [
         _STATES_VERSION,
         names,
@@ -65,7 +61,7 @@ def add_encoder_states(
             batch_size=batch_size,
             features=Features({**split.features, **dict.fromkeys(names, Value("large_binary"))}),
             # Without a file, `map` would keep the states of an in-memory dataset in memory.
-            cache_file_name=str(folder / f"states-{fingerprint}.arrow"),
+            cache_file_name=str(writable_cache_folder() / f"states-{fingerprint}.arrow"),
             new_fingerprint=fingerprint,
             desc="Running the frozen encoder",
         )

@@ -3,12 +3,15 @@
 import hashlib
 import json
 import logging
+import os
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
 import datasets
+from datasets.fingerprint import get_temporary_cache_files_directory
 
 from ..modeling.batching import batched
 from ..modeling.errors import InputError, at, excerpt
@@ -22,6 +25,15 @@ _LISTS = ("starts", "ends", "concepts", "sources", "targets", "relations", "tops
 
 def cache_folder() -> Path:
     return Path(datasets.config.HF_DATASETS_CACHE, "sift_hf")
+
+
+def writable_cache_folder() -> Path:
+    """For what has to be on disk: a temporary folder stands in if the cache is off or cannot be written."""
+    with suppress(OSError):
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    if datasets.is_caching_enabled() and os.access(cache_folder(), os.W_OK | os.X_OK):
+        return cache_folder()
+    return Path(get_temporary_cache_files_directory())
 
 
 class CachedParser:
@@ -66,11 +78,11 @@ class CachedParser:
 
     def store(self, graphs: Mapping[str, Graph]) -> None:
         with self._database() as database:
-            rows = [(_hash(text), json.dumps(graph, separators=(",", ":"))) for text, graph in graphs.items()]
+            rows = [(text_hash(text), json.dumps(graph, separators=(",", ":"))) for text, graph in graphs.items()]
             database.executemany("INSERT OR IGNORE INTO graphs VALUES (?, ?)", rows)
 
     def _read(self, text: str) -> Graph | None:
-        rows = self._database().execute("SELECT graph FROM graphs WHERE text_hash = ?", (_hash(text),)).fetchall()
+        rows = self._database().execute("SELECT graph FROM graphs WHERE text_hash = ?", (text_hash(text),)).fetchall()
         return json.loads(rows[0][0]) if rows else None
 
     def _complete(self, text: str, graph: Any) -> Graph:
@@ -84,7 +96,7 @@ class CachedParser:
 
     def _database(self) -> sqlite3.Connection:
         if self._connection is None and self.fingerprint and datasets.is_caching_enabled():
-            path = cache_folder() / f"graphs{GRAPH_FORMAT_VERSION}-{_hash(str(self.fingerprint)).hex()}.sqlite"
+            path = cache_folder() / f"graphs{GRAPH_FORMAT_VERSION}-{text_hash(str(self.fingerprint)).hex()}.sqlite"
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 self._connection = _connect(str(path))
@@ -101,7 +113,7 @@ def _connect(path: str) -> sqlite3.Connection:
     return connection
 
 
-def _hash(text: str) -> bytes:
+def text_hash(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16]
 
 
