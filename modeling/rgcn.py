@@ -1,5 +1,6 @@
 """The relational graph convolution, computed relation by relation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -35,13 +36,48 @@ class GroupedRGCNConv(RGCNConv):
     (relation, target) first, and then does one product for each relation in use, over that relation's rows alone.
     """
 
+    _kept: "_KeptMatrices | None" = None
+
     def forward(self, x: Tensor, edges: GroupedEdges) -> Tensor:
         """[node, in_channels] → [node, out_channels]"""
         sums = x.new_zeros(len(edges.targets), x.shape[1]).index_add(0, edges.groups, x.index_select(0, edges.sources))
         means = (sums / edges.sizes).split(edges.groups_per_relation)
-        if self.comp is None:
-            matrices = self.weight.index_select(0, edges.relations)
-        else:
-            matrices = (self.comp[edges.relations] @ self.weight.flatten(1)).unflatten(1, self.weight.shape[1:])
-        messages = torch.cat([rows @ matrix for rows, matrix in zip(means, matrices.unbind(), strict=True)])
+        messages = torch.cat([rows @ matrix for rows, matrix in zip(means, self._matrices(edges), strict=True)])
         return torch.addmm(self.bias, x, self.root).index_add(0, edges.targets, messages)
+
+    def _matrices(self, edges: GroupedEdges) -> Sequence[Tensor]:
+        """One for each relation in use."""
+        # Composing from bases is cheap on a GPU, and checking that kept matrices are fresh would make it wait.
+        keeps = self.comp is not None and self.weight.is_cpu and not (self.training or torch.is_grad_enabled())
+        if not keeps or self.weight.is_inference() or torch.is_autocast_enabled("cpu"):
+            self._kept = None
+            return self._compose(edges.relations).unbind()
+        if self._kept is None or not self._kept.is_fresh(self):
+            self._kept = _KeptMatrices(self)
+        kept, relations = self._kept.matrices, edges.relations.tolist()
+        if new := [relation for relation in relations if relation not in kept]:
+            kept.update(zip(new, self._compose(torch.tensor(new)).unbind(), strict=True))
+        return [kept[relation] for relation in relations]
+
+    def _compose(self, relations: Tensor) -> Tensor:
+        if self.comp is None:
+            return self.weight.index_select(0, relations)
+        return (self.comp[relations] @ self.weight.flatten(1)).unflatten(1, self.weight.shape[1:])
+
+
+class _KeptMatrices:
+    """The relations' matrices, composed as inference first needs each. They take up to 0.5 GB at the paper's size."""
+
+    def __init__(self, layer: GroupedRGCNConv) -> None:
+        self.matrices: dict[int, Tensor] = {}
+        self.identity, self.sample = self._describe(layer)
+
+    def is_fresh(self, layer: GroupedRGCNConv) -> bool:
+        identity, sample = self._describe(layer)
+        return identity == self.identity and sample.equal(self.sample)
+
+    @staticmethod
+    def _describe(layer: GroupedRGCNConv) -> tuple[object, Tensor]:
+        # A fused optimiser, or a write through `.data`, changes the values and not their version.
+        sample = torch.cat([layer.comp.flatten(), layer.weight.diagonal(dim1=1, dim2=2).flatten()])
+        return (layer.weight.data_ptr(), layer.weight._version, layer.weight.dtype), sample

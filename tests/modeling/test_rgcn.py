@@ -23,3 +23,33 @@ def test_outputs_and_gradients_equal_pygs(num_bases, num_edges):
         torch.autograd.grad(found, [x, *layer.parameters()], direction),
         torch.autograd.grad(expected, [x, *reference.parameters()], direction),
     )
+
+
+def fused_step(layer):
+    layer.weight.grad = torch.ones_like(layer.weight)
+    torch.optim.AdamW([layer.weight], lr=0.1, fused=True).step()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        fused_step,
+        lambda layer: layer.load_state_dict(GroupedRGCNConv(6, 5, 7, 3).state_dict()),
+        lambda layer: layer.comp.data.neg_(),
+        lambda layer: layer.weight[0, 0, 1].add_(1),
+        lambda layer: layer.double(),
+    ],
+    ids=["optimiser", "load", "data", "one value", "to"],
+)
+def test_matrices_are_kept_for_inference_until_the_weights_change(change, monkeypatch):
+    torch.manual_seed(0)
+    layer, x = GroupedRGCNConv(6, 5, 7, 3).eval(), torch.randn(12, 6)
+    edges = GroupedEdges.from_edges(*torch.randint(10, (2, 40)), torch.randint(7, (40,)), 12)
+    with torch.no_grad():
+        before = layer(x, edges)
+        with monkeypatch.context() as patch:
+            patch.setattr(layer, "_compose", None)
+            assert layer(x, edges).equal(before)
+        change(layer)
+        found = layer(x.to(layer.weight.dtype), edges)
+    torch.testing.assert_close(found, layer(x.to(layer.weight.dtype), edges))
