@@ -1,13 +1,15 @@
 """Run a frozen encoder once over a dataset, and keep its states on disk."""
 
 import hashlib
+import json
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
-from datasets import Dataset, Features, Value
-from datasets.fingerprint import Hasher
+from datasets import Dataset, Features, Value, concatenate_datasets
 
-from ..modeling.collator import SemanticGraphCollator
+from ..modeling.collator import pad_inputs
 from ..modeling.errors import InputError
 from ..modeling.processing_sift import SemanticGraphProcessor
 from .columns import like, splits_of
@@ -31,49 +33,47 @@ def add_encoder_states(
     splits = splits_of(dataset)
     if not all(isinstance(split, Dataset) for split in splits.values()):
         raise InputError("a stream cannot keep states; train on it as it is, and the model encodes each batch")
-    is_hidden, collate = model.config.sift_variant == "hidden", SemanticGraphCollator(processor)
-    names = ["encoder_states", *["parser_states"] * is_hidden]
-
-    @torch.no_grad()
-    def compute(batch: dict[str, list[Any]]) -> dict[str, list[bytes]]:
-        columns = {name: batch[name] for name in processor.model_input_names if name in batch}
-        rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-        inputs = {name: tensor.to(model.device) for name, tensor in collate(rows or [{}]).items()}
-        inputs.pop("graph_edges", None)
-        characters = inputs.pop("text_characters", None)
-        states = zip(model.embed(**inputs), rows, strict=True)
-        found = [[vectors[: 1 + len(row.get("graph_nodes", ()))] for vectors, row in states]]
-        found += [model.pool_parser_states(characters)] if is_hidden else []
-        return {name: list(map(_to_bytes, tensors)) for name, tensors in zip(names, found, strict=True)}
-
-    identity = [
-        _STATES_VERSION,
-        names,
-        _weights_hash(model.roberta),
-        is_hidden and model.parser and model.parser.fingerprint,
-    ]
+    digest = hashlib.sha256(json.dumps([_STATES_VERSION, getattr(model.parser, "fingerprint", None)]).encode())
+    for tensor in model.roberta.state_dict().values():
+        digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
+    compute = partial(_compute_states, model, processor.tokenizer.pad_token_id)
+    names = ["encoder_states", *["parser_states"] * (model.config.sift_variant == "hidden")]
     added = {}
     for name, split in splits.items():
-        fingerprint = Hasher.hash([*identity, split._fingerprint])
-        added[name] = split.with_format(None).map(
+        if missing := set(processor.model_input_names) - set(split.column_names):
+            raise InputError(f"the rows have no {min(missing)}: pass the dataset through sift_hf.encode first")
+        # The edges and the labels play no part, so a model and its controls share one file.
+        inputs = split.with_format(None).select_columns([n for n in processor.model_input_names if n != "graph_edges"])
+        key = digest.copy()
+        for batch in inputs.iter(1000):
+            key.update(json.dumps(batch).encode())
+        states = inputs.map(
             compute,
             batched=True,
             batch_size=batch_size,
-            features=Features({**split.features, **dict.fromkeys(names, Value("large_binary"))}),
+            remove_columns=inputs.column_names,
+            features=Features(dict.fromkeys(names, Value("large_binary"))),
             # Without a file, `map` would keep the states of an in-memory dataset in memory.
-            cache_file_name=str(writable_cache_folder() / f"states-{fingerprint}.arrow"),
-            new_fingerprint=fingerprint,
+            cache_file_name=str(writable_cache_folder() / f"states-{key.hexdigest()[:16]}.arrow"),
+            new_fingerprint=key.hexdigest()[:16],
             desc="Running the frozen encoder",
         )
+        others = split.remove_columns([column for column in names if column in split.column_names])
+        added[name] = concatenate_datasets([others, states], axis=1)
     return like(dataset, added)
+
+
+@torch.no_grad()
+def _compute_states(model: Any, pad_token_id: int, batch: Mapping[str, list[Any]]) -> dict[str, list[bytes]]:
+    inputs = {name: tensor.to(model.device) for name, tensor in pad_inputs(batch, pad_token_id).items()}
+    characters = inputs.pop("text_characters", None)
+    nodes = batch.get("graph_nodes") or [[]] * len(batch["input_ids"])
+    rows = zip(model.embed(**inputs), nodes, strict=True)
+    states = {"encoder_states": [_to_bytes(vectors[: 1 + len(real)]) for vectors, real in rows]}
+    if characters is not None:
+        states["parser_states"] = list(map(_to_bytes, model.pool_parser_states(characters)))
+    return states
 
 
 def _to_bytes(tensor: torch.Tensor) -> bytes:
     return tensor.float().cpu().numpy().tobytes()
-
-
-def _weights_hash(module: torch.nn.Module) -> str:
-    digest = hashlib.sha256()
-    for tensor in module.state_dict().values():
-        digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
-    return digest.hexdigest()

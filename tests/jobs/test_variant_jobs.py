@@ -69,6 +69,8 @@ def test_stored_states_are_on_disk_and_give_the_same_logits(encoder, variant):
     stored = add_encoder_states(rows, model, processor, batch_size=2)
     assert stored.cache_files
     torch.testing.assert_close(model(**collate(list(stored))).logits, model(**collate(list(rows))).logits)
+    relabelled = rows.add_column("note", [1, 2, 3])
+    assert add_encoder_states(relabelled, model, processor).cache_files[-1] == stored.cache_files[-1]
     model.roberta.embeddings.LayerNorm.bias.data += 1
     assert add_encoder_states(rows, model, processor)[0]["encoder_states"] != stored[0]["encoder_states"]
 
