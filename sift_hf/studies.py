@@ -1,13 +1,13 @@
 """A study's folder: one file for each finished run, so that a study that is started again repeats nothing."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from .modeling.errors import InputError
 from .preprocessing.output import write_json
-from .preprocessing.text_files import parse_json, read_lines
+from .preprocessing.text_files import content_hash, parse_json, read_lines
 
 STUDY_FORMAT_VERSION = 1
 _ADVICE = "Choose another --output_dir."
@@ -31,11 +31,11 @@ class StudyFolder:
         for name in self.plan.keys() - self.pending:
             _refuse_changes(self._file(name), self[name]["settings"], self.plan[name])
 
-    def refuse_other_settings(self, pattern: str, settings: Mapping[str, Any]) -> None:
+    def refuse_other_settings(self, pattern: str, settings: Mapping[str, Any], free: Collection[str]) -> None:
         """Check the runs whose names match a glob `pattern` too, though they are not wanted now."""
         for path in sorted(self.path.glob(f"runs/{pattern}.json")):
-            recorded = _read(path)["settings"]
-            _refuse_changes(path, recorded, _as_json({**recorded, **settings}))
+            recorded = {name: value for name, value in _read(path)["settings"].items() if name not in free}
+            _refuse_changes(path, recorded, _as_json(settings))
 
     @property
     def pending(self) -> list[str]:
@@ -51,6 +51,14 @@ class StudyFolder:
 
     def _file(self, name: str) -> Path:
         return self.path / "runs" / f"{name}.json"
+
+
+def model_identity(name: str) -> str:
+    """A Hub id as it is, and a folder by what it holds."""
+    if not (folder := Path(name)).is_dir():
+        return name
+    files = sorted(file for pattern in ("*.safetensors", "*.bin", "tokenizer.json") for file in folder.glob(pattern))
+    return f"{folder.resolve().name} ({content_hash(files)})"
 
 
 def _as_json(content: Any) -> Any:

@@ -26,6 +26,11 @@ _UPDATE_OPTIONS = (
     "gradient_accumulation_steps world_size warmup_steps weight_decay lr_scheduler_type optim bf16 fp16 seed data_seed "
     "adam_beta1 adam_beta2 adam_epsilon max_grad_norm label_smoothing_factor dataloader_drop_last"
 ).split()
+# These decide the updates too, but are recorded only when they are set.
+_RARE_UPDATE_OPTIONS = {
+    "train_sampling_strategy": "random",
+    **dict.fromkeys(["lr_scheduler_kwargs", "optim_args", "neftune_noise_alpha"]),
+}
 
 
 @dataclass
@@ -69,6 +74,9 @@ class JobArguments(TrainingArguments):
     def update_settings(self) -> dict[str, Any]:
         """What decides the updates."""
         values = {name: getattr(self, name) for name in _UPDATE_OPTIONS}
+        for name, default in _RARE_UPDATE_OPTIONS.items():
+            if (getattr(self, name) or None) != default:
+                values[name] = getattr(self, name)
         return {name: getattr(value, "value", value) for name, value in values.items()}
 
 

@@ -10,7 +10,7 @@ from ..drawing.drawing import draw, with_control
 from ..finetuning.graphs import add_task_graphs
 from ..preprocessing.columns import graph_column
 from ..preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet
-from .results import Runs, gold_labels
+from .results import Runs, gold_labels, predictions_of
 from .systems import System
 
 _EACH_WAY = 3
@@ -32,7 +32,7 @@ def find_examples(system: System, reference: System, runs: Runs, split: str) -> 
     data = system.data
     gold = gold_labels(data, split)
     predicted = {
-        one.name: np.array([run["splits"][split]["predictions"] for run in runs[one.name]])
+        one.name: np.array([predictions_of(run, split, data.labels) for run in runs[one.name]])
         for one in (reference, system)
     }
     errors = {name: _errors(values, gold, data.labels) for name, values in predicted.items()}

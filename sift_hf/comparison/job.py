@@ -12,7 +12,7 @@ from typing import Any
 from ..finetuning.arguments import ARGUMENT_CLASSES
 from ..finetuning.metrics import task_metric
 from ..flags import from_options, given_options, read_recipe
-from ..modeling.errors import InputError
+from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
 from ..studies import STUDY_FORMAT_VERSION, StudyFolder
 from .arguments import ComparisonArguments
@@ -76,7 +76,7 @@ class Comparison:
         shared = {"rows_sha256": first.rows_hash, "metric": self.metric.main, "best_epoch": self.best_epoch}
         self.study = StudyFolder(options["output_dir"], shared, plan)
         for system in self.systems:
-            self.study.refuse_other_settings(f"{system.file_stem}.*", system.settings)
+            self.study.refuse_other_settings(f"{system.file_stem}.*", system.settings, free=("train_size", "seed"))
 
     def train(self) -> None:
         forecast, pending = Forecast(self.best_epoch), self.study.pending
@@ -96,7 +96,8 @@ class Comparison:
             logger.info("Run %d of %d: %s, seed %d.", number, len(self.runs), system.name, seed)
             if forecast.finished:
                 announce()
-            result = train_once(system, size, seed, self.best_epoch, partial(on_pace, system))
+            with at(f"system {excerpt(system.name)}, seed {seed}"):
+                result = train_once(system, size, seed, self.best_epoch, partial(on_pace, system))
             self.study.add(name, result)
             forecast.add_run(system, size, result["seconds"])
             gc.collect()  # a Trainer holds its model and optimiser in reference cycles

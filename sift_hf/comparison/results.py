@@ -9,7 +9,7 @@ import numpy as np
 
 from ..finetuning.data import TaskData
 from ..finetuning.metrics import LOWER_IS_BETTER, TaskMetric
-from ..preprocessing.labels import REGRESSION, read_labels
+from ..preprocessing.labels import REGRESSION, LabelSet, label_key, read_labels
 from .statistics import Scores, margin_of_difference
 from .systems import System
 
@@ -23,11 +23,20 @@ def gold_labels(data: TaskData, split: str) -> np.ndarray:
     return labels if data.labels.problem_type == REGRESSION else labels.astype(int)
 
 
+def predictions_of(run: Mapping[str, Any], split: str, labels: LabelSet) -> np.ndarray:
+    """In the order of `labels`, since a run that began from a checkpoint has that one's order."""
+    predicted = np.array(run["splits"][split]["predictions"])
+    if labels.problem_type == REGRESSION:
+        return predicted
+    ids = np.array([list(map(label_key, labels.names)).index(label_key(name)) for name in run["labels"]])
+    return predicted[:, ids.argsort()] if predicted.ndim == 2 else ids[predicted]
+
+
 def compare_runs(systems: Sequence[System], runs: Runs, split: str, metric: TaskMetric) -> dict[str, Any]:
     """One training size on one validation set."""
     gold, measure = gold_labels(systems[0].data, split), partial(metric.score, metric.main)
     scores = {
-        name: Scores.of(measure, gold, [np.array(run["splits"][split]["predictions"]) for run in found])
+        name: Scores.of(measure, gold, [predictions_of(run, split, metric.labels) for run in found])
         for name, found in runs.items()
     }
     sign = -1 if metric.main in LOWER_IS_BETTER else 1

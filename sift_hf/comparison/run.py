@@ -38,6 +38,7 @@ def train_once(
         "training_loss": [round(entry["loss"], 4) for entry in job.trainer.state.log_history if "loss" in entry],
         "validation_by_epoch": curve if watcher.epochs else None,
         "best_epoch": chosen + 1 if best_epoch else None,
+        "labels": list(job.data.labels.names),  # what the predictions' ids stand for
         "splits": epochs[chosen],
     }
 
@@ -48,9 +49,14 @@ def _validate(job: Finetuning) -> dict[str, dict[str, Any]]:
         output = job.trainer.predict(job.inputs[name])
         splits[name] = {
             "scores": {metric: output.metrics[f"test_{metric}"] for metric in job.metric.names},
-            "predictions": decide(output.predictions.astype(float), job.data.labels.problem_type).round(4).tolist(),
+            "predictions": _as_list(decide(output.predictions, job.data.labels.problem_type)),
         }
     return splits
+
+
+def _as_list(predictions: np.ndarray) -> list[Any]:
+    """Scores in the fewest digits that give their float32 back."""
+    return [float(str(score)) for score in predictions] if predictions.dtype.kind == "f" else predictions.tolist()
 
 
 class _Watcher(TrainerCallback):

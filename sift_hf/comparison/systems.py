@@ -16,14 +16,23 @@ from ..finetuning.model import load_config
 from ..flags import given_flags
 from ..modeling.configuration_sift import GRAPH_OPTIONS, SemanticGraphConfig
 from ..modeling.errors import InputError, at, excerpt
-from ..modeling.markdown import public_name
 from ..parsers import load_parser
 from ..preprocessing.columns import graph_column, read_column
+from ..preprocessing.labels import label_key
 from ..preprocessing.text_files import content_hash
+from ..studies import model_identity
 from .arguments import PRESETS
 
 # Pairing needs these to be the same in every system.
-_SHARED_ONLY = ("seed", "data_seed", "train_subsample", "validation_split", "metric_name", "output_dir")
+_SHARED_ONLY = (
+    "seed",
+    "data_seed",
+    "train_subsample",
+    "validation_split",
+    "train_sampling_strategy",
+    "metric_name",
+    "output_dir",
+)
 # These say where things are or how to read them; what they give is hashed.
 _LOCATIONS = (
     "token cache_dir data_dir dataset_name dataset_config_name train_file validation_file test_file "
@@ -70,9 +79,8 @@ class System:
         # Resolved, so that a flag given at its default and one left out are the same.
         settings |= self.config.options
         for name in ("model_name_or_path", "tokenizer_name"):
-            if name in settings and (folder := Path(settings[name])).is_dir():
-                files = sorted([*folder.glob("*.safetensors"), *folder.glob("tokenizer.json")])
-                settings[name] = f"{public_name(str(folder))} ({content_hash(files)})"
+            if name in settings:
+                settings[name] = model_identity(settings[name])
         if args.model.graph_bank:
             settings["graph_bank"] = content_hash(map(Path, args.model.graph_bank))
         columns = [graph_column(column) for column in self.data.text_columns]
@@ -104,15 +112,17 @@ class System:
         return stem
 
 
-def make_systems(asked: Iterable[str] | Mapping[str, Mapping[str, Any]], shared: dict[str, Any]) -> list[System]:
+def make_systems(asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any]) -> list[System]:
     """Checked, and with the one that the others are compared with first."""
     if isinstance(asked, Mapping):
-        named = [(str(name), dict(changes)) for name, changes in asked.items()]
+        named = [(str(name), _read_changes(str(name), changes)) for name, changes in asked.items()]
     else:
         named = [read_system(text) for text in ([asked] if isinstance(asked, str) else asked)]
     if len(dict(named)) < len(named):
         raise InputError(f"each system needs a name of its own: {[name for name, _ in named]}")
-    systems = []
+    if shared.get("graph_bank") or (shared.get("sift_variant") not in (None, "sift") and "sift" in dict(named)):
+        raise InputError('--graph_bank and --sift_variant make another system: give them in one, as "NAME=FLAGS"')
+    systems: list[System] = []
     for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
         with at(f"system {excerpt(name)}"):
             if fixed := [option for option in _SHARED_ONLY if option in changes]:
@@ -120,30 +130,44 @@ def make_systems(asked: Iterable[str] | Mapping[str, Mapping[str, Any]], shared:
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             system = System(name, {key: value for key, value in shared.items() if _applies(key, variant)} | changes)
             _check(system)
+        for other in systems:
+            _check_pair(other, system)
         systems.append(system)
-        if system.rows_hash != systems[0].rows_hash:
-            raise InputError(f"the systems {systems[0].name} and {name} must have the same texts and labels")
     return systems
 
 
 def read_system(text: str) -> tuple[str, dict[str, Any]]:
-    if text in PRESETS:
-        return text, PRESETS[text]
     name, _, flags = (text, "", text) if text.lstrip().startswith("--") else text.partition("=")
-    if not name.strip() or not flags.strip():
+    if text not in PRESETS and not (name.strip() and flags.strip()):
         raise InputError(f'a system is one of {", ".join(PRESETS)}, or "NAME=FLAGS", not {excerpt(text)}')
+    return name.strip(), _read_changes(name.strip(), flags)
+
+
+def _read_changes(name: str, changes: Any) -> dict[str, Any]:
+    """Flags or options. A preset's name keeps its meaning beside them."""
     with at(f"system {excerpt(name)}"):
-        try:
-            words = shlex.split(flags)
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        return name.strip(), given_flags(ARGUMENT_CLASSES, words)
+        if isinstance(changes, str):
+            try:
+                changes = given_flags(ARGUMENT_CLASSES, shlex.split(changes))
+            except ValueError as error:  # such as an open quote
+                raise InputError(str(error)) from error
+        if not isinstance(changes, Mapping):
+            raise InputError(f"expected its flags or a dict of its options, not {excerpt(changes)}")
+    return {**PRESETS.get(name, {}), **changes}
+
+
+def _check_pair(first: System, second: System) -> None:
+    kinds = [(one.data.labels.problem_type, set(map(label_key, one.data.labels.names))) for one in (first, second)]
+    if first.rows_hash != second.rows_hash or kinds[0] != kinds[1]:
+        raise InputError(f"the systems {first.name} and {second.name} must have the same texts and labels")
+    if first.settings == second.settings:
+        raise InputError(f"the systems {first.name} and {second.name} have the same settings")
 
 
 def _applies(option: str, variant: str) -> bool:
     """A shared graph option goes to the systems that can take it."""
-    if option in ("parser", "graph_bank"):
-        return (variant == "baseline") == (option == "graph_bank")
+    if option == "parser":
+        return variant != "baseline"
     return variant in GRAPH_OPTIONS.get(option, [variant])
 
 

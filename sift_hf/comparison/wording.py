@@ -21,7 +21,7 @@ class Wording:
         return 1 if self.results["metric"] in LOWER_IS_BETTER else 100
 
     def number(self, value: float, sign: str = "") -> str:
-        return f"{value * self.scale:{sign}.{3 if self.scale == 1 else 1}f}"
+        return f"{value:{sign}.3g}" if self.scale == 1 else f"{value * self.scale:{sign}.1f}"
 
     @property
     def method(self) -> str:

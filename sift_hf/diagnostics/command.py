@@ -51,12 +51,12 @@ def main(argv: Sequence[str]) -> None:
         with at(args.glue_diagnostic):
             predicted = model(phenomena, args.parser, args.batch_size)
         scores["glue_diagnostic"] = score_phenomena(phenomena, predicted, two_way=len(model.labels) == 2)
-    if args.output:
-        about = {"format_version": DIAGNOSIS_FORMAT_VERSION, "model": public_name(args.model), "sample": args.sample}
-        write_json(args.output, {**about, **scores})
     print(
         "\n\n".join(table(list(rows[0]), [list(map(_cell, row.values())) for row in rows]) for rows in scores.values())
     )
+    if args.output:
+        about = {"format_version": DIAGNOSIS_FORMAT_VERSION, "model": public_name(args.model), "sample": args.sample}
+        write_json(args.output, {**about, **scores})
 
 
 def _cell(value: object) -> object:

@@ -46,7 +46,10 @@ def explain(
     contributions = [{node: next(losses) for node in nodes} for nodes in kept]
     if labels.problem_type == REGRESSION:
         return Explanation(f"{scores[0]:.2f}", "score", contributions)
-    return Explanation(f"{labels.names[best]} ({scores[0].sigmoid():.0%})", "log-odds", contributions)
+    prediction = f"{labels.names[best]} ({scores[0].sigmoid():.0%})"
+    if labels.problem_type != SINGLE_LABEL:
+        prediction = f"likeliest label {prediction}"
+    return Explanation(prediction, "log-odds", contributions)
 
 
 def _logits_without_each_node(model: Any, inputs: Any, num_nodes: int) -> Tensor:

@@ -49,7 +49,7 @@ def draw(
     *,
     text_pair: str | None = None,
     graph_pair: Graph | None = None,
-    parser: Parser | None = None,
+    parser: Parser | str | None = None,
     model: Any = None,
     processor: SemanticGraphProcessor | None = None,
 ) -> Drawing:
@@ -60,13 +60,16 @@ def draw(
     """
     if isinstance(model, str | os.PathLike):
         model, processor = load_finetuned(os.fspath(model))
+    if model is not None and not hasattr(getattr(model, "config", None), "sift_variant"):
+        raise InputError(f"only a SIFT model can shade nodes, not a {type(model).__name__}")
+    parse = load_parser(parser) if isinstance(parser, str | os.PathLike) else parser
     examples = [(text, graph)] + ([] if text_pair is None else [(text_pair, graph_pair)])
     texts, graphs = [text for text, _ in examples], []
     for text, graph in examples:
         check_text(text)
         if graph is None:
-            parser = parser or _default_parser(model)
-            [graph] = parser([text])
+            parse = parse or _default_parser(model)
+            [graph] = parse([text])
         check_graph(graph, text)
         graphs.append(graph)
     if model is None:

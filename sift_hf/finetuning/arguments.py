@@ -43,6 +43,11 @@ class ModelArguments:
     graph_bank: list[str] | None = option(None, "With baseline: graph files to train a parsing loss on as well.")
     graph_bank_weight: float = option(0.2, "The weight of that parsing loss, beside the task's 1.")
 
+    def __post_init__(self) -> None:
+        if self.graph_bank is not None:
+            files = self.graph_bank if isinstance(self.graph_bank, list | tuple) else [self.graph_bank]
+            self.graph_bank = [str(file) for file in files]
+
     @property
     def config_fields(self) -> dict[str, Any]:
         names = {item.name for item in fields(SemanticGraphConfig)}

@@ -76,8 +76,9 @@ def _asked_source(args: Arguments) -> GraphSource:
 
 def _default_source(args: Arguments, config: SemanticGraphConfig) -> GraphSource:
     if not config.parser_config:
-        # Another parser's graphs would quietly cost a trained model its accuracy.
-        return GraphSource() if config.relations else _asked_source(args)
+        # Another parser's graphs would quietly cost a trained model its accuracy, unless it predicts without them.
+        is_tied = config.relations and (config.needs_graphs or config.formalism != "dm")
+        return GraphSource() if is_tied else _asked_source(args)
     options = args.model
     model = RobertaForSemanticGraphClassification.from_pretrained(
         options.model_name_or_path, revision=options.model_revision, **options.hub_options

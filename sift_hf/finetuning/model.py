@@ -1,5 +1,7 @@
 """The job's model and processor."""
 
+import logging
+
 import torch
 from datasets import DatasetDict
 from transformers import AutoTokenizer, set_seed
@@ -14,6 +16,8 @@ from ..preprocessing.graph_columns import collect_relations
 from .arguments import Arguments
 from .data import TaskData
 from .graphs import GraphSource
+
+logger = logging.getLogger(__name__)
 
 _SHAPE_OPTIONS = (
     "sift_variant graph_layer graph_dim num_bases num_graph_layers num_composition_layers pair_attention "
@@ -34,6 +38,11 @@ def load_config(args: Arguments) -> SemanticGraphConfig:
             raise InputError(
                 f"{name} was trained with --{option} {getattr(config, option)}, and its weights fit no other"
             )
+    if not (args.training.do_train or config.is_finetuned):
+        if any(kind.endswith("ForSequenceClassification") for kind in config.architectures or []):
+            config.sift_variant = "baseline"  # a stock classifier, such as an exported one, has that head
+        if asked.get("sift_variant", config.sift_variant) != "baseline" or config.sift_variant != "baseline":
+            logger.warning("%s has no trained head of this kind, so without --do_train its answers are random.", name)
     config.update(asked)
     config.check()
     _check_job_options(args, config)

@@ -27,6 +27,8 @@ class ProbeArguments(BankArguments):
         for name in ("max_train_words", "max_validation_words", "batch_tokens", "probe_epochs"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise InputError(f"--{name} must be at least 1")
+        if min(self.probe_learning_rates or [1]) <= 0:
+            raise InputError("--probe_learning_rates must be above 0")
 
 
 @dataclass
@@ -41,3 +43,5 @@ class ProbeTrainingArguments(JobArguments):
         self.save_strategy = "no"
         super().__post_init__()
         self.refuse_in_study("probe")
+        if self.max_steps > 0 or self.num_train_epochs <= 0:
+            raise InputError("probe counts in epochs: give --num_train_epochs above 0, and no --max_steps")

@@ -16,13 +16,12 @@ from transformers import set_seed
 
 from ..flags import parse_flags
 from ..modeling.errors import InputError
-from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..parser_training.examples import ParserCollator, choose_structure, make_batches, read_banks, to_sentence
 from ..parser_training.job import ParserTrainer, new_parser
 from ..parser_training.scores import METRICS, Bank, score_parser
 from ..preprocessing.output import write_json, write_text
-from ..studies import STUDY_FORMAT_VERSION, StudyFolder
+from ..studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from .arguments import ProbeArguments, ProbeTrainingArguments
 from .parsers import CEILING, PROBE, Probe
 from .table import format_results, summarise
@@ -85,7 +84,7 @@ class Probing:
     def settings(self) -> dict[str, Any]:
         """What all runs share."""
         settings = {name: value for name, value in self.training.update_settings.items() if name not in _RUN_SETTINGS}
-        settings.update(encoder=public_name(self.args.encoder), batch_tokens=self.args.batch_tokens)
+        settings.update(encoder=model_identity(self.args.encoder), batch_tokens=self.args.batch_tokens)
         settings.update(formalism=self.formalism, structure=self.structure)
         for split, bank in (("train", self.train), ("validation", self.validation), ("test", self.test)):
             settings[f"{split}_sentences"] = len(bank)

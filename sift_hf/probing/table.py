@@ -34,6 +34,7 @@ def summarise(runs: Sequence[dict[str, Any]], structure: str) -> dict[str, Any]:
     return {
         "test": scores,
         "probe_learning_rate": best_rate,
+        "probe_training_loss": _mean_curve(probes[best_rate], "training_loss"),
         "validation_curves": {"ceiling": _mean_curve(ceilings)} | {_probe(rate): curves[rate] for rate in curves},
     }
 
@@ -48,24 +49,29 @@ def format_results(results: dict[str, Any]) -> str:
         ["parser", f"validation {_NAMES[next(iter(results['test']))]}, epoch by epoch"],
         [[name, " ".join(f"{score:.1f}" for score in curve)] for name, curve in curves.items()],
     )
-    return f"{scores}\n\n{by_epoch}\n\nThe first table has the {chosen}. {_plateau(curves[chosen])}\n"
+    verdict = _plateau(curves[chosen], results["probe_training_loss"])
+    return f"{scores}\n\n{by_epoch}\n\nThe first table has the {chosen}. {verdict}\n"
 
 
-def _plateau(curve: Sequence[float]) -> str:
+def _plateau(curve: Sequence[float], losses: Sequence[float]) -> str:
     last = len(curve) // 3
     if last == 0:
         return "It had too few epochs to show a plateau."
+    if losses[-1] > losses[0] / 2:
+        return "Its training loss did not even halve, so a flat curve is no plateau: raise --probe_learning_rates."
     gain = curve[-1] - curve[-1 - last]
     verdict = "a plateau" if gain < _PLATEAU else "no plateau, so raise --probe_epochs or --probe_learning_rates"
-    return f"It gained {gain:.1f} points in the last {last} of its {len(curve)} epochs: {verdict}."
+    if gain <= -_PLATEAU:
+        verdict = "it is past its best, so lower --probe_epochs"
+    return f"Its score moved {gain:+.1f} points in the last {last} of its {len(curve)} epochs: {verdict}."
 
 
 def _probe(rate: float) -> str:
     return f"probe at learning rate {rate:g}"
 
 
-def _mean_curve(runs: Sequence[dict[str, Any]]) -> list[float]:
-    return [fmean(scores) for scores in zip(*(run["validation"] for run in runs), strict=True)]
+def _mean_curve(runs: Sequence[dict[str, Any]], key: str = "validation") -> list[float]:
+    return [fmean(scores) for scores in zip(*(run[key] for run in runs), strict=True)]
 
 
 def _mean_and_deviation(values: Sequence[float]) -> str:

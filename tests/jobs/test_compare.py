@@ -3,7 +3,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from support import chain_graph, edge_task, flags, json_lines
+from support import chain_graph, edge_task, flags, json_lines, make_model
 
 from sift_hf import InputError, SemanticGraphCollator, compare
 from sift_hf.cli import main
@@ -89,6 +89,7 @@ def test_goes_on_where_it_stopped_and_mixes_in_nothing_else(options, tmp_path, m
         ({"learning_rate": 0.5, "seeds": [7]}, "learning_rate 2e-05, not 0.5"),
         ({"max_eval_samples": 5}, "rows_sha256"),
         ({"best_epoch": True}, "best_epoch"),
+        ({"neftune_noise_alpha": 5}, "neftune_noise_alpha None, not 5"),
         ({"systems": {"light": {"sift_variant": "light", "graph_dim": 8}}}, "graph_dim 256, not 8"),
     ):
         with pytest.raises(InputError, match=message):
@@ -114,6 +115,20 @@ def test_the_best_epoch_is_labelled_optimistic_and_looking_changes_no_run(encode
     assert ["optimistic" in (tmp_path / name / "results.md").read_text() for name in ("last", "best")] == [False, True]
 
 
+def test_a_system_from_a_checkpoint_with_another_label_order_is_scored_by_name(options, encoder, tmp_path):
+    for part in make_model(encoder, sift_variant="baseline", id2label={0: "not_entailment", 1: "entailment"}):
+        part.save_pretrained(tmp_path / "reversed")
+    systems = {
+        "baseline": "--learning_rate 0",
+        "warm": {"model_name_or_path": tmp_path / "reversed", "sift_variant": "baseline"},
+    }
+    results = compare(**options, systems=systems, seeds=[1])
+    assert results["systems"]["baseline"]["sift_variant"] == "baseline"
+    run = json.loads((tmp_path / "out/runs/warm.all.seed1.json").read_text())
+    assert run["labels"] == ["not_entailment", "entailment"]
+    assert results["comparisons"][0]["systems"]["warm"]["mean"] == run["splits"]["validation"]["scores"]["accuracy"]
+
+
 def test_no_detectable_difference_comes_with_the_smallest_that_could_have_shown():
     found = {"mean": 0.01, "interval": [-0.015, 0.035], "smallest_detectable": 0.025, "verdict": NO_DIFFERENCE}
     _, [row] = Wording({"metric": "accuracy"}).differences(
@@ -129,6 +144,9 @@ def test_no_detectable_difference_comes_with_the_smallest_that_could_have_shown(
         ({"systems": ["a=--graph_dimm 3"]}, "system 'a': there is no flag --graph_dimm"),
         ({"systems": ["a=--seed 3"]}, "all systems share --seed"),
         ({"systems": ["sift", "sift"]}, "a name of its own"),
+        ({"systems": ["sift", "a=--graph_dim 256"]}, "sift and a have the same settings"),
+        ({"systems": {"a": 3}}, "expected its flags or a dict"),
+        ({"sift_variant": "light"}, "make another system"),
         ({"systems": ["sift", "a=--max_eval_samples 3"]}, "the same texts and labels"),
         ({"systems": ["sift", "a=--parser missing.mrp"]}, "missing.mrp"),
         ({"encoder_mode": "static"}, "system 'baseline': encoder_mode static goes only"),

@@ -1,9 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 import torch
-from support import flags, write_bank
-from transformers import AutoTokenizer, BertConfig, BertModel, RobertaModel
+from support import flags, make_encoder, write_bank
+from transformers import AutoTokenizer, BertConfig, BertModel, RobertaConfig, RobertaModel
 
 from sift_hf.cli import main
 from sift_hf.probing.parsers import PROBE, Probe
@@ -18,7 +19,7 @@ def command(encoder, tmp_path):
     return ["probe", *flags(encoder=encoder, disable_tqdm=True, **files, **options)]
 
 
-def test_prints_the_table_repeats_nothing_and_refuses_other_settings(command, tmp_path, capsys, monkeypatch):
+def test_prints_the_table_repeats_nothing_and_refuses_other_settings(command, encoder, tmp_path, capsys, monkeypatch):
     command += ["--seeds", "1", "2", "--probe_learning_rates", "1e-7", "1e-2"]
     main(command)
     results = json.loads((tmp_path / "out/results.json").read_text())
@@ -34,6 +35,10 @@ def test_prints_the_table_repeats_nothing_and_refuses_other_settings(command, tm
     ):
         with pytest.raises(SystemExit, match=named):
             main([*command, change])
+    namesake = make_encoder(tmp_path / Path(encoder).name)
+    RobertaModel(RobertaConfig.from_pretrained(namesake)).save_pretrained(namesake)
+    with pytest.raises(SystemExit, match="other settings: encoder"):
+        main([*command, "--encoder", namesake])
     with pytest.raises(SystemExit, match="9,999 words was asked for"):
         main([*command, "--max_train_words=9999"])
 
@@ -60,11 +65,14 @@ def test_the_probe_trains_two_biaffine_maps_and_its_kept_states_are_the_encoders
 
 
 def test_gaps_are_the_papers_and_the_rate_is_chosen_on_validation():
-    def run(frozen, rate, validation, test):
+    def run(frozen, rate, validation, test, loss=(3, 2, 1)):
         scores = dict.fromkeys(["labelled_f1", "exact_match", "unlabelled_exact_match"], test)
-        return {"settings": {"frozen": frozen, "learning_rate": rate}, "validation": validation, "test": scores}
+        settings = {"frozen": frozen, "learning_rate": rate}
+        return {"settings": settings, "validation": validation, "training_loss": loss, "test": scores}
 
     ceiling, other = run(False, 0.1, [90], 94.2), run(True, 0.2, [1, 2, 3], 99.0)
     table = format_results(summarise([ceiling, other, run(True, 0.1, [60, 70, 70.1], 70.7)], "graph"))
     assert "| labelled F1 | 94.2 | 70.7 | -23.5 | -24.9 |" in table and ": a plateau" in table
     assert "no plateau" in format_results(summarise([ceiling, other], "graph"))
+    assert "no plateau" in format_results(summarise([ceiling, run(True, 1e-9, [5, 5, 5], 5, [3, 3, 3])], "graph"))
+    assert "past its best" in format_results(summarise([ceiling, run(True, 1, [50, 60, 55], 55)], "graph"))

@@ -90,11 +90,13 @@ def test_light_needs_graphs_for_training_rows_alone_and_exports(train, tmp_path,
     options = {"text_column_names": ["a", "b"], "max_seq_length": 48, "learning_rate": 1e-2}
     train(train_file=parsed, validation_file=raw, sift_variant="light", **options)
     output, exported = tmp_path / "out", tmp_path / "stock"
-    assert train(model_name_or_path=output, validation_file=raw, do_eval=True, output_dir=tmp_path / "again")
+    evaluation = {"validation_file": raw, "do_eval": True, "text_column_names": ["a", "b"]}
+    loss = train(model_name_or_path=output, **evaluation, output_dir=tmp_path / "again")["eval_loss"]
     main(["predict", str(output), "--file", str(raw)])
     assert "probability_yes" in capsys.readouterr().out
 
     main(["export", str(output), str(exported)])
+    assert train(model_name_or_path=exported, **evaluation, output_dir=tmp_path / "other")["eval_loss"] == loss
     assert not list(exported.glob("*.py"))
     assert not any("auto_map" in file.read_text() for file in exported.glob("*config.json"))
     kind, label, logits = json.loads(run_python("-c", STOCK, exported, json.dumps([TEXTS, PAIRS])).stdout)
@@ -125,7 +127,7 @@ def scaffold_options(pairs, tmp_path):
         f"#{n}\n1\t{word}\t_\t_\t-\t-\t_\tARG1\n2\tleft\t_\t_\t+\t+\t_\t_\n" for n, word in enumerate("abcdefgh")
     ]
     bank = write(tmp_path / "bank.sdp", "#SDP 2015\n" + "\n".join(sentences))
-    return {**pairs, "sift_variant": "baseline", "graph_bank": [str(bank)], "learning_rate": 1e-2}
+    return {**pairs, "sift_variant": "baseline", "graph_bank": bank, "learning_rate": 1e-2}
 
 
 def test_the_scaffold_learns_to_parse_and_leaves_a_plain_baseline(train, scaffold_options, tmp_path, monkeypatch):
