@@ -58,7 +58,7 @@ class GraphEncoder(nn.Module):
     def forward(self, node_inputs: Tensor, sides: Tensor, graph_edges: Tensor) -> EncodedGraphs:
         """Takes [batch, node, hidden], each node's graph (0, 1, or -1 for padding), and [batch, edge, 3]."""
         real = (sides >= 0).nonzero(as_tuple=True)
-        edges = self._group_edges(graph_edges, sides)
+        edges = GroupedEdges.from_edges(*self.list_edges(graph_edges, sides), sides.numel())
         states = self.layers(self.node_projection(node_inputs[real]).relu(), edges)  # [real node, graph_dim]
         padded, attention = _padded(states, real, sides), None
         if self.attends:
@@ -70,17 +70,16 @@ class GraphEncoder(nn.Module):
         pooled = torch.stack([(padded * (sides == side)[..., None]).amax(dim=1) for side in range(self.num_graphs)], 1)
         return EncodedGraphs(self.dropout(self.output_projection(pooled).relu()), padded, attention)
 
-    def _group_edges(self, graph_edges: Tensor, sides: Tensor) -> GroupedEdges:
-        """Number the nodes through the batch, and add each edge's inverse."""
+    def list_edges(self, graph_edges: Tensor, sides: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Sources, targets and relations, with the nodes numbered through the batch and each edge's inverse added."""
         node_counts = (sides >= 0).sum(dim=1)
         rows, columns = (graph_edges[..., 2] >= 0).nonzero(as_tuple=True)
         sources, targets, relations = graph_edges[rows, columns].unbind(-1)
         first_node = (node_counts.cumsum(0) - node_counts)[rows]
-        return GroupedEdges.from_edges(
+        return (
             torch.cat([sources + first_node, targets + first_node]),
             torch.cat([targets + first_node, sources + first_node]),
             torch.cat([relations, relations + self.num_relations]) * self.reads_relations,
-            sides.numel(),
         )
 
 

@@ -1,0 +1,157 @@
+"""The work that `speed.py` times, on one GLUE task's training rows."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from timing import Work
+from torch_geometric.nn import FastRGCNConv, RGCNConv
+from transformers import AutoTokenizer, RobertaForSequenceClassification, TextClassificationPipeline
+from transformers.trainer_pt_utils import get_length_grouped_indices
+
+from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
+from sift_hf.glue import TASKS, read_glue_file, to_hub_layout
+from sift_hf.modeling.batching import batched
+from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
+from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv
+
+BATCH_SIZE, MAX_LENGTH = 32, 256
+_SINGLE_PAIRS = 8
+
+
+class Workloads:
+    """Round `n` is the `n`th random batch, the same for every contender."""
+
+    def __init__(self, glue: Path, task: str, encoder: str, head: dict[str, int], rounds: int, device: Any) -> None:
+        table = read_glue_file(TASKS[task], glue / TASKS[task].name / "train.tsv")
+        self.rows = list(to_hub_layout(TASKS[task], table).shuffle(seed=0))
+        self.batches = list(batched(self.rows, BATCH_SIZE))[: rounds + 1]
+        self.device, self.head = device, head
+        self.parser, self.tokenizer = load_parser("dm").to(device), AutoTokenizer.from_pretrained(encoder)
+        load = partial(RobertaForSemanticGraphClassification.from_pretrained, encoder, max_seq_length=MAX_LENGTH)
+        self.models = {
+            "sift": load(relations=self.parser.config.relations, **head).to(device),
+            "baseline": load(sift_variant="baseline").to(device),
+            "stock": RobertaForSequenceClassification.from_pretrained(encoder).to(device),
+        }
+        self.models["sift"].set_parser(self.parser)
+        self.processors = {
+            name: SemanticGraphProcessor(self.tokenizer, self.models[name].config) for name in ("sift", "baseline")
+        }
+        self.graphs = [self._parse(batch) for batch in self.batches]
+
+    def _parse(self, batch: list[Any]) -> tuple[list[Any], list[Any]]:
+        self.parser.word_encoder.pieces.cache_clear()  # as if every word were new
+        graphs = self.parser([row[column] for column in ("sentence1", "sentence2") for row in batch])
+        return graphs[: len(batch)], graphs[len(batch) :]
+
+    def _inputs(self, name: str, batch: list[Any], graphs: Any = (None, None)) -> Any:
+        first, second = [row["sentence1"] for row in batch], [row["sentence2"] for row in batch]
+        if name == "stock":
+            inputs = self.tokenizer(
+                first, second, padding=True, truncation=True, max_length=MAX_LENGTH, return_tensors="pt"
+            )
+        else:
+            inputs = self.processors[name](first, second, graphs[0], graphs[1], return_tensors="pt")
+        return inputs.to(self.device)
+
+    def _prepared(self, name: str) -> list[Any]:
+        return [self._inputs(name, batch, graphs) for batch, graphs in zip(self.batches, self.graphs, strict=True)]
+
+    def featurising(self) -> Work:
+        return lambda number: self._inputs("sift", self.batches[number], self.graphs[number])
+
+    def inference(self, name: str) -> Work:
+        model, inputs = self.models[name].eval(), self._prepared(name)
+        return torch.inference_mode()(lambda number: model(**inputs[number]))
+
+    def inference_from_text(self, name: str) -> Work:
+        model = self.models[name].eval()
+
+        @torch.inference_mode()
+        def work(number: int) -> None:
+            batch = self.batches[number]
+            model(**self._inputs(name, batch, self._parse(batch) if name == "sift" else (None, None)))
+
+        return work
+
+    def single_pairs(self, name: str) -> Work:
+        model = self.models[name].eval()
+        if name == "stock":
+            options = {"truncation": True, "max_length": MAX_LENGTH}
+            classify = TextClassificationPipeline(model=model, tokenizer=self.tokenizer, device=self.device, **options)
+        else:
+            classify = SemanticGraphPipeline(model, processor=self.processors[name], device=self.device)
+
+        def work(number: int) -> None:
+            self.parser.word_encoder.pieces.cache_clear()
+            for row in self.batches[number][:_SINGLE_PAIRS]:
+                classify({"text": row["sentence1"], "text_pair": row["sentence2"]})
+
+        return work
+
+    def training(self, name: str, inputs: list[Any] | None = None) -> Work:
+        """The Trainer's step, with its default optimiser and clipping."""
+        model, batches = self.models[name].train(), inputs or self._prepared(name)
+        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        optimiser = torch.optim.AdamW(weights, lr=2e-5, fused=True)
+        labels = torch.arange(BATCH_SIZE, device=self.device) % 2
+
+        def work(number: int) -> None:
+            model(**batches[number], labels=labels).loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+
+        return work
+
+    def training_grouped_by_length(self) -> Work:
+        """Stock RoBERTa on the Trainer's length-grouped batches, taken evenly from the shortest to the longest."""
+        texts = ([row[column] for row in self.rows] for column in ("sentence1", "sentence2"))
+        lengths = list(map(len, self.tokenizer(*texts, truncation=True, max_length=MAX_LENGTH).input_ids))
+        order = get_length_grouped_indices(lengths, BATCH_SIZE, generator=torch.Generator().manual_seed(0))
+        groups = [group for group in batched(order, BATCH_SIZE) if len(group) == BATCH_SIZE]
+        groups.sort(key=lambda group: max(lengths[row] for row in group))
+        rounds = len(self.batches) - 1
+        chosen = [groups[0], *(groups[int((number + 0.5) * len(groups) / rounds)] for number in range(rounds))]
+        return self.training("stock", [self._inputs("stock", [self.rows[row] for row in group]) for group in chosen])
+
+    def graph_layer(self, kind: type) -> Work:
+        """One layer, forward and backward, on a batch's real edges."""
+        encoder, width = self.models["sift"].graph_encoder, self.head["graph_dim"]
+        layer = kind(width, width, 2 * encoder.num_relations, self.head["num_bases"]).to(self.device)
+        batches = []
+        for inputs in self._prepared("sift"):
+            sides = inputs.graph_nodes[..., 2]
+            nodes = torch.randn(int((sides >= 0).sum()), width, device=self.device, requires_grad=True)
+            batches.append((nodes, *encoder.list_edges(inputs.graph_edges, sides)))
+
+        def work(number: int) -> None:
+            nodes, sources, targets, relations = batches[number]
+            if kind is GroupedRGCNConv:
+                output = layer(nodes, GroupedEdges.from_edges(sources, targets, relations, len(nodes)))
+            else:
+                output = layer(nodes, torch.stack([sources, targets]), relations)
+            output.sum().backward()
+            layer.zero_grad()
+
+        return work
+
+    def parsing(self) -> Work:
+        return lambda number: self._parse(self.batches[number])
+
+    def encoding(self) -> Work:
+        """The parser's sentences, in batches of similar length, so that padding does not flatter the parser."""
+        encoder = self.models["stock"].eval().roberta
+
+        @torch.inference_mode()
+        def work(number: int) -> None:
+            texts = [row[column] for row in self.batches[number] for column in ("sentence1", "sentence2")]
+            for group in batched(sorted(self.tokenizer(texts, truncation=True).input_ids, key=len), 16):
+                encoder(**self.tokenizer.pad({"input_ids": group}, return_tensors="pt").to(self.device))
+
+        return work
+
+
+GRAPH_LAYERS = {"ours": GroupedRGCNConv, "RGCNConv": RGCNConv, "FastRGCNConv": FastRGCNConv}
