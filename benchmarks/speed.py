@@ -18,13 +18,14 @@ Row = tuple[str, str, float, float]  # what, against what, and the seconds of ea
 
 
 def inference(work: Workloads, rounds: int) -> Iterator[Row]:
-    for what, reference, make in (
-        ("inference, graphs given", "baseline", work.inference),
-        ("inference from raw text", "baseline", work.inference_from_text),
-        ("pipeline, 8 pairs one at a time", "stock", work.single_pairs),
+    for what, ours, reference, make in (
+        ("inference, graphs given", "sift", "baseline", work.inference),
+        ("inference from raw text", "sift", "baseline", work.inference_from_text),
+        ("pipeline, 8 pairs one at a time", "sift", "stock", work.single_pairs),
+        ("inference, exported SIFT-Light", "exported", "stock", work.inference),
     ):
-        seconds = time_interleaved({name: make(name) for name in ("sift", reference)}, rounds)
-        yield what, reference, seconds["sift"], seconds[reference]
+        seconds = time_interleaved({name: make(name) for name in (ours, reference)}, rounds)
+        yield what, reference, seconds[ours], seconds[reference]
 
 
 def training(work: Workloads, rounds: int) -> Iterator[Row]:

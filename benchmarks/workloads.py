@@ -2,15 +2,17 @@
 
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from timing import Work
 from torch_geometric.nn import FastRGCNConv, RGCNConv
-from transformers import AutoTokenizer, RobertaForSequenceClassification, TextClassificationPipeline
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, TextClassificationPipeline
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
+from sift_hf.export_command import export
 from sift_hf.glue import TASKS, read_glue_file, to_hub_layout
 from sift_hf.modeling.batching import batched
 from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
@@ -33,13 +35,21 @@ class Workloads:
         self.models = {
             "sift": load(relations=self.parser.config.relations, **head).to(device),
             "baseline": load(sift_variant="baseline").to(device),
-            "stock": RobertaForSequenceClassification.from_pretrained(encoder).to(device),
+            "stock": AutoModelForSequenceClassification.from_pretrained(encoder).to(device),
+            "exported": self._export(load(sift_variant="light", relations=self.parser.config.relations)).to(device),
         }
         self.models["sift"].set_parser(self.parser)
         self.processors = {
             name: SemanticGraphProcessor(self.tokenizer, self.models[name].config) for name in ("sift", "baseline")
         }
         self.graphs = [self._parse(batch) for batch in self.batches]
+
+    def _export(self, light: Any) -> Any:
+        with TemporaryDirectory() as folder:
+            light.save_pretrained(folder)
+            SemanticGraphProcessor(self.tokenizer, light.config).save_pretrained(folder)
+            export(folder, Path(folder, "stock"))
+            return AutoModelForSequenceClassification.from_pretrained(Path(folder, "stock"))
 
     def _parse(self, batch: list[Any]) -> tuple[list[Any], list[Any]]:
         self.parser.word_encoder.pieces.cache_clear()  # as if every word were new
@@ -48,7 +58,7 @@ class Workloads:
 
     def _inputs(self, name: str, batch: list[Any], graphs: Any = (None, None)) -> Any:
         first, second = [row["sentence1"] for row in batch], [row["sentence2"] for row in batch]
-        if name == "stock":
+        if name not in self.processors:
             inputs = self.tokenizer(
                 first, second, padding=True, truncation=True, max_length=MAX_LENGTH, return_tensors="pt"
             )
