@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/python -m sift_hf.demo recipes/demo.json
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy needs the installed shape, in which modeling and preprocessing are inside the package.
 lint: install

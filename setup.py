@@ -10,7 +10,7 @@ EXTRAS = {
     "amr": ["amrlib>=0.8.1", "simplemma>=1.1", "unidecode", "word2number"],
     "spacy": ["spacy>=3.7"],
 }
-DEVELOPMENT = ["hypothesis", "mypy", "pytest", "ruff", "setuptools>=77", "types-regex"]
+DEVELOPMENT = ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "setuptools>=77", "types-regex"]
 
 setup(
     name="sift_hf",
