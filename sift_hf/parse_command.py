@@ -72,7 +72,7 @@ def main(argv: Sequence[str]) -> None:
         raise InputError(f"the splits {list(source.splits)} need a folder as --output, not one file")
     text_columns = with_text_columns(source, args)
     splits = _with_same_columns(source.splits, source.origins)
-    api, parser = HfApi(token=args.hub_token), load_parser(args.parser or "dm")
+    api, parser = HfApi(token=args.hub_token), load_parser(args.parser or "dm", token=args.hub_token)
     repo_id = args.push_to_hub
     if repo_id and state.is_main_process:  # now, so that a refused token costs no parsing
         with hub_errors(repo_id):

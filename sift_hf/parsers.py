@@ -27,11 +27,16 @@ _GRAPH_SUFFIXES = (".gz", ".mrp", ".sdp", ".conllu", ".amr", ".txt", ".jsonl")
 Source = str | os.PathLike[str]
 
 
-def load_parser(source: Source | Sequence[Source] = "dm", *more_files: Source) -> Any:
+def load_parser(
+    source: Source | Sequence[Source] = "dm",
+    *more_files: Source,
+    token: str | None = None,
+    cache_dir: str | None = None,
+) -> Any:
     """Return a callable that takes a list of texts and gives a list of graphs.
 
     `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib:DIR", "spacy:NAME", or one or more graph
-    files in which each text is looked up.
+    files in which each text is looked up. `token` and `cache_dir` are for a Hub id.
     """
     names = [os.fspath(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
     names += [os.fspath(name) for name in more_files]
@@ -49,7 +54,7 @@ def load_parser(source: Source | Sequence[Source] = "dm", *more_files: Source) -
     if path.is_file() or is_profile(path):
         return GraphLookup([path])
     if path.is_dir() or (hub_id(name) and "/" in name and path.suffix not in _GRAPH_SUFFIXES):
-        return _load_biaffine(name)
+        return _load_biaffine(name, token=token, cache_dir=cache_dir)
     raise InputError(f"there is no parser {name!r}: give dm, a folder, a Hub id, amrlib:DIR, spacy:NAME or graph files")
 
 
@@ -60,15 +65,16 @@ def describe_parser(names: Sequence[str] | None) -> str:
     )
 
 
-def _load_biaffine(name: str) -> BiaffineParser:
+def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
     try:
-        if PreTrainedConfig.get_config_dict(name)[0].get("model_type") != BiaffineParserConfig.model_type:
+        config, _ = PreTrainedConfig.get_config_dict(name, **hub_options)
+        if config.get("model_type") != BiaffineParserConfig.model_type:
             raise InputError(f"{name} is not a parser from `sift-hf train-parser`; to use graph files, name each file")
-        int8_weights = cached_file(name, INT8_WEIGHTS, _raise_exceptions_for_missing_entries=False)
+        int8_weights = cached_file(name, INT8_WEIGHTS, _raise_exceptions_for_missing_entries=False, **hub_options)
         with _without_progress_bar():
             if int8_weights:
                 return load_int8(Path(int8_weights).parent)
-            return BiaffineParser.from_pretrained(name, use_safetensors=True)
+            return BiaffineParser.from_pretrained(name, use_safetensors=True, **hub_options)
     except (OSError, SafetensorError) as error:
         raise InputError(f"cannot load the parser {name}: {first_line(error)}") from error
 

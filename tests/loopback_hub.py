@@ -27,7 +27,7 @@ socket.getaddrinfo = loopback_only
 
 
 class LoopbackHub(ThreadingHTTPServer):
-    """`repos` maps ("models" or "datasets", id) to files. Commits to a repository named "…/full" fail."""
+    """`repos` maps ("models" or "datasets", id) to files. Commits to "…/full" fail, and "…/private" hides."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -57,7 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         path = unquote(urlsplit(self.path).path)
         api, file = _API.fullmatch(path), _FILE.fullmatch(path)
         key = api.group(1, 2) if api else file and ("datasets" if file[1] else "models", file[2])
-        if key not in self.server.repos:
+        is_hidden = key and key[1].endswith("/private") and self.headers["Authorization"] != f"Bearer {TOKEN}"
+        if key not in self.server.repos or is_hidden:
             return self.reply(status=404, headers={"X-Error-Code": "RepoNotFound"})
         files = self.server.repos[key]
         headers = {"X-Repo-Commit": revision(files)}

@@ -85,7 +85,7 @@ class System:
             settings["graph_bank"] = content_hash(map(Path, args.model.graph_bank))
         columns = [graph_column(column) for column in self.data.text_columns]
         if args.data.parser:
-            settings["graphs"] = getattr(load_parser(args.data.parser), "fingerprint", None)
+            settings["graphs"] = getattr(load_parser(args.data.parser, **args.model.hub_options), "fingerprint", None)
         elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
             settings["graphs"] = f"columns-{self._hash(columns)}"
         elif self.config.sift_variant != "baseline" and not self.config.parser_config:

@@ -24,7 +24,7 @@ class ModelArguments:
     tokenizer_name: str | None = option(None, "A tokenizer other than the model's own.")
     model_revision: str = option("main", "A branch, tag or commit of the model.")
     cache_dir: str | None = option(None, "Where downloads are kept.")
-    token: str | None = option(None, "A Hub token for private models and datasets.")
+    token: str | None = option(None, "A Hub token for private models, parsers and datasets.")
     max_seq_length: int | None = option(None, "The most wordpieces in an example. Default: 256.")
     sift_variant: str | None = _choice("sift_variant", "Which of the papers' models; baseline is plain RoBERTa.")
     encoder_mode: str | None = _choice("encoder_mode", "static uses the frozen word embeddings and no transformer.")

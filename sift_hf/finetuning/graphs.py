@@ -71,7 +71,8 @@ def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData
 
 
 def _asked_source(args: Arguments) -> GraphSource:
-    return GraphSource(load_parser(args.data.parser or "dm"), describe_parser(args.data.parser))
+    parser = load_parser(args.data.parser or "dm", **args.model.hub_options)
+    return GraphSource(parser, describe_parser(args.data.parser))
 
 
 def _default_source(args: Arguments, config: SemanticGraphConfig) -> GraphSource:

@@ -127,8 +127,9 @@ def endings(hub, folder):
         ],
         "use pushed parser": "assert load_parser('me/parser')(['a b'])[0]['formalism'] == 'ud'",
         "push from Python": f"Sift.from_pretrained('me/rte').push_to_hub('again', token='{TOKEN}')",
-        "push parser from Python": f"load_parser('me/parser').push_to_hub('me/parser2', token='{TOKEN}')",
-        "use that parser": "load_parser('me/parser2')",
+        "push parser from Python": f"load_parser('me/parser').push_to_hub('me/private', token='{TOKEN}')",
+        "private parser without a token": train("no-parser", parser="me/private"),
+        "private parser": train("private-parser", parser="me/private", token=TOKEN),
         "forbid parsing": "import datasets; datasets.disable_caching(); BiaffineParser.parse = None",
         "train on parsed": train("from-parsed", dataset_name="me/rte-dm"),
         "stream parsed": train("streamed", dataset_name="me/rte-jsonl", streaming=True),
@@ -144,6 +145,7 @@ def test_only_the_commands_that_should_fail_do(endings):
         "failed upload",
         "parse with refused token",
         "failed dataset upload",
+        "private parser without a token",
     }, endings
 
 
