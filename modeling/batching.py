@@ -5,8 +5,9 @@ from itertools import islice
 from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
+from transformers import RobertaModel
 
 Item = TypeVar("Item")
 MAX_CHUNK_PADDING = 0.15
@@ -38,15 +39,21 @@ def group_by_length(lengths: Sequence[int], max_tokens: int | None = None, max_p
     return groups
 
 
-def encode_in_chunks(encoder: nn.Module, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+def encode_in_chunks(encoder: RobertaModel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
     """The last hidden states of the real tokens, as one call on the whole batch would give them."""
     width = input_ids.shape[1]
     lengths = ((attention_mask != 0) * torch.arange(1, width + 1, device=input_ids.device)).amax(dim=1).tolist()
     groups = group_by_length(lengths, max_padding=MAX_CHUNK_PADDING)
+    # Looked up once, since each lookup makes a gradient as large as the whole embedding table.
+    inputs = {
+        "inputs_embeds": encoder.get_input_embeddings()(input_ids),
+        "position_ids": encoder.embeddings.create_position_ids_from_input_ids(input_ids, encoder.config.pad_token_id),
+        "attention_mask": attention_mask,
+    }
     chunks = []
     for rows in groups:
         length = max(lengths[rows[0]], 1)
-        states = encoder(input_ids[rows, :length], attention_mask[rows, :length]).last_hidden_state
+        states = encoder(**{name: tensor[rows, :length] for name, tensor in inputs.items()}).last_hidden_state
         chunks.append(functional.pad(states, (0, 0, 0, width - length)))
     order = torch.tensor([row for rows in groups for row in rows], device=input_ids.device)
     return torch.cat(chunks).index_select(0, order.argsort())

@@ -223,7 +223,7 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         # On a GPU, more and smaller calls can be slower, and a number of calls that differs between ranks hangs FSDP.
         if chunk or (chunk is None and input_ids.device.type == "cpu"):
             return encode_in_chunks(self.roberta, input_ids, attention_mask)
-        return self.roberta(input_ids, attention_mask).last_hidden_state
+        return self.roberta(input_ids, attention_mask=attention_mask).last_hidden_state
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         if self.config.problem_type is None:  # as transformers' own classifiers guess it

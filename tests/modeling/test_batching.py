@@ -23,7 +23,9 @@ def test_groups_partition_the_rows_within_both_limits(lengths, max_tokens, max_p
 def test_little_of_the_encoders_work_is_padding_on_cpu(encoder, chunk, within_limit):
     model, processor = make_model(encoder, sentence_pair=False, chunk_by_length=chunk)
     masks = []
-    model.roberta.register_forward_pre_hook(lambda _, inputs: masks.append(inputs[1].flatten()))
+    model.roberta.register_forward_pre_hook(
+        lambda _, __, inputs: masks.append(inputs["attention_mask"].flatten()), with_kwargs=True
+    )
     run_model(model, processor, TEXTS)
     assert (1 - torch.cat(masks).float().mean() <= 0.15) == within_limit
 
