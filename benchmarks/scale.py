@@ -10,12 +10,13 @@ import resource
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, wait
 from itertools import cycle, islice, pairwise
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 from transformers import AutoTokenizer
 
 from sift_hf import (
@@ -90,6 +91,18 @@ def prepare(folder: Path, source: str, encoder: str) -> list[str]:
     return [*(f"{end - start:.1f}" for start, end in pairwise(marks)), f"{peak / 1e9:.2f}"]
 
 
+def measure(folder: Path, source: str, encoder: str) -> list[str]:
+    """In a new process with an empty cache, or it would inherit another's peak and its graphs."""
+    os.environ["HF_DATASETS_CACHE"] = str(folder)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        process = psutil.Process(pool.submit(os.getpid).result())
+        job, private = pool.submit(prepare, folder, source, encoder), 0
+        while wait([job], timeout=0.1).not_done:
+            memory = process.memory_info()
+            private = max(private, memory.rss - getattr(memory, "shared", 0))  # only Linux tells them apart
+        return [*job.result(), f"{private / 1e9:.2f}"]
+
+
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, help="real pairs, in the columns sentence1 and sentence2")
@@ -100,14 +113,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     rows = []
     for source in args.graphs:
         for size in args.sizes:
-            # A new process and an empty cache for each, or one would inherit another's peak and its graphs.
-            with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as process:
+            with TemporaryDirectory() as folder:
                 write_inputs(Path(folder), args.table, size, source)
-                os.environ["HF_DATASETS_CACHE"] = folder
-                rows.append(
-                    [source, f"{size:,}", *process.submit(prepare, Path(folder), source, args.encoder).result()]
-                )
-    print(table(["graphs", "pairs", "reading, s", "graphs, s", "featurising, s", "peak, GB"], rows))
+                rows.append([source, f"{size:,}", *measure(Path(folder), source, args.encoder)])
+    stages = ["reading, s", "graphs, s", "featurising, s"]
+    print(table(["graphs", "pairs", *stages, "peak, GB", "without mapped files, GB"], rows))
 
 
 if __name__ == "__main__":
