@@ -97,7 +97,7 @@ def measure(folder: Path, source: str, encoder: str) -> list[str]:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         process = psutil.Process(pool.submit(os.getpid).result())
         job, private = pool.submit(prepare, folder, source, encoder), 0
-        while wait([job], timeout=0.1).not_done:
+        while not private or wait([job], timeout=0.1).not_done:
             memory = process.memory_info()
             private = max(private, memory.rss - getattr(memory, "shared", 0))  # only Linux tells them apart
         return [*job.result(), f"{private / 1e9:.2f}"]

@@ -17,4 +17,5 @@ def test_the_scale_benchmark_measures_each_source_of_graphs(encoder, tmp_path):
     output = run_python("benchmarks/scale.py", table, *flags(sizes=30, encoder=encoder)).stdout
     rows = [line.strip("| ").split(" | ") for line in output.splitlines()[2:]]
     assert [row[:2] for row in rows] == [["stand-in", "30"], ["file", "30"]]
-    assert all(0.1 < float(row[-1]) < 100 for row in rows)  # gigabytes, whatever unit the system counts in
+    assert all(0.1 < float(row[-2]) < 100 for row in rows)  # gigabytes, whatever unit the system counts in
+    assert all(0 < float(row[-1]) <= float(row[-2]) for row in rows)

@@ -128,8 +128,8 @@ def endings(hub, folder):
         "use pushed parser": "assert load_parser('me/parser')(['a b'])[0]['formalism'] == 'ud'",
         "push from Python": f"Sift.from_pretrained('me/rte').push_to_hub('again', token='{TOKEN}')",
         "push parser from Python": f"load_parser('me/parser').push_to_hub('me/private', token='{TOKEN}')",
-        "private parser without a token": train("no-parser", parser="me/private"),
-        "private parser": train("private-parser", parser="me/private", token=TOKEN),
+        "private parser without a token": train("no-parser", task_name="rte", parser="me/private"),
+        "private parser": train("private-parser", task_name="rte", parser="me/private", token=TOKEN),
         "forbid parsing": "import datasets; datasets.disable_caching(); BiaffineParser.parse = None",
         "train on parsed": train("from-parsed", dataset_name="me/rte-dm"),
         "stream parsed": train("streamed", dataset_name="me/rte-jsonl", streaming=True),
@@ -147,6 +147,11 @@ def test_only_the_commands_that_should_fail_do(endings):
         "failed dataset upload",
         "private parser without a token",
     }, endings
+
+
+def test_a_private_parser_needs_the_token(endings):
+    assert "cannot load the parser me/private" in endings["private parser without a token"]
+    assert endings["private parser"] == "ok"
 
 
 def test_a_missing_or_refused_token_stops_the_job_before_training(endings, folder):
