@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch_geometric.nn import RGCNConv
 
+_MAX_KEPT_BYTES = 2**28  # for one layer; DM at the paper's width needs half
+
 
 @dataclass
 class GroupedEdges:
@@ -47,17 +49,19 @@ class GroupedRGCNConv(RGCNConv):
 
     def _matrices(self, edges: GroupedEdges) -> Sequence[Tensor]:
         """One for each relation in use."""
-        # Composing from bases is cheap on a GPU, and checking that kept matrices are fresh would make it wait.
-        keeps = self.comp is not None and self.weight.is_cpu and not (self.training or torch.is_grad_enabled())
-        if not keeps or self.weight.is_inference() or torch.is_autocast_enabled("cpu"):
+        if not self._may_keep_matrices():
             self._kept = None
             return self._compose(edges.relations).unbind()
         if self._kept is None or not self._kept.is_fresh(self):
             self._kept = _KeptMatrices(self)
-        kept, relations = self._kept.matrices, edges.relations.tolist()
-        if new := [relation for relation in relations if relation not in kept]:
-            kept.update(zip(new, self._compose(torch.tensor(new)).unbind(), strict=True))
-        return [kept[relation] for relation in relations]
+        return [self._kept.matrices[relation] for relation in edges.relations.tolist()]
+
+    def _may_keep_matrices(self) -> bool:
+        if self.comp is None or self.training or torch.is_grad_enabled() or self.weight.is_inference():
+            return False
+        fits = self.num_relations * self.weight[0].nbytes <= _MAX_KEPT_BYTES
+        # Composing from bases is cheap on a GPU, and checking that kept matrices are fresh would make it wait.
+        return fits and self.weight.is_cpu and not torch.is_autocast_enabled("cpu")
 
     def _compose(self, relations: Tensor) -> Tensor:
         if self.comp is None:
@@ -66,10 +70,10 @@ class GroupedRGCNConv(RGCNConv):
 
 
 class _KeptMatrices:
-    """The relations' matrices, composed as inference first needs each. They take up to 0.5 GB at the paper's size."""
+    """Every relation's matrix, for inference. All are composed at once, since composing any reads all the bases."""
 
     def __init__(self, layer: GroupedRGCNConv) -> None:
-        self.matrices: dict[int, Tensor] = {}
+        self.matrices = layer._compose(torch.arange(layer.num_relations)).unbind()
         self.identity, self.sample = self._describe(layer)
 
     def is_fresh(self, layer: GroupedRGCNConv) -> bool:

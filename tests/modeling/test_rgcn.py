@@ -2,6 +2,7 @@ import pytest
 import torch
 from torch_geometric.nn import RGCNConv
 
+from sift_hf.modeling import rgcn
 from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv
 
 
@@ -53,3 +54,13 @@ def test_matrices_are_kept_for_inference_until_the_weights_change(change, monkey
         change(layer)
         found = layer(x.to(layer.weight.dtype), edges)
     torch.testing.assert_close(found, layer(x.to(layer.weight.dtype), edges))
+
+
+def test_matrices_over_the_limit_are_not_kept(monkeypatch):
+    layer, x = GroupedRGCNConv(6, 5, 7, 3).eval(), torch.randn(12, 6)
+    edges = GroupedEdges.from_edges(*torch.randint(10, (2, 40)), torch.randint(7, (40,)), 12)
+    with torch.no_grad():
+        kept = layer(x, edges)
+        monkeypatch.setattr(rgcn, "_MAX_KEPT_BYTES", 7 * 6 * 5 * 4 - 1)
+        torch.testing.assert_close(layer(x, edges), kept)
+    assert layer._kept is None
