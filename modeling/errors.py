@@ -20,6 +20,15 @@ def at(place: object) -> Iterator[None]:
         raise InputError(f"{place}{separator}{error}") from error.__cause__
 
 
+@contextmanager
+def loading(what: str, *kinds: type[Exception]) -> Iterator[None]:
+    """Report an `OSError`, or an error of the given kinds, as a failure to load `what`."""
+    try:
+        yield
+    except (OSError, *kinds) as error:
+        raise InputError(f"cannot load {what}: {first_line(error)}") from error
+
+
 def excerpt(value: object, limit: int = 80) -> str:
     """Quote a value for an error message, on one line."""
     quoted = repr(value)

@@ -12,8 +12,8 @@ from datasets import Dataset, Features, Value, concatenate_datasets
 from ..modeling.collator import pad_inputs
 from ..modeling.errors import InputError
 from ..modeling.processing_sift import SemanticGraphProcessor
+from .cache import writable_cache_folder
 from .columns import like, splits_of
-from .graph_cache import writable_cache_folder
 
 AnyDataset = TypeVar("AnyDataset")
 

@@ -3,37 +3,21 @@
 import hashlib
 import json
 import logging
-import os
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, cast
 
 import datasets
-from datasets.fingerprint import get_temporary_cache_files_directory
 
 from ..modeling.batching import batched
 from ..modeling.errors import InputError, at, excerpt
 from ..modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
+from .cache import cache_folder
 
 logger = logging.getLogger(__name__)
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS graphs (text_hash BLOB PRIMARY KEY, graph TEXT NOT NULL)"
 _LISTS = ("starts", "ends", "concepts", "sources", "targets", "relations", "tops")
-
-
-def cache_folder() -> Path:
-    return Path(datasets.config.HF_DATASETS_CACHE, "sift_hf")
-
-
-def writable_cache_folder() -> Path:
-    """For what has to be on disk: a temporary folder stands in if the cache is off or cannot be written."""
-    with suppress(OSError):
-        cache_folder().mkdir(parents=True, exist_ok=True)
-    if datasets.is_caching_enabled() and os.access(cache_folder(), os.W_OK | os.X_OK):
-        return cache_folder()
-    return Path(get_temporary_cache_files_directory())
 
 
 class CachedParser:

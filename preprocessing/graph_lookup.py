@@ -12,7 +12,8 @@ from typing import Any
 from ..modeling.errors import InputError, excerpt
 from ..modeling.graph import Graph, empty_graph
 from .anchors import collapsed, move_anchors, without_spacing
-from .graph_cache import text_hash, writable_cache_folder
+from .cache import writable_cache_folder
+from .graph_cache import text_hash
 from .graph_files import read_graphs
 from .output import written_whole
 from .text_files import content_hash

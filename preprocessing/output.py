@@ -8,6 +8,14 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+from ..modeling.errors import InputError
+
+
+def refuse_existing(path: Path | None, overwrite: bool) -> None:
+    """For a command's --output and --overwrite."""
+    if path is not None and path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another --output, or pass --overwrite.")
+
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:

@@ -15,9 +15,9 @@ from datasets.fingerprint import Hasher
 
 from ..modeling.batching import batched
 from ..modeling.errors import InputError, at
+from .cache import cache_folder
 from .columns import read_column
 from .delimited import DelimitedFile
-from .graph_cache import cache_folder
 from .header import HeadedRows
 from .numbers import ambiguous_comma, to_number
 from .output import written_whole

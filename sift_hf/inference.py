@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from .modeling.batching import batched
 from .modeling.collator import SemanticGraphCollator
 from .modeling.configuration_sift import SemanticGraphConfig
-from .modeling.errors import InputError, first_line
+from .modeling.errors import InputError, first_line, loading
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser
@@ -23,12 +23,10 @@ from .preprocessing.graph_columns import add_graphs
 
 
 def load_finetuned(name: str) -> tuple[Any, SemanticGraphProcessor]:
-    try:
+    with loading(f"the model {name}"):
         if not SemanticGraphConfig.from_pretrained(name).is_finetuned:
             raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
         return RobertaForSemanticGraphClassification.from_pretrained(name), SemanticGraphProcessor.from_pretrained(name)
-    except OSError as error:
-        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -19,7 +19,7 @@ from .modeling.hub import hub_errors, require_token
 from .parse_splits import parse_splits
 from .parsers import describe_parser, load_parser
 from .preprocessing.columns import graph_column, read_column
-from .preprocessing.output import written_whole
+from .preprocessing.output import refuse_existing, written_whole
 from .preprocessing.table_writing import write_table
 from .sources import ROLES, SourceArguments, load_source, with_text_columns
 
@@ -52,8 +52,8 @@ class ParseArguments(SourceArguments):
             and (path.is_file() or path.suffix in (".csv", ".tsv", ".json", ".xlsx"))
         ):
             raise InputError(f"--output {path}: graphs are saved in a folder, or as .parquet or .jsonl")
-        if self.output and path.exists() and not self.overwrite and (path.is_file() or any(path.iterdir())):
-            raise InputError(f"{path} exists. Choose another --output, or pass --overwrite.")
+        if self.output and (not path.is_dir() or any(path.iterdir())):
+            refuse_existing(path, self.overwrite)
 
     @property
     def output_file(self) -> Path | None:

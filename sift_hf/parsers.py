@@ -13,7 +13,7 @@ from transformers.utils import logging as transformers_logging
 
 from .int8 import INT8_WEIGHTS, load_int8
 from .modeling.configuration_parser import BiaffineParserConfig
-from .modeling.errors import InputError, first_line
+from .modeling.errors import InputError, loading
 from .modeling.markdown import hub_id, public_name
 from .modeling.modeling_parser import BiaffineParser
 from .preprocessing.amrlib_parser import AmrlibParser
@@ -66,7 +66,7 @@ def describe_parser(names: Sequence[str] | None) -> str:
 
 
 def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
-    try:
+    with loading(f"the parser {name}", SafetensorError):
         config, _ = PreTrainedConfig.get_config_dict(name, **hub_options)
         if config.get("model_type") != BiaffineParserConfig.model_type:
             raise InputError(f"{name} is not a parser from `sift-hf train-parser`; to use graph files, name each file")
@@ -75,8 +75,6 @@ def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
             if int8_weights:
                 return load_int8(Path(int8_weights).parent)
             return BiaffineParser.from_pretrained(name, use_safetensors=True, **hub_options)
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"cannot load the parser {name}: {first_line(error)}") from error
 
 
 @contextmanager

@@ -12,12 +12,13 @@ from scipy.special import expit, softmax
 
 from .finetuning.predictions import name_predictions
 from .inference import choose_device, load_finetuned, predict_table
-from .modeling.errors import InputError, at
+from .modeling.errors import at
 from .preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet
+from .preprocessing.output import refuse_existing
 from .preprocessing.table_writing import OUTPUT_SUFFIXES, write_delimited, write_table
 from .preprocessing.tables import read_table_as_written
 from .preprocessing.text_files import file_suffix, read_lines
-from .sources import choose_text_columns, split_names
+from .text_columns import choose_text_columns, split_names
 
 
 def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
@@ -42,8 +43,7 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"{args.text[0]} is a file: give it as --file")
     if args.output and args.output.suffix.lower() not in OUTPUT_SUFFIXES:
         parser.error(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
-    if args.output and args.output.exists() and not args.overwrite:
-        raise InputError(f"{args.output} exists. Choose another --output, or pass --overwrite.")
+    refuse_existing(args.output, args.overwrite)
     return args
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..inference import choose_device
-from ..modeling.errors import InputError, at
+from ..modeling.errors import at
 from ..modeling.markdown import public_name, table
-from ..preprocessing.output import write_json
-from ..sources import split_names
+from ..preprocessing.output import refuse_existing, write_json
+from ..text_columns import split_names
 from .nli_model import NliModel
 from .sets import PHENOMENA, read_set, score_hans, score_phenomena
 
@@ -33,8 +33,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("give --hans, --glue_diagnostic or both")
     if args.batch_size < 1 or (args.sample is not None and args.sample < 1):
         parser.error("--batch_size and --sample must be at least 1")
-    if args.output and args.output.exists() and not args.overwrite:
-        raise InputError(f"{args.output} exists. Choose another --output, or pass --overwrite.")
+    refuse_existing(args.output, args.overwrite)
     return args
 
 

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 from ..inference import load_finetuned, predict_table, run_batches
 from ..modeling.configuration_sift import SemanticGraphConfig
-from ..modeling.errors import InputError, first_line
+from ..modeling.errors import InputError, loading
 from ..preprocessing.labels import LabelSet
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, nli_label
 
@@ -21,10 +21,8 @@ class NliModel:
     processor: Any  # a tokenizer, for a stock model
 
     def __init__(self, name: str, labels: Sequence[str] | None, device: torch.device) -> None:
-        try:
+        with loading(f"the model {name}", ValueError):
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
         self.labels = _choose_labels(name, list(LabelSet.of_config(config).names), labels)
         self.is_ours = isinstance(config, SemanticGraphConfig)
         self.model, self.processor = load_finetuned(name) if self.is_ours else _load_stock(name)
@@ -57,13 +55,11 @@ def _choose_labels(name: str, own: list[str], asked: Sequence[str] | None) -> li
 
 
 def _load_stock(name: str) -> tuple[Any, Any]:
-    try:
+    with loading(f"the model {name}", ValueError):
         model, report = AutoModelForSequenceClassification.from_pretrained(
             name, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
     if report["missing_keys"]:
         raise InputError(f"{name} is not a finetuned classifier: it has no {min(report['missing_keys'])}")
     return model, tokenizer

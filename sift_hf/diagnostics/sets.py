@@ -15,7 +15,7 @@ from ..modeling.graph import check_text
 from ..preprocessing.columns import find_column, graph_column, match_column, name_key
 from ..preprocessing.labels import is_missing
 from ..preprocessing.tables import read_table_as_written
-from ..sources import choose_text_columns
+from ..text_columns import choose_text_columns
 
 TEXT_COLUMNS = ["premise", "hypothesis"]
 ENTAILMENT, OTHER = "entailment", "non-entailment"

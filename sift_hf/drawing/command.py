@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..modeling.errors import InputError
 from ..parsers import load_parser
+from ..preprocessing.output import refuse_existing
 from .drawing import draw
 
 
@@ -20,8 +20,7 @@ def main(argv: Sequence[str]) -> None:
     args = parser.parse_intermixed_args(argv)
     if args.output and args.output.suffix.lower() != ".svg":
         parser.error("--output must end in .svg")
-    if args.output and args.output.exists() and not args.overwrite:
-        raise InputError(f"{args.output} exists. Choose another --output, or pass --overwrite.")
+    refuse_existing(args.output, args.overwrite)
     source = load_parser(args.parser) if args.parser else None
     drawing = draw(args.text, text_pair=args.text_pair, parser=source, model=args.model)
     if args.output:

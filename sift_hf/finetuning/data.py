@@ -15,7 +15,8 @@ from ..modeling.graph import check_graph, check_text
 from ..preprocessing.columns import STREAM_SAMPLE_ROWS, Split, column_names, graph_column, match_column, read_column
 from ..preprocessing.encoding import has_labels
 from ..preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
-from ..sources import Source, load_source, rename_like, role_of, with_text_columns
+from ..sources import Source, load_source, role_of, with_text_columns
+from ..text_columns import rename_like
 from .arguments import Arguments
 
 _FAULTS_SHOWN = 5

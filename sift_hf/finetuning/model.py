@@ -7,7 +7,7 @@ from datasets import DatasetDict
 from transformers import AutoTokenizer, set_seed
 
 from ..modeling.configuration_sift import SemanticGraphConfig
-from ..modeling.errors import InputError, first_line
+from ..modeling.errors import InputError, loading
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
 from ..modeling.processing_sift import SemanticGraphProcessor
@@ -28,10 +28,8 @@ _SHAPE_OPTIONS = (
 def load_config(args: Arguments) -> SemanticGraphConfig:
     """Comes before the data, so that a wrong model or option is refused at once."""
     name, asked = args.model.model_name_or_path, args.model.config_fields
-    try:
+    with loading(f"the model {name}"):
         config = SemanticGraphConfig.from_pretrained(name, revision=args.model.model_revision, **args.model.hub_options)
-    except OSError as error:
-        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
     static = "static" in (config.encoder_mode, asked.get("encoder_mode"))  # frozen and finetune have the same weights
     for option in _SHAPE_OPTIONS + ["encoder_mode"] * static:
         if _is_fixed(args, config) and asked.get(option, getattr(config, option)) != getattr(config, option):
@@ -85,16 +83,15 @@ def load_model(
     new_outputs = config.num_labels != len(data.labels.names)
     config.update({"sentence_pair": is_pair, "text_columns": data.text_columns, **data.labels.config_fields})
     set_seed(args.training.seed)
-    try:
+    with loading(f"the model {name}"):
         model = RobertaForSemanticGraphClassification.from_pretrained(
             name, config=config, ignore_mismatched_sizes=new_outputs, dtype=torch.float32, **options
         )
+    with loading(f"the tokenizer {args.model.tokenizer_name or name}"):
         if args.model.tokenizer_name:
             tokenizer = AutoTokenizer.from_pretrained(args.model.tokenizer_name, **args.model.hub_options)
         else:
             tokenizer = SemanticGraphProcessor.from_pretrained(name, **options).tokenizer
-    except OSError as error:
-        raise InputError(f"cannot load the model {name}: {first_line(error)}") from error
     carries = isinstance(graphs.parser, BiaffineParser) and not config.has_plain_classifier
     model.set_parser(graphs.parser if carries else None)
     return model, SemanticGraphProcessor.from_config(model.config, tokenizer)

@@ -11,7 +11,7 @@ from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
 
 from ..flags import parse_flags
 from ..int8 import load_int8, save_int8
-from ..modeling.errors import InputError, first_line
+from ..modeling.errors import loading
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
@@ -130,15 +130,13 @@ def new_parser(
 ) -> BiaffineParser:
     """An untrained parser for the relations of `sentences`. `options` are `BiaffineParserConfig` fields."""
     relations = find_relations(sentences)
-    try:
+    with loading(f"the encoder {encoder}"):
         # Attention dropout takes much of a CPU's time.
         has_dropout = hasattr(AutoConfig.from_pretrained(encoder), "attention_probs_dropout_prob")
         encoder_options = {"attention_probs_dropout_prob": 0.0} if has_dropout else {}
         parser = kind.from_encoder(
             encoder, encoder_options, relations=relations, formalism=formalism, structure=structure, **options
         )
-    except OSError as error:
-        raise InputError(f"cannot load the encoder {encoder}: {first_line(error)}") from error
     if not torch.accelerator.is_available():
         parser.set_attn_implementation("eager")  # on short sentences, its backward pass is several times faster
     return parser
