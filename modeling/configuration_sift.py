@@ -121,6 +121,11 @@ class SemanticGraphConfig(RobertaConfig):
         return 2 if self.sentence_pair else 1
 
     @property
+    def max_wordpieces(self) -> int:
+        """`max_seq_length`, unless the encoder has fewer positions."""
+        return min(self.max_seq_length, self.max_position_embeddings - self.pad_token_id - 1)
+
+    @property
     def options(self) -> dict[str, Any]:
         """The choices that mean something to this variant."""
         names = [name for name, variants in GRAPH_OPTIONS.items() if self.sift_variant in variants]

@@ -23,9 +23,10 @@ def at(place: object) -> Iterator[None]:
 @contextmanager
 def loading(what: str, *kinds: type[Exception]) -> Iterator[None]:
     """Report an `OSError`, or an error of the given kinds, as a failure to load `what`."""
+    kinds = (OSError, *kinds)
     try:
         yield
-    except (OSError, *kinds) as error:
+    except kinds as error:
         raise InputError(f"cannot load {what}: {first_line(error)}") from error
 
 

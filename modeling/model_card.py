@@ -111,7 +111,7 @@ def model_card(
             graphs=_graph_source(config, record),
             results=results if scores else "None were recorded.",
             settings=table(["setting", "value"], settings.items()),
-            max_seq_length=config.max_seq_length,
+            max_seq_length=config.max_wordpieces,
         )
     )
 

@@ -68,7 +68,7 @@ class SemanticGraphProcessor(ProcessorMixin):
 
     @property
     def max_length(self) -> int:
-        return min(self.config.max_seq_length, self.config.max_position_embeddings - self.config.pad_token_id - 1)
+        return self.config.max_wordpieces
 
     def __call__(
         self,

@@ -83,7 +83,11 @@ class DelimitedFile:
             return max(shares), delimiter == usual
 
         best = max(_DELIMITERS, key=fit)
-        return best if fit(best)[0] > 0.5 else usual
+        if fit(best)[0] <= 0.5:
+            return usual
+        # Punctuation in a single column of prose: the header has none, and a space follows each.
+        is_prose = best not in sample[0] and not re.search(re.escape(best) + r"\S", "".join(sample))
+        return usual if is_prose and best != "\t" else best
 
     def _find_splitter(self) -> Splitter:
         if not any('"' in line for line in read_lines(self.path)):

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -81,6 +81,7 @@ def name_classes(value: Any, feature: Any) -> Any:
 class LabelSet:
     problem_type: str
     names: Sequence[str]  # in the order of the model's outputs
+    has_ids: bool = field(default=True, compare=False)  # false if we chose the order, which no file can then know
 
     @classmethod
     def of_config(cls, config: Any) -> Self:
@@ -112,7 +113,7 @@ class LabelSet:
         if not regression:
             given = [value for value in values if label_key(value) not in _NO_NUMBER]
             numbered = len(set(map(label_key, given))) > 1 and all(to_number(value) is not None for value in given)
-            return cls(SINGLE_LABEL, _class_names(given if numbered else values, column))
+            return cls(SINGLE_LABEL, _class_names(given if numbered else values, column), has_ids=False)
         if example := ambiguous_comma(values):
             raise InputError(
                 f"column {column!r}: the comma in {example!r} may mark decimals or thousands; use a point or none"
@@ -140,7 +141,7 @@ class LabelSet:
     def is_id(self, label: Any) -> bool:
         """A class's number may stand for its name, unless the names are numbers themselves."""
         is_whole = isinstance(label, int) or (isinstance(label, str) and label.strip().isdecimal() and self.is_unnamed)
-        return is_whole and not self._has_numbers and 0 <= int(label) < len(self.names)
+        return is_whole and self.has_ids and not self._has_numbers and 0 <= int(label) < len(self.names)
 
     def knows(self, label: Any) -> bool:
         return label_key(label) in self._ids

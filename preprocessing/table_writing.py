@@ -44,7 +44,7 @@ def write_delimited(file: IO[str], columns: Sequence[str], rows: Rows, delimiter
 
     def cell(value: Any) -> Any:
         nonlocal guarded
-        if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) and to_number(value) is None:
+        if isinstance(value, str) and _is_formula(value):
             guarded += 1
             return "'" + value
         return _json(value) if isinstance(value, list | dict) else value
@@ -56,6 +56,11 @@ def write_delimited(file: IO[str], columns: Sequence[str], rows: Rows, delimiter
         logger.warning(
             "%d cells got a leading ' so that they are not formulas. xlsx, Parquet and JSON Lines need none.", guarded
         )
+
+
+def _is_formula(text: str) -> bool:
+    """Neither a number nor signs alone, such as the labels + and -, can run."""
+    return text.lstrip().startswith(("=", "+", "-", "@")) and to_number(text) is None and bool(text.strip("+-"))
 
 
 def _write_sheet(path: Path, columns: Sequence[str], rows: Rows) -> None:

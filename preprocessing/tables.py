@@ -25,7 +25,7 @@ from .records import Record, json_records, sheet_records
 from .text_files import content_hash, file_suffix, open_binary
 
 # Part of the cache key: raise it when the same file starts to give another table.
-_READER_VERSION = 1
+_READER_VERSION = 2
 _BATCH_ROWS = 2_000
 _DELIMITED, _JSON, _SHEET = (".csv", ".tsv", ".tab", ".txt"), (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})([.,]\d+(?:[eE]-?\d+)?)?", re.ASCII)

@@ -67,6 +67,10 @@ def run_batches(
 def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
     columns = [graph_column(column) for column in text_columns]
     if not model.config.needs_graphs:
+        if parser_names:
+            raise InputError(
+                f"the {model.config.sift_variant} variant predicts without graphs, so it takes no --parser"
+            )
         return table.select_columns(text_columns)
     if not parser_names and set(columns) <= set(table.column_names):
         return table

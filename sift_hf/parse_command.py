@@ -49,7 +49,7 @@ class ParseArguments(SourceArguments):
         if (
             self.output
             and not self.output_file
-            and (path.is_file() or path.suffix in (".csv", ".tsv", ".json", ".xlsx"))
+            and (path.is_file() or path.suffix in (".csv", ".tsv", ".json", ".xlsx", ".gz"))
         ):
             raise InputError(f"--output {path}: graphs are saved in a folder, or as .parquet or .jsonl")
         if self.output and (not path.is_dir() or any(path.iterdir())):

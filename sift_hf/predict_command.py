@@ -37,6 +37,8 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     args = parser.parse_intermixed_args(argv)
     if bool(args.text) == bool(args.file):
         parser.error("give either a text or --file")
+    if args.text_column_names and not args.file:
+        parser.error("--text_column_names goes with --file")
     if args.batch_size < 1:
         parser.error("--batch_size must be at least 1")
     if len(args.text) == 1 and len(args.text[0]) < 256 and Path(args.text[0]).suffix and Path(args.text[0]).is_file():

@@ -32,7 +32,8 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--output_dir {self.path} is a file")
         asked = self.args.resume_from_checkpoint
-        if str(asked).lower() in ("true", "false"):  # resuming is what happens anyway
+        declined = str(asked).lower() == "false"
+        if declined or str(asked).lower() == "true":  # resuming is what happens anyway
             asked = None
         if asked is not None and not _is_complete(Path(asked)):
             raise InputError(
@@ -48,6 +49,8 @@ class RunFolder:
             return asked
         if asked is not None:
             raise InputError(f"{self.path} holds another unfinished run. {_ADVICE}")
+        if declined:
+            raise InputError(f"{self.path} holds an unfinished run, and --resume_from_checkpoint is false. {_ADVICE}")
         changed = [name for name, value in self.settings.items() if record["settings"].get(name, value) != value]
         if changed:
             raise InputError(f"{self.path} holds an unfinished run with another {', '.join(changed)}. {_ADVICE}")
@@ -76,6 +79,8 @@ class RunFolder:
                 if _step(path) > resumed_step or not _is_complete(path):
                     shutil.rmtree(path)
             for name in stale if _read_record(self.path) else []:
+                if (self.path / name).is_dir():
+                    shutil.rmtree(self.path / name)
                 (self.path / name).unlink(missing_ok=True)
             self._write_record(finished=False)
         self.args.distributed_state.wait_for_everyone()

@@ -45,8 +45,12 @@ class SourceArguments:
                 raise InputError("a GLUE task has its own columns: leave out --text_column_names or --task_name")
         if self.data_dir and (self.task_name is None or self.dataset_name):
             raise InputError("--data_dir goes with --task_name, and without --dataset_name")
+        if self.dataset_config_name and not self.dataset_name:
+            raise InputError("--dataset_config_name goes with --dataset_name")
         if not (self.task_name or self.dataset_name or self.files):
             raise InputError("name the data: --task_name, --dataset_name or --train_file")
+        if callable(self.parser):
+            raise InputError("parser takes a name or files; for a parser object, save the rows of add_graphs first")
         if self.parser is not None and not isinstance(self.parser, list | tuple):
             self.parser = [str(self.parser)]
         self.text_column_names = split_names(self.text_column_names)
@@ -65,7 +69,9 @@ class SourceArguments:
         """The data's name and configuration, for a card."""
         if self.dataset_name:
             return self.dataset_name, self.dataset_config_name
-        return (HUB_DATASET, self.task_name) if self.task_name else (str(next(iter(self.files.values()))), None)
+        if self.task_name and (not self.files or (self.data_dir and not self.train_file)):
+            return HUB_DATASET, self.task_name
+        return str(next(iter(self.files.values()))), None
 
 
 @dataclass

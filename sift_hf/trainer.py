@@ -31,6 +31,13 @@ _RARE_UPDATE_OPTIONS = {
     "train_sampling_strategy": "random",
     **dict.fromkeys(["lr_scheduler_kwargs", "optim_args", "neftune_noise_alpha"]),
 }
+# The Trainer would meet a smaller value late, and with a traceback.
+_LEAST = {
+    **dict.fromkeys(["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1),
+    **dict.fromkeys(
+        ["learning_rate", "head_learning_rate", "weight_decay", "num_train_epochs", "seed", "data_seed"], 0
+    ),
+}
 
 
 @dataclass
@@ -42,6 +49,9 @@ class JobArguments(TrainingArguments):
     save_total_limit: int | None = option(2, "How many checkpoints to keep.")
 
     def __post_init__(self) -> None:
+        for name, least in _LEAST.items():
+            if (getattr(self, name) or 0) < least:
+                raise InputError(f"--{name} must be at least {least}, not {getattr(self, name)}")
         if not torch.accelerator.is_available():
             self.use_cpu = True  # or --bf16 is refused, and several processes do not find each other
         super().__post_init__()

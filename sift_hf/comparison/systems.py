@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 import shlex
 from collections.abc import Iterable, Mapping
@@ -22,6 +23,8 @@ from ..preprocessing.labels import label_key
 from ..preprocessing.text_files import content_hash
 from ..studies import model_identity
 from .arguments import PRESETS
+
+logger = logging.getLogger(__name__)
 
 # Pairing needs these to be the same in every system.
 _SHARED_ONLY = (
@@ -133,6 +136,8 @@ def make_systems(asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any
         for other in systems:
             _check_pair(other, system)
         systems.append(system)
+    for option in shared.keys() - {option for system in systems for option in system.options}:
+        logger.warning("None of the systems takes --%s.", option)
     return systems
 
 

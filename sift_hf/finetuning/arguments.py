@@ -9,7 +9,9 @@ from ..modeling.configuration_sift import CHOICES, SemanticGraphConfig
 from ..modeling.errors import InputError
 from ..sources import SourceArguments
 from ..trainer import JobArguments
-from .metrics import METRICS
+from .metrics import LOWER_IS_BETTER, METRICS
+
+ROLE_FLAGS = {"train": "do_train", "validation": "do_eval", "test": "do_predict"}
 
 
 def _choice(name: str, help: str) -> Any:
@@ -47,6 +49,8 @@ class ModelArguments:
         if self.graph_bank is not None:
             files = self.graph_bank if isinstance(self.graph_bank, list | tuple) else [self.graph_bank]
             self.graph_bank = [str(file) for file in files]
+        elif self.graph_bank_weight != ModelArguments.graph_bank_weight:
+            raise InputError("--graph_bank_weight goes with --graph_bank")
 
     @property
     def config_fields(self) -> dict[str, Any]:
@@ -62,7 +66,7 @@ class ModelArguments:
 class DataArguments(SourceArguments):
     label_column_name: str | None = option(None, "The column of classes, scores or lists of classes. Default: label.")
     do_regression: bool | None = option(None, "Whether the labels are scores. Default: if they are not whole numbers.")
-    metric_name: str | None = option(None, "A metric to report beside the usual ones.", choices=list(METRICS))
+    metric_name: str | None = option(None, "One more metric; compare judges by it.", choices=list(METRICS))
     validation_split: float | None = option(None, "Hold this share of the training rows out, stratified by label.")
     train_subsample: int | None = option(None, "Train on a seeded random sample of this many rows.")
     max_train_samples: int | None = option(None, "Use only the first training rows.")
@@ -94,6 +98,7 @@ class FinetuningArguments(JobArguments):
     warmup_steps: float = option(0.06, "Warm-up steps, or their share of all steps.")
     per_device_train_batch_size: int = option(32, "Training examples in a batch, on each device.")
     per_device_eval_batch_size: int = option(32, "Evaluation examples in a batch, on each device.")
+    greater_is_better: bool | None = option(None, "Of --metric_for_best_model. Default: unless it is a loss or error.")
 
     def __post_init__(self) -> None:
         if self.prediction_loss_only or self.batch_eval_metrics or not self.eval_do_concat_batches:
@@ -101,6 +106,8 @@ class FinetuningArguments(JobArguments):
                 "the metrics need all predictions at once: leave out --prediction_loss_only, --batch_eval_metrics "
                 "and --eval_do_concat_batches"
             )
+        if self.greater_is_better is None and str(self.metric_for_best_model).removeprefix("eval_") in LOWER_IS_BETTER:
+            self.greater_is_better = False
         super().__post_init__()
 
 
@@ -114,6 +121,8 @@ class Arguments:
     def __post_init__(self) -> None:
         if not self.roles:
             raise InputError("there is nothing to do: give --do_train, --do_eval or --do_predict")
+        if self.training.eval_on_start and not self.training.do_eval:
+            raise InputError("--eval_on_start goes with --do_eval")
         if self.data.streaming and self.training.do_train and self.training.max_steps < 1:
             raise InputError("a stream has no known length: give --max_steps with --streaming")
         if self.training.push_to_hub and not self.training.do_train:
@@ -132,8 +141,7 @@ class Arguments:
     @property
     def roles(self) -> list[str]:
         """The kinds of split that the job needs."""
-        asked = {"train": self.training.do_train, "validation": self.training.do_eval, "test": self.training.do_predict}
-        return [role for role, needed in asked.items() if needed]
+        return [role for role, flag in ROLE_FLAGS.items() if getattr(self.training, flag)]
 
 
 ARGUMENT_CLASSES = (ModelArguments, DataArguments, FinetuningArguments)

@@ -51,6 +51,8 @@ def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
         raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
     label_column = _choose_label_column(source, options.label_column_name)
     text_columns = with_text_columns(source, options, config.text_columns, label_column)
+    if len(text_columns) == 1 and args.model.pair_attention is False:
+        raise InputError("--pair_attention false changes nothing for single texts")
     limits = {
         "train": options.max_train_samples,
         "validation": options.max_eval_samples,

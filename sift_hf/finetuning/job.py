@@ -1,5 +1,6 @@
 """The main job as named steps, which the script, `sift-hf train` and `finetune` share."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -20,7 +21,7 @@ from ..preprocessing.output import write_json
 from ..preprocessing.text_files import content_hash
 from ..runs import RunFolder
 from ..trainer import JobTrainer
-from .arguments import ARGUMENT_CLASSES, Arguments
+from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
 from .data import load_data
 from .graphs import add_task_graphs
 from .inputs import encode_data
@@ -29,6 +30,8 @@ from .model import load_config, load_model
 from .predictions import prediction_file, write_predictions
 from .scaffold import Scaffold, read_scaffold_bank
 from .streaming import EndlessStream, StreamCollator
+
+logger = logging.getLogger(__name__)
 
 RESULTS_FORMAT_VERSION = 1
 _EVAL_RESULTS = "eval_results.json"
@@ -127,6 +130,8 @@ class Finetuning:
         return {**settings, "training file": file and content_hash([file])}
 
     def load_data(self) -> None:
+        for role in self.args.data.files.keys() - self.args.roles:
+            logger.warning("--%s_file is not read without --%s.", role, ROLE_FLAGS[role])
         self.data = load_data(self.args, self.config)
         self.bank = read_scaffold_bank(self.args.model.graph_bank) if self.run else None
         task, labels = self.args.data.task, self.data.labels

@@ -43,6 +43,8 @@ def load_config(args: Arguments) -> SemanticGraphConfig:
             logger.warning("%s has no trained head of this kind, so without --do_train its answers are random.", name)
     config.update(asked)
     config.check()
+    if asked.get("max_seq_length", 0) > config.max_wordpieces:
+        logger.warning("%s takes %d wordpieces at most, so texts are cut there.", name, config.max_wordpieces)
     _check_job_options(args, config)
     return config
 

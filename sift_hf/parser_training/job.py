@@ -11,7 +11,7 @@ from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
 
 from ..flags import parse_flags
 from ..int8 import load_int8, save_int8
-from ..modeling.errors import loading
+from ..modeling.errors import InputError, loading
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
@@ -57,6 +57,8 @@ def main(argv: Sequence[str]) -> None:
 def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> None:
     run = RunFolder(training, {name: value for name, value in asdict(args).items() if name not in _SCORED_ONLY})
     train, validation, test = read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
+    if not validation and (training.eval_strategy != "no" or training.eval_on_start):
+        raise InputError("evaluation during training needs --validation_files")
     [held_out] = read_banks(".", args.held_out_files)
     formalism, structure = choose_structure({**train, **validation, **test, **held_out}, args.structure)
     _choose_best_metric(training, list(validation), structure)
@@ -71,7 +73,7 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
     batches = make_batches(sentences, parser.word_encoder, args.batch_tokens, training.seed)
     collator = ParserCollator(parser.word_encoder, parser.config.relations, careless=True)
     trainer = ParserTrainer(parser, training, collator, batches, validation or None)
-    run.start()
+    run.start(stale=["int8", "scores.json"])
     trainer.train(run.checkpoint)
     trainer.save_locally()
     if not trainer.is_world_process_zero():

@@ -136,11 +136,36 @@ def test_faults_are_reported_by_row_before_training(train, tmp_path, change, mes
         ({"metric_for_best_model": "acuracy"}, "not among the metrics"),
         ({"prediction_loss_only": True}, "need all predictions"),
         ({"streaming": True, "max_steps": -1}, "give --max_steps"),
+        ({"per_device_train_batch_size": 0}, "must be at least 1"),
+        ({"seed": -1}, "must be at least 0"),
+        ({"do_train": True, "eval_on_start": True}, "goes with --do_eval"),
+        ({"graph_bank_weight": 1.0}, "goes with --graph_bank"),
+        ({"dataset_config_name": "rte"}, "goes with --dataset_name"),
+        ({"parser": len}, "takes a name or files"),
+        ({"text_column_names": "premise", "pair_attention": False}, "changes nothing for single texts"),
     ],
 )
 def test_bad_options_are_refused(train, pairs, options, message):
     with pytest.raises(InputError, match=message):
         train(**{**pairs, **options})
+
+
+def test_numbers_do_not_stand_for_labels_whose_order_was_ours(train, tmp_path):
+    with pytest.raises(InputError, match="the label 1 is not among those of training"):
+        train(
+            train_file=write(tmp_path / "train.csv", "text,label\nx,entailment\ny,not_entailment\n"),
+            validation_file=json_lines(tmp_path / "dev.jsonl", [{"text": "x", "label": 1}]),
+        )
+
+
+def test_a_users_file_is_not_credited_to_glue():
+    assert SourceArguments(task_name="rte", train_file="mine.tsv").dataset_id == ("mine.tsv", None)
+
+
+def test_options_without_effect_are_reported(train, pairs, caplog):
+    train(**pairs, sift_variant="baseline", test_file="absent.csv", max_seq_length=1000)
+    assert "--test_file is not read without --do_predict" in caplog.text
+    assert "wordpieces at most" in caplog.text
 
 
 @pytest.mark.parametrize("unaligned_nodes", ["zero", "concept"])
@@ -239,3 +264,14 @@ def test_the_best_checkpoint_is_loaded_at_the_end(train, pairs, tmp_path):
     history = json.loads((tmp_path / "out/trainer_state.json").read_text())["log_history"]
     losses = [entry["eval_loss"] for entry in history if "eval_loss" in entry]
     assert results["eval_loss"] == max(losses) > losses[-1]
+
+
+def test_the_best_checkpoint_has_the_least_error(train, tmp_path):
+    file = write(tmp_path / "a.csv", "text,label\na,3.5\nb,4.5\n")
+    steps = {"eval_strategy": "epoch", "save_strategy": "epoch", "max_steps": 3, "learning_rate": 1e-3}
+    results = train(
+        train_file=file, validation_file=file, load_best_model_at_end=True, metric_for_best_model="mse", **steps
+    )
+    history = json.loads((tmp_path / "out/trainer_state.json").read_text())["log_history"]
+    errors = [entry["eval_mse"] for entry in history if "eval_mse" in entry]
+    assert results["eval_mse"] == min(errors) < max(errors)

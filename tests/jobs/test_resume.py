@@ -53,6 +53,8 @@ def test_a_run_killed_while_writing_a_checkpoint(train, encoder, pairs, tmp_path
     assert run_python("-c", KILLED_WHILE_SAVING, "train", *command, check=False).returncode == -signal.SIGKILL
     with pytest.raises(InputError, match="not a complete checkpoint"):
         train(**pairs, **OPTIONS, resume_from_checkpoint=tmp_path / "out/checkpoint-6")
+    with pytest.raises(InputError, match="--resume_from_checkpoint is false"):
+        train(**pairs, **OPTIONS, resume_from_checkpoint="false")
     assert_resumes_to_the_same_weights(train, {**pairs, **OPTIONS}, tmp_path, caplog, 3)
 
 

@@ -71,3 +71,10 @@ def test_an_interrupted_run_resumes(command, monkeypatch):
         main(command)
     main(command)
     assert steps == [0, 1, 2, 3, 2, 3, 4]
+
+
+def test_a_replaced_run_leaves_no_small_copy_behind(command, tmp_path):
+    main([*command, "--max_steps=1", "--int8"])
+    assert (tmp_path / "out/int8").is_dir()
+    main([*command, "--max_steps=1", "--overwrite_output_dir"])
+    assert not (tmp_path / "out/int8").exists()

@@ -153,3 +153,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ZeroDivisionError):
         write_table(path, ["a"], ([1 / number] for number in (1, 0)))
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+def test_commas_in_a_single_column_of_prose_are_text(tmp_path):
+    texts = ["Good value, fast delivery", "Cheap, but late", "Fine, thanks"]
+    assert read_table(write(tmp_path / "a.tsv", "\n".join(["text", *texts]))).to_dict() == {"text": texts}
+
+
+def test_signs_alone_are_written_as_they_are(tmp_path):
+    write_table(tmp_path / "a.tsv", ["label"], [["+"], ["-"], ["-A1"]])
+    assert (tmp_path / "a.tsv").read_text().split() == ["label", "+", "-", "'-A1"]
