@@ -3,7 +3,8 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -176,7 +177,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         results: dict[int, Result] = {}
         self.eval()
         try:
-            with torch.autocast(self.device.type, enabled=False):
+            with torch.autocast(self.device.type, enabled=False), _without_kernel_cache(self.dtype):
                 for group in group_by_length([encode.length(words) for words in sentences], _BATCH_WORDPIECES, 0.1):
                     inputs = {name: ids.to(self.device) for name, ids in encode([sentences[i] for i in group]).items()}
                     results.update(zip(group, compute(inputs), strict=True))
@@ -203,6 +204,21 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
                 spans += sentence
             graphs.append(graph_over_words(text, spans, edges, tops, self.formalism))
         return graphs
+
+
+@contextmanager
+def _without_kernel_cache(dtype: torch.dtype) -> Iterator[None]:
+    """oneDNN keeps a kernel for each shape of input, and over a corpus these fragment the heap by hundreds of MB."""
+    # In float32 on x86 it serves only the activation. Elsewhere it does the matrix products, and must stay.
+    dispensable = dtype == torch.float32 and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (dispensable and torch.backends.mkldnn.enabled):
+        yield
+        return
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = True  # type: ignore[assignment]
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import triples
@@ -86,3 +87,12 @@ def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
         score_parser(dm, [(text.lower(), graph) for text, graph in random.Random(0).sample(bank, 400)])["labelled_f1"]
         >= 90
     )
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_failed_parse_leaves_onednn_as_it_was(dm, monkeypatch, enabled):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", enabled)
+    monkeypatch.setattr(dm, "decode", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        dm(["Dogs bark."])
+    assert torch.backends.mkldnn.enabled == enabled
