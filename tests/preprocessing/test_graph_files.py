@@ -90,7 +90,7 @@ def test_the_way_a_file_was_saved_does_not_matter(tmp_path, content):
         ("(a / hi)", 'no "# ::snt"'),
         (ALIGNED.replace("e.1", "e.7"), "past the sentence's 2 tokens"),
         ("# ::snt a\n" + "(a / b :c " * 5000 + ")" * 5000, "deeper than the limit"),
-        (gzip.compress(CONLLU.encode())[:-20], "cut short"),
+        (gzip.compress(CONLLU.encode(), mtime=0)[:-20], "cut short"),
     ],
     ids=lambda value: str(value)[:20],
 )
