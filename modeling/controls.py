@@ -1,16 +1,26 @@
-"""Controls that tell a gain from a graph's structure apart from a gain from a bigger head."""
+"""Controls that tell a gain from a graph's structure apart from a gain from a bigger head, or from word order."""
 
 import random
 from collections.abc import Sequence
+from itertools import pairwise
 
-from .graph import Edge
+from .graph import Edge, Span
 
 
-def apply_control(control: str, text: str, nodes: Sequence[int], edges: list[Edge]) -> list[Edge]:
-    """The edges that the model is to see between `nodes`."""
+def apply_control(
+    control: str, text: str, nodes: Sequence[int], edges: list[Edge], spans: Sequence[Span] = ()
+) -> list[Edge]:
+    """The edges that the model is to see between `nodes`. A chain needs the `spans` of all the graph's nodes."""
     if control == "none":
         return edges
+    if control == "chain":
+        return [(node, following, "next") for node, following in pairwise(nodes_in_text_order(spans, nodes))]
     return [] if control == "edgeless" else _rewire(text, nodes, edges)
+
+
+def nodes_in_text_order(spans: Sequence[Span], nodes: Sequence[int]) -> list[int]:
+    """Nodes with no anchor are left out: they have no place in the text, and their order gives the structure away."""
+    return sorted((node for node in nodes if spans[node][0] < spans[node][1]), key=spans.__getitem__)
 
 
 def _rewire(text: str, nodes: Sequence[int], edges: list[Edge]) -> list[Edge]:
