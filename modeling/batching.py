@@ -39,14 +39,14 @@ def group_by_length(lengths: Sequence[int], max_tokens: int | None = None, max_p
     return groups
 
 
-def encode_in_chunks(encoder: RobertaModel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+def encode_in_chunks(encoder: RobertaModel, input_ids: Tensor, embeddings: Tensor, attention_mask: Tensor) -> Tensor:
     """The last hidden states of the real tokens, as one call on the whole batch would give them."""
     width = input_ids.shape[1]
     lengths = ((attention_mask != 0) * torch.arange(1, width + 1, device=input_ids.device)).amax(dim=1).tolist()
     groups = group_by_length(lengths, max_padding=MAX_CHUNK_PADDING)
-    # Looked up once, since each lookup makes a gradient as large as the whole embedding table.
+    # The chunks share `embeddings`, since each lookup would make a gradient as large as the whole table.
     inputs = {
-        "inputs_embeds": encoder.get_input_embeddings()(input_ids),
+        "inputs_embeds": embeddings,
         "position_ids": encoder.embeddings.create_position_ids_from_input_ids(input_ids, encoder.config.pad_token_id),
         "attention_mask": attention_mask,
     }

@@ -10,7 +10,9 @@ import torch
 from .errors import InputError
 
 GRAPH_INPUTS = ("graph_nodes", "graph_edges", "graph_concepts")
+MATCH_INPUTS = ("match_evidence", "match_marks")
 ROW_WIDTHS = {"graph_nodes": 3, "graph_edges": 3, "graph_concepts": 2, "text_characters": 2}
+ROW_WIDTHS |= dict.fromkeys(MATCH_INPUTS, 2)
 
 
 @dataclass

@@ -13,18 +13,18 @@ logger = logging.getLogger(__name__)
 CHECKPOINT_FORMAT_VERSION = 1
 ENCODER_TYPES = ("roberta", "xlm-roberta")
 CHOICES = {
-    "sift_variant": ("sift", "light", "baseline", "hidden", "parallel"),
+    "sift_variant": ("sift", "light", "baseline", "hidden", "parallel", "matcher"),
     "encoder_mode": ("finetune", "frozen", "static"),
     "graph_layer": ("rgcn", "gcn", "gat"),
     "unaligned_nodes": ("concept", "zero"),
-    "graph_control": ("none", "shuffled", "edgeless"),
+    "graph_control": ("none", "shuffled", "edgeless", "chain"),
 }
 GRAPH_VARIANTS = ("sift", "light", "parallel")
 _VARIANTS_OF_MODE = {"frozen": ("sift", "baseline", "hidden"), "static": ("sift",)}
 # The variants that each option means something to. The others refuse it.
 GRAPH_OPTIONS: dict[str, tuple[str, ...]] = {
     "graph_layer": GRAPH_VARIANTS,
-    "graph_control": GRAPH_VARIANTS,
+    "graph_control": (*GRAPH_VARIANTS, "matcher"),
     "unaligned_nodes": GRAPH_VARIANTS,
     "graph_dim": GRAPH_VARIANTS,
     "num_bases": GRAPH_VARIANTS,
@@ -35,7 +35,13 @@ GRAPH_OPTIONS: dict[str, tuple[str, ...]] = {
     "pair_attention": GRAPH_VARIANTS,
     "concat_first_token": ("sift",),
     "graph_loss_weight": ("light",),
+    "graph_matching": ("sift", "baseline"),
 }
+
+
+def takes_option(name: str, variant: str, graph_matching: bool) -> bool:
+    """Matching gives the baseline graphs, and so a use for their controls."""
+    return variant in GRAPH_OPTIONS.get(name, [variant]) or (name == "graph_control" and graph_matching)
 
 
 class SemanticGraphConfig(RobertaConfig):
@@ -53,9 +59,11 @@ class SemanticGraphConfig(RobertaConfig):
             "light": the same, but training adds a second classifier over the graphs.
             "hidden": the first token's and the pooled states of the model's parser.
             "parallel": as "sift", but nodes start from word embeddings and not from the encoder's states.
+            "matcher": none. A linear model weighs what matching a pair's graphs finds, and there is no encoder.
+        graph_matching: Mark what matching finds on the encoder's input, and mix the logits with a matcher's.
         encoder_mode: "finetune", "frozen", or "static" for frozen word embeddings and no transformer.
         graph_layer: "rgcn", or "gcn" or "gat", which read no edge labels and have no bases.
-        graph_control: "none", or have the processor make each graph "shuffled" or "edgeless".
+        graph_control: "none", or have the processor make each graph "shuffled", "edgeless" or a "chain".
         graph_dim: The width of a node's state.
         num_bases: The basis matrices that the relations share, when there are more relations than that.
         num_graph_layers: Graph layers over each text's own graph.
@@ -79,6 +87,7 @@ class SemanticGraphConfig(RobertaConfig):
     text_columns: list[str] | None = None
     max_seq_length: int = 256
     sift_variant: str = "sift"
+    graph_matching: bool = False
     encoder_mode: str = "finetune"
     graph_layer: str = "rgcn"
     graph_control: str = "none"
@@ -98,18 +107,35 @@ class SemanticGraphConfig(RobertaConfig):
     format_version: int = CHECKPOINT_FORMAT_VERSION
 
     @property
-    def uses_graphs(self) -> bool:
-        """Whether the model has graph layers, and so trains on graphs."""
+    def has_encoder(self) -> bool:
+        return self.sift_variant != "matcher"
+
+    @property
+    def has_graph_layers(self) -> bool:
         return self.sift_variant in GRAPH_VARIANTS
+
+    @property
+    def has_matcher(self) -> bool:
+        return self.graph_matching or self.sift_variant == "matcher"
+
+    @property
+    def has_marks(self) -> bool:
+        """An encoder that is not finetuned could not learn to read them."""
+        return self.graph_matching and self.encoder_mode == "finetune"
+
+    @property
+    def uses_graphs(self) -> bool:
+        """Whether the model trains on graphs."""
+        return self.has_graph_layers or self.has_matcher
 
     @property
     def needs_graphs(self) -> bool:
         """Whether it needs graphs to predict as well."""
-        return self.uses_graphs and not self.has_plain_classifier
+        return self.has_matcher or (self.has_graph_layers and not self.has_plain_classifier)
 
     @property
     def has_plain_classifier(self) -> bool:
-        """Whether its logits come from RoBERTa's own head."""
+        """Whether its encoder's logits come from RoBERTa's own head."""
         return self.sift_variant in ("baseline", "light")
 
     @property
@@ -128,8 +154,10 @@ class SemanticGraphConfig(RobertaConfig):
     @property
     def options(self) -> dict[str, Any]:
         """The choices that mean something to this variant."""
-        names = [name for name, variants in GRAPH_OPTIONS.items() if self.sift_variant in variants]
-        return {name: getattr(self, name) for name in ("sift_variant", "encoder_mode", "max_seq_length", *names)}
+        names = ["sift_variant", "encoder_mode", "max_seq_length"] if self.has_encoder else ["sift_variant"]
+        names += [name for name in GRAPH_OPTIONS if takes_option(name, self.sift_variant, self.graph_matching)]
+        # Studies are compared by these, and the ones that were saved without matching do not name it.
+        return {name: getattr(self, name) for name in names if name != "graph_matching" or self.graph_matching}
 
     @property
     def is_finetuned(self) -> bool:
@@ -190,12 +218,16 @@ class SemanticGraphConfig(RobertaConfig):
             )
         unfit = [
             name
-            for name, variants in GRAPH_OPTIONS.items()
-            if variant not in variants and getattr(self, name) != getattr(type(self), name)
+            for name in GRAPH_OPTIONS
+            if not takes_option(name, variant, self.graph_matching) and getattr(self, name) != getattr(type(self), name)
         ]
+        if "graph_matching" in unfit:
+            raise InputError(f"graph_matching goes only with sift_variant sift or baseline, not {variant}")
         if unfit:
-            reason = "" if self.uses_graphs else " has no graph layers, so it"
+            reason = "" if self.has_graph_layers else " has no graph layers, so it"
             raise InputError(f"the {variant} variant{reason} takes no {', '.join(unfit)}")
+        if self.has_matcher and not self.sentence_pair:
+            raise InputError("matching compares the graphs of two texts, so it takes pairs and not single texts")
 
 
 SemanticGraphConfig.register_for_auto_class()

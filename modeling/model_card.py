@@ -1,5 +1,6 @@
 """The card of a finetuned classifier."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,10 +43,7 @@ classify = pipeline("text-classification", model={repo}, {option})
 
 ## Limits
 
-- Text past {max_seq_length} wordpieces is cut off, with its part of the graph.
-- A parser's mistakes reach the model, and the bundled DM parser knows English only.
-- One run cannot show that the graph helps: the published gains are about as large as the noise between seeds.
-- The model has the biases of its encoder and of its training data.
+{limits}
 
 ## Citations
 
@@ -62,6 +60,7 @@ _KINDS = {
     "baseline": "SIFT's baseline, a plain classifier over",
     "hidden": "A classifier that adds a parser's pooled states to",
     "parallel": "SIFT with a graph network over word embeddings, beside",
+    "matcher": "A matcher, which compares two texts' semantic graphs edge by edge and runs no transformer encoder",
 }
 _GRAPH_EXAMPLE = """\
 # Each text needs its graph: character spans for the nodes, and labelled edges between them.
@@ -85,13 +84,15 @@ def model_card(
 ) -> ModelCard:
     name = public_name(repo_id)
     kind = _KINDS[config.sift_variant]
+    if config.has_encoder:
+        kind += f" {escaped(public_name(config.base_model or 'RoBERTa'))}"
+    if config.graph_matching:
+        kind += ", mixed with a matcher that compares the two graphs edge by edge"
     task = "a score" if config.num_labels == 1 else f"the labels {', '.join(map(escaped, config.id2label.values()))}"
-    summary = (
-        f"{kind} {escaped(public_name(config.base_model or 'RoBERTa'))}. "
-        f"It reads {'a pair of texts' if config.sentence_pair else 'one text'} and gives {task}."
-    )
+    summary = f"{kind}. It reads {'a pair of texts' if config.sentence_pair else 'one text'} and gives {task}."
     if record:
-        summary += f" It was finetuned on {escaped(public_name(record.dataset))} {escaped(record.dataset_config or '')}"
+        dataset = f"{escaped(public_name(record.dataset))} {escaped(record.dataset_config or '')}"
+        summary += f" It was {'finetuned' if config.has_encoder else 'fitted'} on {dataset}"
     settings = {**config.options, **(record.settings if record else {})}
     scores = [
         (split, metric, value)
@@ -111,9 +112,19 @@ def model_card(
             graphs=_graph_source(config, record),
             results=results if scores else "None were recorded.",
             settings=table(["setting", "value"], settings.items()),
-            max_seq_length=config.max_wordpieces,
+            limits="\n".join(f"- {limit}" for limit in _limits(config)),
         )
     )
+
+
+def _limits(config: SemanticGraphConfig) -> Iterator[str]:
+    if config.has_encoder:
+        yield f"The encoder reads no text past {config.max_wordpieces} wordpieces, nor its part of the graph."
+    yield "A parser's mistakes reach the model, and the bundled DM parser knows English only."
+    if config.has_matcher:
+        yield "Matching pairs a word only with its own English inflections, and knows no synonyms."
+    yield "One run cannot show that the graph helps: that takes several seeds, and a control without its edges."
+    yield f"The model has the biases of its {'encoder' if config.has_encoder else 'parser'} and of its training data."
 
 
 def _metadata(
@@ -137,7 +148,7 @@ def _metadata(
         library_name="transformers",
         pipeline_tag="text-classification",
         tags=["sift", "semantic-graphs"],
-        base_model=hub_id(config.base_model),
+        base_model=hub_id(config.base_model) if config.has_encoder else None,
         datasets=[dataset] if dataset else None,
         model_name=name if results else None,
         eval_results=results or None,
@@ -157,11 +168,13 @@ def _graph_source(config: SemanticGraphConfig, record: TrainingRecord | None) ->
         return "This variant reads no graphs, but the states of the parser that it carries, so it takes raw text."
     if not config.uses_graphs:
         return "This variant reads no graphs."
-    text = f"Formalism: {escaped(config.formalism or 'not recorded')}, with {len(config.relations)} known relations."
+    text = f"Formalism: {escaped(config.formalism or 'not recorded')}"
+    text += f", with {len(config.relations)} known relations." if config.has_graph_layers else "."
     if record and record.graph_source:
         text += f" The training graphs came from {escaped(record.graph_source)}."
     if config.graph_control != "none":
-        text += f" This is a control: the processor makes every graph {config.graph_control}."
+        made = "a chain" if config.graph_control == "chain" else config.graph_control
+        text += f" This is a control: the processor makes every graph {made}."
     if not config.needs_graphs:
         return text + " Only training reads graphs, so the model takes raw text."
     if config.parser_config:

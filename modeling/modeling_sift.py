@@ -23,12 +23,15 @@ from .graph import check_formalism
 from .graph_encoder import GraphEncoder
 from .heads import FusionHead
 from .hub import PushWithCard
+from .matcher import Marks, Matcher, Mix
 from .model_card import model_card
 from .node_inputs import average_concepts, average_wordpieces
 from .pipeline_sift import SemanticGraphPipeline
 from .processing_sift import SemanticGraphProcessor
 from .rgcn import GroupedRGCNConv
 
+_NO_GRAPHS = "this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer"
+_MARKS_DEVIATION = 0.05
 _NO_LABELS = (
     "in training, the light variant needs labels for its graph loss; "
     "with label_smoothing_factor or compute_loss_func, the Trainer keeps them from the model"
@@ -55,13 +58,21 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
     def __init__(self, config: SemanticGraphConfig) -> None:
         config.check()
         super().__init__(config)
-        self.roberta = RobertaModel(config, add_pooling_layer=False)
-        if config.uses_graphs:
+        if config.has_encoder:
+            self.roberta = RobertaModel(config, add_pooling_layer=False)
+        else:
+            self._keys_to_ignore_on_load_unexpected = [".*"]
+        if config.has_graph_layers:
             self.graph_encoder = GraphEncoder(config)
-        if config.sift_variant != "baseline":
+        if config.has_graph_layers or config.sift_variant == "hidden":
             self.fusion_head = FusionHead(config)
         if config.has_plain_classifier:
             self.classifier = RobertaClassificationHead(config)
+        if config.has_matcher:
+            self.matcher = Matcher(config.num_labels)
+        if config.graph_matching:
+            self.mix = Mix()
+        self.marks = Marks(config.hidden_size) if config.has_marks else None
         self.parser: CarriedParser | None = None
         if config.parser_config:
             self._carry(CarriedParser.from_config_dict(config.parser_config))
@@ -73,6 +84,8 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         super().train(mode)
         if self.config.encoder_mode != "finetune":  # here, because `from_pretrained` unfreezes what it loads
             self.roberta.eval().requires_grad_(False)
+        if self.config.graph_matching:  # it is fitted apart, and has no part in the training loss
+            self.matcher.requires_grad_(False)
         return self
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -82,6 +95,14 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
                 init.uniform_(weight, -bound, bound)
         elif isinstance(module, Biaffine):
             init.normal_(module.weight, std=self.config.initializer_range)
+        elif isinstance(module, Marks):
+            init.normal_(module.weight, std=_MARKS_DEVIATION)
+        elif isinstance(module, Matcher):
+            init.zeros_(module.weight)
+            init.zeros_(module.bias)
+        elif isinstance(module, Mix):
+            init.ones_(module.encoder_weight)
+            init.zeros_(module.matcher_weight)
         else:
             super()._init_weights(module)
 
@@ -125,7 +146,7 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
 
     def forward(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         graph_nodes: Tensor | None = None,
         graph_edges: Tensor | None = None,
@@ -136,8 +157,10 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         parser_states: Tensor | None = None,
         output_node_states: bool = False,
         output_pair_attention: bool = False,
+        match_evidence: Tensor | None = None,
+        match_marks: Tensor | None = None,
     ) -> SemanticGraphOutput:
-        """The graph and character tensors are padded at the end with rows of -1. A pair's two texts share them.
+        """The graph, match and character tensors are padded at the end with rows of -1. A pair's two texts share them.
 
         Args:
             input_ids, attention_mask: [batch, wordpiece]
@@ -147,21 +170,30 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
             labels: [batch] class ids or scores, or [batch, label] zeros and ones.
             text_characters: [batch, character, 2]: a code point, and which text. For the hidden variant's parser.
             encoder_states, parser_states: What `embed` and `pool_parser_states` give, if computed beforehand.
+            match_evidence: [batch, feature, 2]: a feature of the matcher's, and its count.
+            match_marks: [batch, mark, 2]: a wordpiece's position, and a mark on it.
         """
         config, graphs = self.config, None
         trains_light = self.training and config.sift_variant == "light"
         if trains_light and labels is None:
             raise InputError(_NO_LABELS)
-        reads_graphs = config.needs_graphs or trains_light or output_node_states or output_pair_attention
-        if reads_graphs and not config.uses_graphs:
+        predicts_from_graphs = config.has_graph_layers and not config.has_plain_classifier
+        reads_graphs = predicts_from_graphs or trains_light or output_node_states or output_pair_attention
+        if reads_graphs and not config.has_graph_layers:
             raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
         if reads_graphs and (graph_nodes is None or graph_edges is None):
-            raise InputError("this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer")
+            raise InputError(_NO_GRAPHS)
+        if (config.has_matcher and match_evidence is None) or (config.has_marks and match_marks is None):
+            raise InputError(_NO_GRAPHS)
+        if not config.has_encoder:
+            logits = self.matcher(match_evidence)
+            return SemanticGraphOutput(loss=None if labels is None else self.loss(logits, labels), logits=logits)
 
         if encoder_states is None:
-            encoder_states = self.embed(
-                input_ids, attention_mask, graph_nodes if reads_graphs else None, graph_concepts
-            )
+            if input_ids is None:
+                raise InputError("this model needs input_ids")
+            nodes = graph_nodes if reads_graphs else None
+            encoder_states = self.embed(input_ids, attention_mask, nodes, graph_concepts, match_marks)
         states = encoder_states.to(self.dtype)
         first_token = states[:, 0]
         if reads_graphs and graph_nodes is not None:
@@ -174,6 +206,9 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         else:
             pooled = self.pool_parser_states(text_characters) if parser_states is None else parser_states
             logits = self.fusion_head(first_token, self.parser_projection(pooled.to(self.dtype)).relu())
+        # The encoder trains on its own logits. Trained on top of the matcher's, it would learn only to overrule them.
+        if config.graph_matching and not self.training:
+            logits = self.mix(logits, self.matcher(match_evidence))
 
         loss = None if labels is None else self.loss(logits, labels)
         if trains_light and graphs and loss is not None and labels is not None:
@@ -191,13 +226,16 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         attention_mask: Tensor | None = None,
         graph_nodes: Tensor | None = None,
         graph_concepts: Tensor | None = None,
+        match_marks: Tensor | None = None,
     ) -> Tensor:
         """All that the heads take from the encoder: the first token, then each node. [batch, 1 + node, hidden]"""
         config, embeddings = self.config, self.roberta.get_input_embeddings()
-        if config.encoder_mode == "static":
-            states = embeddings(input_ids)
-        else:
-            states = self._encode(input_ids, torch.ones_like(input_ids) if attention_mask is None else attention_mask)
+        states = embeddings(input_ids)
+        if self.marks is not None:
+            states = states + self.marks(match_marks, input_ids.shape[1])
+        if config.encoder_mode != "static":
+            mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+            states = self._encode(input_ids, states, mask)
         if graph_nodes is None:
             return states[:, :1]
         nodes = average_wordpieces(embeddings(input_ids) if config.sift_variant == "parallel" else states, graph_nodes)
@@ -218,12 +256,14 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         ]
         return self.parser.pool(texts).unflatten(0, (-1, self.config.num_texts))
 
-    def _encode(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    def _encode(self, input_ids: Tensor, embeddings: Tensor, attention_mask: Tensor) -> Tensor:
         chunk = self.config.chunk_by_length
         # On a GPU, more and smaller calls can be slower, and a number of calls that differs between ranks hangs FSDP.
         if chunk or (chunk is None and input_ids.device.type == "cpu"):
-            return encode_in_chunks(self.roberta, input_ids, attention_mask)
-        return self.roberta(input_ids, attention_mask=attention_mask).last_hidden_state
+            return encode_in_chunks(self.roberta, input_ids, embeddings, attention_mask)
+        positions = self.roberta.embeddings.create_position_ids_from_input_ids(input_ids, self.config.pad_token_id)
+        output = self.roberta(inputs_embeds=embeddings, position_ids=positions, attention_mask=attention_mask)
+        return output.last_hidden_state
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         if self.config.problem_type is None:  # as transformers' own classifiers guess it

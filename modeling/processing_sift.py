@@ -14,7 +14,9 @@ from .collator import GRAPH_INPUTS, pad_inputs
 from .configuration_sift import SemanticGraphConfig
 from .controls import apply_control
 from .errors import InputError, at
-from .graph import Graph, check_formalism, check_graph, check_text, edges_of, spans_of
+from .evidence import count_features, list_marks
+from .graph import Graph, Span, check_formalism, check_graph, check_text, edges_of, spans_of
+from .matching import match
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
@@ -63,8 +65,15 @@ class SemanticGraphProcessor(ProcessorMixin):
 
     def input_names(self, with_graphs: bool) -> list[str]:
         """SIFT-Light takes examples with graphs and without."""
-        names = ["input_ids", "attention_mask", *(GRAPH_INPUTS if with_graphs and self.config.uses_graphs else ())]
-        return names + ["text_characters"] * (self.config.sift_variant == "hidden")
+        config = self.config
+        is_needed = {
+            **dict.fromkeys(["input_ids", "attention_mask"], config.has_encoder),
+            **dict.fromkeys(GRAPH_INPUTS, config.has_graph_layers and with_graphs),
+            "text_characters": config.sift_variant == "hidden",
+            "match_evidence": config.has_matcher,
+            "match_marks": config.has_marks,
+        }
+        return [name for name, needed in is_needed.items() if needed]
 
     @property
     def max_length(self) -> int:
@@ -116,30 +125,35 @@ class SemanticGraphProcessor(ProcessorMixin):
         inputs: dict[str, list[Any]] = {name: [] for name in (*self.input_names(bool(graphs)), "truncated")}
         if not texts[0]:
             return inputs
-        encoded = self._tokenise(*texts, max_length=self.max_length)
-        inputs.update(input_ids=encoded["input_ids"], attention_mask=encoded["attention_mask"])
         relation_ids = {relation: index for index, relation in enumerate(self.config.relations, start=1)}
-        for row, encoding in enumerate(encoded.encodings):
-            example = [column[row] for column in texts]
-            truncated = self._is_truncated(encoding, example)
-            inputs["truncated"].append(truncated)
-            if graphs:
-                aligned = self._align(example, [column[row] for column in graphs], encoding, truncated, relation_ids)
-                for name, values in zip(GRAPH_INPUTS, aligned, strict=True):
-                    inputs[name].append(values)
+        encoded = self._tokenise(*texts, max_length=self.max_length) if self.config.has_encoder else None
+        for row in range(len(texts[0])):
+            example, its_graphs = [column[row] for column in texts], [column[row] for column in graphs]
+            found: dict[str, Any] = {"truncated": False}
+            pieces: list[dict[int, Span]] = []
+            if encoded is not None:
+                encoding = encoded.encodings[row]
+                found["truncated"] = self._is_truncated(encoding, example)
+                found.update(input_ids=encoded["input_ids"][row], attention_mask=encoded["attention_mask"][row])
+                pieces = _pieces_of_nodes(its_graphs, encoding, found["truncated"])
+            if "graph_nodes" in inputs:
+                found.update(zip(GRAPH_INPUTS, self._align(example, its_graphs, pieces, relation_ids), strict=True))
             if "text_characters" in inputs:
                 kept = [text[slice(*_kept_span(encoding, side))] for side, text in enumerate(example)]
-                inputs["text_characters"].append([[ord(char), side] for side, text in enumerate(kept) for char in text])
+                found["text_characters"] = [[ord(char), side] for side, text in enumerate(kept) for char in text]
+            if "match_evidence" in inputs:  # of the whole texts, even where the encoder gets only their start
+                findings = [side.findings() for side in match(example, its_graphs, self.config.graph_control)]
+                found["match_evidence"] = count_features(findings)
+                if "match_marks" in inputs:
+                    found["match_marks"] = list_marks(findings, pieces)
+            for name, value in found.items():
+                inputs[name].append(value)
         return inputs
 
     def kept_nodes(self, texts: Sequence[str], graphs: Sequence[Graph]) -> list[list[int]]:
         """Which nodes of one example's graphs survive truncation, in the order of `graph_nodes`."""
         [encoding] = self._tokenise(*([text] for text in texts), max_length=self.max_length).encodings
-        truncated = self._is_truncated(encoding, texts)
-        aligned = (
-            align_nodes(spans_of(graph), _pieces(encoding, side), truncated) for side, graph in enumerate(graphs)
-        )
-        return [[node for node, pieces in enumerate(nodes) if pieces is not None] for nodes in aligned]
+        return [list(nodes) for nodes in _pieces_of_nodes(graphs, encoding, self._is_truncated(encoding, texts))]
 
     def _is_truncated(self, encoding: Encoding, texts: Sequence[str]) -> bool:
         return len(encoding) == self.max_length and _lost_text(encoding, texts)
@@ -150,23 +164,23 @@ class SemanticGraphProcessor(ProcessorMixin):
         return self.tokenizer(*texts, truncation=True, split_special_tokens=True, return_attention_mask=True, **options)
 
     def _align(
-        self, texts: list[str], graphs: list[Graph], encoding: Encoding, truncated: bool, relation_ids: dict[str, int]
+        self, texts: list[str], graphs: list[Graph], pieces: list[dict[int, Span]], relation_ids: dict[str, int]
     ) -> tuple[list[list[int]], ...]:
         nodes: list[list[int]] = []
         edges: list[list[int]] = []
         unanchored: dict[int, str] = {}
         for side, graph in enumerate(graphs):
             kept: dict[int, int] = {}
-            for node, pieces in enumerate(align_nodes(spans_of(graph), _pieces(encoding, side), truncated)):
-                if pieces is not None:
-                    kept[node] = len(nodes)
-                    nodes.append([*pieces, side])
+            for node, span in pieces[side].items():
+                kept[node] = len(nodes)
+                nodes.append([*span, side])
             floating = [node for node, row in kept.items() if nodes[row][:2] == [0, 0]]
             if floating and graph.get("concepts") is not None and len(graph["concepts"]) > 0:
                 concepts = concept_texts(graph)
                 unanchored.update({kept[node]: " " + concepts[node] for node in floating})
             whole = [edge for edge in edges_of(graph) if edge[0] in kept and edge[1] in kept]
-            for source, target, relation in apply_control(self.config.graph_control, texts[side], list(kept), whole):
+            seen = apply_control(self.config.graph_control, texts[side], list(kept), whole, spans_of(graph))
+            for source, target, relation in seen:
                 edges.append([kept[source], kept[target], relation_ids.get(relation, 0)])
         if not unanchored or self.config.unaligned_nodes == "zero":
             return nodes, edges, []
@@ -185,6 +199,12 @@ def _as_list(value: Any, single: bool) -> list[Any]:
 def _pieces(encoding: Encoding, side: int) -> list[tuple[int, tuple[int, int]]]:
     tokens = enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True))
     return [(position, span) for position, (sequence, span) in tokens if sequence == side]
+
+
+def _pieces_of_nodes(graphs: Sequence[Graph], encoding: Encoding, truncated: bool) -> list[dict[int, Span]]:
+    """For each graph, the nodes that were not cut off, and the positions of their wordpieces."""
+    aligned = (align_nodes(spans_of(graph), _pieces(encoding, side), truncated) for side, graph in enumerate(graphs))
+    return [{node: span for node, span in enumerate(spans) if span is not None} for spans in aligned]
 
 
 def _kept_span(encoding: Encoding, side: int) -> tuple[int, int]:

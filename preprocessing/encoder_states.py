@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import torch
 from datasets import Dataset, Features, Value, concatenate_datasets
 
-from ..modeling.collator import pad_inputs
+from ..modeling.collator import MATCH_INPUTS, pad_inputs
 from ..modeling.errors import InputError
 from ..modeling.processing_sift import SemanticGraphProcessor
 from .cache import writable_cache_folder
@@ -42,8 +42,9 @@ def add_encoder_states(
     for name, split in splits.items():
         if missing := set(processor.model_input_names) - set(split.column_names):
             raise InputError(f"the rows have no {min(missing)}: pass the dataset through sift_hf.encode first")
-        # The edges and the labels play no part, so a model and its controls share one file.
-        inputs = split.with_format(None).select_columns([n for n in processor.model_input_names if n != "graph_edges"])
+        # The edges, the matching and the labels play no part, so a model and its controls share one file.
+        read = [column for column in processor.model_input_names if column not in ("graph_edges", *MATCH_INPUTS)]
+        inputs = split.with_format(None).select_columns(read)
         key = digest.copy()
         for batch in inputs.iter(1000):
             key.update(json.dumps(batch).encode())

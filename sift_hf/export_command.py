@@ -33,6 +33,8 @@ def export(name: str, output: Path) -> None:
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output} exists and is not an empty folder. Choose another.")
     model, processor = load_finetuned(name)
+    if model.config.graph_matching:
+        raise InputError(f"{name} matches graphs, which a stock RoBERTa classifier cannot do")
     if not model.config.has_plain_classifier:
         raise InputError(
             f"{name} is the {model.config.sift_variant} variant, whose head RoBERTa's cannot hold: "

@@ -31,9 +31,18 @@ MODELS = [
     {"graph_layer": "gat"},
     {"graph_control": "shuffled"},
     {"graph_control": "edgeless"},
+    {"graph_control": "chain"},
     {"pair_attention": False},
     {"concat_first_token": False},
     {"num_graph_layers": 3, "num_composition_layers": 0, "graph_dropout": 0.2, "final_dropout": 0.1},
+]
+# These take pairs only.
+MATCHING_MODELS = [
+    {"sift_variant": "matcher"},
+    {"graph_matching": True},
+    {"graph_matching": True, "sift_variant": "baseline"},
+    {"graph_matching": True, "encoder_mode": "frozen"},
+    {"graph_matching": True, "encoder_mode": "static"},
 ]
 
 
@@ -64,7 +73,7 @@ def make_encoder(folder, dropout=0.1):
 def make_model(encoder, **options):
     """A model whose new weights are large enough for every part to show in the logits, and its processor."""
     torch.manual_seed(0)
-    if options.get("sift_variant") not in ("baseline", "hidden"):
+    if options.get("sift_variant") not in ("baseline", "hidden", "matcher"):
         options = {"relations": RELATIONS, "graph_dim": 8, "num_bases": 3, **options}
     model = RobertaForSemanticGraphClassification.from_pretrained(encoder, **options)
     if model.config.sift_variant == "hidden":
@@ -72,6 +81,8 @@ def make_model(encoder, **options):
     for name, parameter in model.named_parameters():
         if not name.startswith(("roberta", "parser.")):
             torch.nn.init.normal_(parameter, std=0.3)
+    if model.config.graph_matching:
+        model.mix.set(encoder_weight=0.7, matcher_weight=0.4)
     return model, SemanticGraphProcessor.from_config(model.config, AutoTokenizer.from_pretrained(encoder))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..inference import load_finetuned
 from ..modeling.controls import apply_control
 from ..modeling.errors import InputError
-from ..modeling.graph import Graph, Parser, check_graph, check_text, edges_of
+from ..modeling.graph import Graph, Parser, check_graph, check_text, edges_of, spans_of
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..parsers import load_parser
 from ..preprocessing.output import write_text
@@ -88,7 +88,8 @@ def draw(
 def with_control(control: str, text: str, graph: Graph, nodes: Sequence[int]) -> Graph:
     """The graph between `nodes`, as a model with this `graph_control` sees it."""
     kept = set(nodes)
-    edges = apply_control(control, text, nodes, [edge for edge in edges_of(graph) if kept.issuperset(edge[:2])])
+    whole = [edge for edge in edges_of(graph) if kept.issuperset(edge[:2])]
+    edges = apply_control(control, text, nodes, whole, spans_of(graph))
     return {
         **graph,
         "sources": [source for source, _, _ in edges],

@@ -28,10 +28,13 @@ class ModelArguments:
     cache_dir: str | None = option(None, "Where downloads are kept.")
     token: str | None = option(None, "A Hub token for private models, parsers and datasets.")
     max_seq_length: int | None = option(None, "The most wordpieces in an example. Default: 256.")
-    sift_variant: str | None = _choice("sift_variant", "Which of the papers' models; baseline is plain RoBERTa.")
+    sift_variant: str | None = _choice("sift_variant", "baseline is plain RoBERTa; matcher has no transformer.")
+    graph_matching: bool | None = option(
+        None, "With sift or baseline, for pairs: match the graphs edge by edge too.", nargs="?", const=True
+    )
     encoder_mode: str | None = _choice("encoder_mode", "static uses the frozen word embeddings and no transformer.")
     graph_layer: str | None = _choice("graph_layer", "gcn and gat read no edge labels.")
-    graph_control: str | None = _choice("graph_control", "Rewire each graph's edges at random, or remove them.")
+    graph_control: str | None = _choice("graph_control", "Rewire the edges at random, remove them, or chain the nodes.")
     unaligned_nodes: str | None = _choice("unaligned_nodes", "What a node with no anchor starts from: AMRv1 or AMRv0.")
     graph_dim: int | None = option(None, "The width of a node's state. Default: 256.")
     num_bases: int | None = option(None, "Basis matrices that the relations share. Default: 20.")

@@ -20,6 +20,7 @@ from ..text_columns import rename_like
 from .arguments import Arguments
 
 _FAULTS_SHOWN = 5
+_MIXING_SHARE, _MAX_MIXING_ROWS = 0.2, 400
 
 
 @dataclass
@@ -51,6 +52,11 @@ def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
         raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
     label_column = _choose_label_column(source, options.label_column_name)
     text_columns = with_text_columns(source, options, config.text_columns, label_column)
+    if len(text_columns) == 1 and config.has_matcher:
+        raise InputError(
+            f"{next(iter(source.origins.values()))}: matching compares the graphs of two texts, and only the column "
+            f"{text_columns[0]!r} was taken. Name two with --text_column_names, or train single texts without matching"
+        )
     if len(text_columns) == 1 and args.model.pair_attention is False:
         raise InputError("--pair_attention false changes nothing for single texts")
     limits = {
@@ -156,9 +162,19 @@ def _find_faults(data: TaskData, split: Dataset, check_graphs: bool) -> Iterator
                 yield row, column, str(error)
 
 
+def rows_for_mixing(data: TaskData, args: Arguments) -> set[int]:
+    """The training rows that --graph_matching keeps from the encoder."""
+    train = data.splits["train"]
+    share = min(_MIXING_SHARE, _MAX_MIXING_ROWS / len(train))
+    return _stratified_sample(data, train, share, random.Random(_data_seed(args)))
+
+
+def _data_seed(args: Arguments) -> int:
+    return args.training.seed if args.training.data_seed is None else args.training.data_seed
+
+
 def _sample(data: TaskData, args: Arguments) -> None:
-    options, training = args.data, args.training
-    seed = training.seed if training.data_seed is None else training.data_seed
+    options, seed = args.data, _data_seed(args)
     if options.validation_split and "train" in data.splits:
         whole = data.splits.pop("train")
         split_seed = seed if args.split_seed is None else args.split_seed

@@ -33,12 +33,13 @@ def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcess
 
 def _count(encoded: Dataset, text_columns: list[str], processor: SemanticGraphProcessor) -> Counter[str]:
     counts = Counter({"rows": len(encoded), "truncated": sum(encoded["truncated"][:])})
-    if "graph_nodes" in encoded.column_names:
+    if {"graph_nodes", "match_evidence"} & set(encoded.column_names):
         known = set(processor.config.relations)
         for batch in encoded.select_columns([graph_column(column) for column in text_columns]).iter(1000):
             for graphs in zip(*batch.values(), strict=True):
                 counts["with an empty graph"] += any(not graph["starts"] for graph in graphs)
-                counts["with an unknown relation"] += any(not known.issuperset(graph["relations"]) for graph in graphs)
+                if processor.config.has_graph_layers:
+                    counts["with an unknown relation"] += any(set(graph["relations"]) - known for graph in graphs)
     return counts
 
 

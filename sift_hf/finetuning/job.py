@@ -7,8 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..flags import read_recipe
 from ..glue import find_split_file
 from ..modeling.collator import SemanticGraphCollator
@@ -20,9 +18,8 @@ from ..preprocessing.labels import REGRESSION
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import content_hash
 from ..runs import RunFolder
-from ..trainer import JobTrainer
 from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
-from .data import load_data
+from .data import load_data, rows_for_mixing
 from .graphs import add_task_graphs
 from .inputs import encode_data
 from .metrics import task_metric
@@ -30,6 +27,7 @@ from .model import load_config, load_model
 from .predictions import prediction_file, write_predictions
 from .scaffold import Scaffold, read_scaffold_bank
 from .streaming import EndlessStream, StreamCollator
+from .trainers import MatchedTrainer, trainer_class
 
 logger = logging.getLogger(__name__)
 
@@ -45,26 +43,6 @@ _FREE_OPTIONS = (
     "max_predict_samples",
     "metric_name",
 )
-
-
-class ClassifierTrainer(JobTrainer):
-    def _get_dataloader(self, *args: Any, **kwargs: Any) -> Any:
-        # The Trainer would drop the last validation and test rows too.
-        drop_last = self.args.dataloader_drop_last
-        self.args.dataloader_drop_last = drop_last and kwargs.get("is_training", False)
-        try:
-            return super()._get_dataloader(*args, **kwargs)
-        finally:
-            self.args.dataloader_drop_last = drop_last
-
-    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
-        # The stock loss averages batches, so it counts the rows that are repeated to fill each process's last one.
-        output = super().evaluation_loop(*args, **kwargs)
-        name = f"{kwargs.get('metric_key_prefix', 'eval')}_loss"
-        if name in output.metrics and output.predictions is not None:
-            logits, labels = torch.from_numpy(output.predictions), torch.from_numpy(output.label_ids)
-            output.metrics[name] = self.model.loss(logits, labels).item()
-        return output
 
 
 def finetune(recipe: str | os.PathLike[str] | None = None, /, **options: Any) -> dict[str, float]:
@@ -170,9 +148,11 @@ class Finetuning:
             args.training.remove_unused_columns = False
             args.training.accelerator_config.dispatch_batches = False
         validation = next((self.inputs[name] for name in data.named("validation")), None)
-        self.trainer = ClassifierTrainer(
+        self.trainer = trainer_class(self.config)(
             model, args.training, collator, train, validation, processor, compute_metrics=self.metric
         )
+        if isinstance(self.trainer, MatchedTrainer) and args.training.do_train:
+            self.trainer.hold_out(rows_for_mixing(data, args))
 
     def train(self) -> None:
         assert self.run is not None
@@ -210,7 +190,7 @@ class Finetuning:
                 for name in ("train_file", "validation_file", "validation_split", "train_subsample", "max_eval_samples")
             }
             settings = {
-                **self.args.training.update_settings,
+                **(self.args.training.update_settings if self.config.has_encoder else {}),
                 **{
                     name: Path(value).name if isinstance(value, str) else value
                     for name, value in sampling.items()

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 _SHAPE_OPTIONS = (
     "sift_variant graph_layer graph_dim num_bases num_graph_layers num_composition_layers pair_attention "
-    "concat_first_token"
+    "concat_first_token graph_matching"
 ).split()
 
 
@@ -51,7 +51,11 @@ def load_config(args: Arguments) -> SemanticGraphConfig:
 
 def _check_job_options(args: Arguments, config: SemanticGraphConfig) -> None:
     variant, bank = config.sift_variant, args.model.graph_bank
-    if args.data.parser and variant == "baseline":
+    if config.has_matcher and args.data.streaming and args.training.do_train:
+        raise InputError("the matcher is fitted on all rows at once, so matching does not go with --streaming")
+    if bank and config.graph_matching:
+        raise InputError("give --graph_bank or --graph_matching, not both")
+    if args.data.parser and variant == "baseline" and not config.graph_matching:
         raise InputError("the baseline variant reads no graphs, so it takes no --parser")
     if bank and (variant, config.encoder_mode) != ("baseline", "finetune"):
         raise InputError("--graph_bank goes only with --sift_variant baseline and an encoder that is finetuned")
@@ -65,7 +69,7 @@ def _check_job_options(args: Arguments, config: SemanticGraphConfig) -> None:
 def _is_fixed(args: Arguments, config: SemanticGraphConfig) -> bool:
     """Only training can give an encoder or a baseline a head of another shape."""
     has_own_head = bool(config.relations or (config.sift_variant == "hidden" and config.parser_config))
-    return has_own_head or (config.is_finetuned and not args.training.do_train)
+    return has_own_head or (config.is_finetuned and not (args.training.do_train and config.has_encoder))
 
 
 def load_model(
@@ -77,7 +81,7 @@ def load_model(
         raise InputError(
             f"{name} takes {'pairs' if config.sentence_pair else 'single texts'}; the data has {data.text_columns}"
         )
-    if config.uses_graphs and not config.relations:
+    if config.uses_graphs and not config.relations:  # for a matcher they only record that it has seen graphs
         columns = [graph_column(column) for column in data.text_columns]
         config.relations = collect_relations(
             DatasetDict({name: data.splits[name].select_columns(columns) for name in data.needing_graphs(config)})
@@ -86,14 +90,17 @@ def load_model(
     config.update({"sentence_pair": is_pair, "text_columns": data.text_columns, **data.labels.config_fields})
     set_seed(args.training.seed)
     with loading(f"the model {name}"):
-        model = RobertaForSemanticGraphClassification.from_pretrained(
-            name, config=config, ignore_mismatched_sizes=new_outputs, dtype=torch.float32, **options
-        )
+        if config.has_encoder or config.is_finetuned:
+            model = RobertaForSemanticGraphClassification.from_pretrained(
+                name, config=config, ignore_mismatched_sizes=new_outputs, dtype=torch.float32, **options
+            )
+        else:  # the encoder's weights need not even be downloaded
+            model = RobertaForSemanticGraphClassification(config)
     with loading(f"the tokenizer {args.model.tokenizer_name or name}"):
         if args.model.tokenizer_name:
             tokenizer = AutoTokenizer.from_pretrained(args.model.tokenizer_name, **args.model.hub_options)
         else:
             tokenizer = SemanticGraphProcessor.from_pretrained(name, **options).tokenizer
-    carries = isinstance(graphs.parser, BiaffineParser) and not config.has_plain_classifier
+    carries = isinstance(graphs.parser, BiaffineParser) and (config.needs_graphs or config.sift_variant == "hidden")
     model.set_parser(graphs.parser if carries else None)
     return model, SemanticGraphProcessor.from_config(model.config, tokenizer)

@@ -27,7 +27,7 @@ OPTIONS = {
 @pytest.fixture(scope="module")
 def options(tmp_path_factory):
     folder = tmp_path_factory.mktemp("accelerate")
-    files = {"train_file": write_pairs(folder, "train", 16), "validation_file": write_pairs(folder, "validation", 13)}
+    files = {"train_file": write_pairs(folder, "train", 40), "validation_file": write_pairs(folder, "validation", 13)}
     return {
         "model_name_or_path": make_encoder(folder / "encoder", dropout=0.0),
         "test_file": files["validation_file"],
@@ -51,7 +51,9 @@ def assert_same_weights(first, second):
     )
 
 
-@pytest.mark.parametrize("extra", [{"activation_checkpointing": True}, {"streaming": True}], ids=str)
+@pytest.mark.parametrize(
+    "extra", [{"activation_checkpointing": True}, {"streaming": True}, {"graph_matching": True}], ids=str
+)
 def test_two_processes_give_the_update_of_one(train, options, tmp_path, extra):
     expected = train(**options, **extra, per_device_train_batch_size=8)
     command = flags(

@@ -3,7 +3,7 @@ import re
 
 import pytest
 import torch
-from support import MODELS, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
+from support import MATCHING_MODELS, MODELS, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
 from transformers import AutoModel, AutoProcessor
 
 from sift_hf.modeling.model_card import TrainingRecord, model_card
@@ -57,13 +57,13 @@ def test_final_mid_training_and_resaved_models_load_without_sift_hf(trained, dm,
 
 def test_every_model_travels_as_remote_code(encoder, tmp_path):
     expected = []
-    for number, options in enumerate(MODELS):
+    for number, options in enumerate(MODELS + MATCHING_MODELS):
         model, processor = make_model(encoder, **options)
         for part in (model, processor):
             part.save_pretrained(tmp_path / str(number))
         expected.append(run_model(model, processor, PAIR[:1], PAIR[1:]).logits[0].detach())
     example = dict(zip(("text", "text_pair", "graph", "graph_pair"), (*PAIR, *map(chain_graph, PAIR)), strict=True))
-    output = run_python("-c", WITHOUT_SIFT_HF + CLASSIFY, json.dumps(example), *range(len(MODELS)), cwd=tmp_path)
+    output = run_python("-c", WITHOUT_SIFT_HF + CLASSIFY, json.dumps(example), *range(len(expected)), cwd=tmp_path)
     found = torch.tensor([json.loads(line) for line in output.stdout.splitlines()])
     torch.testing.assert_close(found, torch.stack(expected))
 

@@ -58,7 +58,7 @@ def test_a_run_killed_while_writing_a_checkpoint(train, encoder, pairs, tmp_path
     assert_resumes_to_the_same_weights(train, {**pairs, **OPTIONS}, tmp_path, caplog, 3)
 
 
-@pytest.mark.parametrize("extra", [{}, {"streaming": True}, {"save_steps": 4}], ids=str)
+@pytest.mark.parametrize("extra", [{}, {"streaming": True}, {"save_steps": 4}, {"graph_matching": True}], ids=str)
 def test_a_run_stopped_in_mid_training(train, pairs, tmp_path, caplog, monkeypatch, extra):
     options, step = {**pairs, **OPTIONS, **extra}, Trainer.training_step
 

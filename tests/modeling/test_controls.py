@@ -34,3 +34,8 @@ def test_the_processor_applies_the_control_within_each_text(encoder):
     assert not shuffled.graph_edges.equal(real.graph_edges)
     first, second = shuffled.graph_edges[0, :, :2].chunk(2)
     assert second.equal(first + len(text.split()))
+
+
+def test_a_chain_follows_the_text_and_leaves_out_nodes_with_no_anchor():
+    spans = [(8, 9), (0, 0), (0, 3), (4, 7), (10, 12)]
+    assert apply_control("chain", "", [0, 1, 2, 3], [(0, 1, "a")], spans) == [(2, 3, "next"), (3, 0, "next")]

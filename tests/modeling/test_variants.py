@@ -1,6 +1,6 @@
 import pytest
 import torch
-from support import MODELS, chain_graph, make_inputs, make_model, model_id, run_model
+from support import MATCHING_MODELS, MODELS, chain_graph, make_inputs, make_model, model_id, run_model
 from torch.nn.functional import cross_entropy
 from transformers import AutoModel, AutoProcessor
 
@@ -9,15 +9,18 @@ from sift_hf import RobertaForSemanticGraphClassification as Sift
 
 TEXTS, PAIRS = ["The judge thanked the pilot.", ""], ["A pilot was thanked.", "Nobody came. They say so."]
 LABELS = torch.tensor([1, 0])
-every_model = pytest.mark.parametrize("options", MODELS, ids=model_id)
+every_model = pytest.mark.parametrize("options", MODELS + MATCHING_MODELS, ids=model_id)
 
 
 def forbid(module):
     module.register_forward_pre_hook(lambda *_: pytest.fail(f"{type(module).__name__} ran"))
 
 
-@every_model
-@pytest.mark.parametrize("pairs", [PAIRS, None], ids=["pairs", "single"])
+@pytest.mark.parametrize(
+    ("options", "pairs"),
+    [*((options, PAIRS) for options in MODELS + MATCHING_MODELS), *((options, None) for options in MODELS)],
+    ids=lambda value: model_id(value) if isinstance(value, dict) else "pairs" if value else "single",
+)
 def test_saves_and_reloads_and_ignores_the_rest_of_the_batch(encoder, tmp_path, options, pairs):
     model, processor = make_model(encoder, **options, sentence_pair=pairs is not None)
     model.save_pretrained(tmp_path)

@@ -1,0 +1,95 @@
+"""Fit the matcher's weights: a penalised linear model on its counts, solved to the optimum."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from ..modeling.evidence import NUM_FEATURES
+from ..preprocessing.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
+
+_USUAL_PENALTY = 1.0
+_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)
+_FOLDS = 5
+_MIN_TUNING_ROWS, _MAX_TUNING_ROWS = 200, 2000  # on fewer, the choice is noisier than it is worth
+_LEAST_VARIANCE = 0.05  # without it, standardising would blow up the features that few rows have
+_BIAS_PENALTY = 1e-2  # only so that a class with no row has a finite weight
+
+
+class LinearModel(NamedTuple):
+    weight: np.ndarray  # [feature, label]
+    bias: np.ndarray
+
+    def logits(self, counts: sparse.csr_array) -> np.ndarray:
+        return counts @ self.weight + self.bias
+
+
+def count_matrix(evidence: Iterable[Sequence[Sequence[int]]]) -> sparse.csr_array:
+    """[row, feature] from the rows' `match_evidence`, scaled as `Matcher` scales it."""
+    rows = [np.array(row, dtype=np.int32).reshape(-1, 2) for row in evidence]
+    features, counts = np.concatenate(rows).T
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((np.log1p(counts), features.copy(), starts), shape=(len(rows), NUM_FEATURES))
+
+
+def target_matrix(encoded: Sequence[object], labels: LabelSet) -> np.ndarray:
+    """[row, label]: zeros and ones, or scores."""
+    if labels.problem_type == SINGLE_LABEL:
+        return np.eye(len(labels.names))[np.array(encoded, dtype=int)]
+    return np.array(encoded, dtype=float).reshape(len(encoded), len(labels.names))
+
+
+def summed_loss(logits: np.ndarray, targets: np.ndarray, problem_type: str) -> tuple[float, np.ndarray]:
+    """The loss over all rows, and its gradient in the logits."""
+    if problem_type == REGRESSION:
+        return ((logits - targets) ** 2).sum() / 2, logits - targets
+    if problem_type == MULTI_LABEL:
+        return (np.logaddexp(0, logits) - targets * logits).sum(), special.expit(logits) - targets
+    log_probabilities = special.log_softmax(logits, axis=1)
+    return -(targets * log_probabilities).sum(), np.exp(log_probabilities) - targets
+
+
+def choose_penalty(counts: sparse.csr_array, targets: np.ndarray, problem_type: str) -> float:
+    """By cross-validation, which also keeps the probabilities honest."""
+    rows = np.random.default_rng(0).permutation(len(targets))[:_MAX_TUNING_ROWS]
+    if len(rows) < _MIN_TUNING_ROWS:
+        return _USUAL_PENALTY
+
+    def held_out_loss(penalty: float) -> float:
+        loss = 0.0
+        for fold in np.array_split(rows, _FOLDS):
+            others = np.setdiff1d(rows, fold)
+            model = fit_matcher(counts[others], targets[others], problem_type, penalty)
+            loss += summed_loss(model.logits(counts[fold]), targets[fold], problem_type)[0]
+        return loss
+
+    return min(_PENALTIES, key=held_out_loss)
+
+
+def fit_matcher(counts: sparse.csr_array, targets: np.ndarray, problem_type: str, penalty: float) -> LinearModel:
+    """The penalty is on the weights of the standardised features. The result takes them as they are."""
+    used = np.unique(counts.indices)
+    seen = counts[:, used]
+    means = seen.mean(axis=0)
+    scales = np.sqrt(_LEAST_VARIANCE / (seen.power(2).mean(axis=0) - means**2 + _LEAST_VARIANCE))
+    features, means = seen @ sparse.diags_array(scales), means * scales
+    transposed = features.T
+    # Scores are standardised too, so that the solver's tolerances fit any unit.
+    centre, spread = (targets.mean(), targets.std() or 1.0) if problem_type == REGRESSION else (0.0, 1.0)
+    targets = (targets - centre) / spread
+    penalties = np.append(np.full(len(used), penalty), _BIAS_PENALTY)[:, None]
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        both = flat.reshape(len(used) + 1, -1)
+        weight, bias = both[:-1], both[-1]
+        loss, errors = summed_loss(features @ weight - means @ weight + bias, targets, problem_type)
+        total = errors.sum(axis=0)
+        gradient = np.vstack([transposed @ errors - np.outer(means, total), total]) + penalties * both
+        return loss + (penalties * both**2).sum() / 2, gradient.ravel()
+
+    start = np.zeros((len(used) + 1) * targets.shape[1])
+    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-7).x.reshape(len(used) + 1, -1)
+    weight = np.zeros((NUM_FEATURES, targets.shape[1]))
+    weight[used] = spread * found[:-1] * scales[:, None]
+    return LinearModel(weight, centre + spread * (found[-1] - means @ found[:-1]))
