@@ -3,6 +3,7 @@
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
 
 from .comparison.job import compare
+from .diffing.diff import diff
 from .drawing.drawing import draw
 from .finetuning.job import finetune
 from .modeling.collator import SemanticGraphCollator
@@ -30,6 +31,7 @@ __all__ = [
     "add_graphs",
     "collect_relations",
     "compare",
+    "diff",
     "draw",
     "encode",
     "finetune",

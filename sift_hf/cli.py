@@ -15,6 +15,7 @@ from .modeling.errors import InputError
 _COMMANDS = {
     "train": ("finetuning.job", "finetune a classifier, from raw text"),
     "predict": ("predict_command", "label a text, a pair or a file"),
+    "diff": ("diffing.command", "show which edges differ between two texts"),
     "parse": ("parse_command", "add graph columns to a dataset, and save or push it"),
     "compare": ("comparison.job", "find out whether the graph helps on your data"),
     "diagnose": ("diagnostics.command", "score an NLI model on HANS and the GLUE diagnostic set"),

@@ -18,6 +18,11 @@ def option(default: Any, help: str, **argparse_options: Any) -> Any:
     return field(default=default, metadata={"help": help, **argparse_options})
 
 
+def names_a_file(argument: str) -> bool:
+    """Whether what a command takes for a text was surely meant as a file's name."""
+    return len(argument.encode(errors="replace")) < 256 and bool(Path(argument).suffix) and Path(argument).is_file()
+
+
 def parse_flags(classes: Sequence[type], argv: Sequence[str], prog: str | None = None) -> tuple[Any, ...]:
     return from_options(classes, given_options(classes, argv, prog))
 

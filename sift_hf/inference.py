@@ -37,18 +37,10 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def predict_table(
-    model: Any,
-    processor: SemanticGraphProcessor,
-    table: Dataset,
-    text_columns: list[str],
-    parser_names: list[str] | None,
-    batch_size: int,
+    model: Any, processor: SemanticGraphProcessor, table: Dataset, text_columns: list[str], batch_size: int
 ) -> np.ndarray:
-    """Every row's logits. Graphs come from `parser_names`, or else the table's columns, or else the model's parser."""
-    if len(text_columns) != model.config.num_texts:
-        takes = "two texts" if model.config.sentence_pair else "one text"
-        raise InputError(f"this model takes {takes}, not {len(text_columns)}")
-    rows = encode(_with_graphs(table, text_columns, model, parser_names), processor, text_columns)
+    """The logits of every row that `with_graphs` gives."""
+    rows = encode(table, processor, text_columns)
     if truncated := sum(rows["truncated"][:]):
         print(f"{truncated:,} of {len(rows):,} rows were cut at {processor.max_length} wordpieces.", file=sys.stderr)
     rows = rows.select_columns(processor.input_names(model.config.needs_graphs))
@@ -64,7 +56,11 @@ def run_batches(
     return torch.cat([model(**batch).logits.float().cpu() for batch in inputs]).double().numpy()
 
 
-def _with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
+def with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
+    """Graphs come from `parser_names`, or else the table's columns, or else the model's parser."""
+    if len(text_columns) != model.config.num_texts:
+        takes = "two texts" if model.config.sentence_pair else "one text"
+        raise InputError(f"this model takes {takes}, not {len(text_columns)}")
     columns = [graph_column(column) for column in text_columns]
     if not model.config.needs_graphs:
         if parser_names:

@@ -10,9 +10,12 @@ import numpy as np
 from datasets import Dataset
 from scipy.special import expit, softmax
 
+from .diffing.explanations import Explanation
 from .finetuning.predictions import name_predictions
-from .inference import choose_device, load_finetuned, predict_table
-from .modeling.errors import at
+from .flags import names_a_file
+from .inference import choose_device, load_finetuned, predict_table, with_graphs
+from .modeling.errors import InputError, at
+from .preprocessing.columns import graph_column
 from .preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet
 from .preprocessing.output import refuse_existing
 from .preprocessing.table_writing import OUTPUT_SUFFIXES, write_delimited, write_table
@@ -32,6 +35,7 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument(
         "--parser", nargs="+", help="as in training; default: the file's graph columns, or the model's parser"
     )
+    parser.add_argument("--explain", action="store_true", help="add the edges behind each prediction; needs matching")
     parser.add_argument("--batch_size", type=int, default=32)
     parser.add_argument("--device", help="default: an accelerator if there is one")
     args = parser.parse_intermixed_args(argv)
@@ -41,7 +45,7 @@ def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("--text_column_names goes with --file")
     if args.batch_size < 1:
         parser.error("--batch_size must be at least 1")
-    if len(args.text) == 1 and len(args.text[0]) < 256 and Path(args.text[0]).suffix and Path(args.text[0]).is_file():
+    if len(args.text) == 1 and names_a_file(args.text[0]):
         parser.error(f"{args.text[0]} is a file: give it as --file")
     if args.output and args.output.suffix.lower() not in OUTPUT_SUFFIXES:
         parser.error(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
@@ -55,12 +59,20 @@ def main(argv: Sequence[str]) -> None:
     device = choose_device(args.device)
     model, processor = load_finetuned(args.model)
     model.to(device)
+    if args.explain and not model.config.has_matcher:
+        raise InputError(
+            f"{args.model} weighs no edges one by one: --explain needs a model trained with --sift_variant matcher or "
+            "--graph_matching. For the papers' graph models, `sift-hf draw --model` shades the nodes"
+        )
     with at(args.file):
         text_columns = table.column_names
         if args.file:
             text_columns = choose_text_columns(table, split_names(args.text_column_names), model.config.text_columns)
-        logits = predict_table(model, processor, table, text_columns, args.parser, args.batch_size)
+        parsed = with_graphs(table, text_columns, model, args.parser)
+        logits = predict_table(model, processor, parsed, text_columns, args.batch_size)
     added = _prediction_columns(logits, LabelSet.of_config(model.config))
+    if args.explain:
+        added |= _explanation_columns(model, parsed, text_columns, logits)
     while added.keys() & set(table.column_names):
         added = {f"new_{name}": values for name, values in added.items()}
     columns = [*table.column_names, *added]
@@ -88,3 +100,13 @@ def _prediction_columns(logits: np.ndarray, labels: LabelSet) -> dict[str, list[
         f"probability_{name}": column for name, column in zip(labels.names, probabilities.T.tolist(), strict=True)
     }
     return {"prediction": name_predictions(logits, labels), **per_label}
+
+
+def _explanation_columns(model: Any, rows: Dataset, text_columns: list[str], logits: np.ndarray) -> dict[str, Any]:
+    columns: dict[str, list[Any]] = {"edges": [], "contributions": []}
+    for row, its_logits in zip(rows, logits, strict=True):
+        texts, graphs = [row[name] for name in text_columns], [row[graph_column(name)] for name in text_columns]
+        explanation = Explanation(model, texts, graphs, its_logits)
+        columns["edges"].append(explanation.edges)
+        columns["contributions"].append(explanation.parts)
+    return columns

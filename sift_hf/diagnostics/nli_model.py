@@ -8,7 +8,7 @@ import torch
 from datasets import Dataset
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from ..inference import load_finetuned, predict_table, run_batches
+from ..inference import load_finetuned, predict_table, run_batches, with_graphs
 from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError, loading
 from ..preprocessing.labels import LabelSet
@@ -30,7 +30,8 @@ class NliModel:
 
     def __call__(self, pairs: Dataset, parser_names: list[str] | None, batch_size: int) -> list[str]:
         if self.is_ours:
-            logits = predict_table(self.model, self.processor, pairs, TEXT_COLUMNS, parser_names, batch_size)
+            parsed = with_graphs(pairs, TEXT_COLUMNS, self.model, parser_names)
+            logits = predict_table(self.model, self.processor, parsed, TEXT_COLUMNS, batch_size)
         else:
             order = np.argsort([len(row["premise"] + row["hypothesis"]) for row in pairs])  # for less padding
             logits = run_batches(self.model, pairs.select(order), self._tokenise, batch_size)[order.argsort()]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from ..diffing.explanations import Explanation
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph
 from ..modeling.processing_sift import SemanticGraphProcessor
@@ -14,42 +15,48 @@ from ..preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet
 _BATCH_SIZE = 16
 
 
-class Explanation(NamedTuple):
+class Shading(NamedTuple):
     prediction: str
     unit: str
     contributions: list[dict[int, float]]  # for each graph, by node; those that truncation cut off are left out
 
 
 @torch.inference_mode()
-def explain(
-    model: Any, processor: SemanticGraphProcessor, texts: Sequence[str], graphs: Sequence[Graph]
-) -> Explanation:
+def explain(model: Any, processor: SemanticGraphProcessor, texts: Sequence[str], graphs: Sequence[Graph]) -> Shading:
     """A node's contribution is what the prediction loses when the node is blanked and its edges go.
 
-    The encoder still reads the node's words, so this measures the graph's part alone.
+    The encoder still reads the node's words, so this measures the graph's part alone. In a model that matches, it
+    is the node's share of what the matcher adds.
     """
     if not model.config.needs_graphs:
         raise InputError(f"the {model.config.sift_variant} variant predicts without graphs, so no node contributes")
     text_pair, graph_pair = (texts[1], graphs[1]) if len(texts) == 2 else (None, None)
     inputs = processor(texts[0], text_pair, graphs[0], graph_pair, return_tensors="pt").to(model.device)
-    kept = processor.kept_nodes(texts, graphs)
+    kept = [] if model.config.has_matcher else processor.kept_nodes(texts, graphs)
     was_training = model.training
     try:
-        logits = _logits_without_each_node(model.eval(), inputs, sum(map(len, kept))).float()
+        model.eval()
+        if model.config.has_matcher:
+            logits = model(**inputs).logits.float()
+        else:
+            logits = _logits_without_each_node(model, inputs, sum(map(len, kept))).float()
     finally:
         model.train(was_training)
     labels, best = LabelSet.of_config(model.config), int(logits[0].argmax())
     scores = logits[:, best]
     if labels.problem_type == SINGLE_LABEL:
         scores = scores - logits[:, [index for index in range(len(labels.names)) if index != best]].logsumexp(dim=1)
-    losses = iter((scores[0] - scores[1:]).tolist())
-    contributions = [{node: next(losses) for node in nodes} for nodes in kept]
+    if model.config.has_matcher:
+        contributions = Explanation(model, texts, graphs, logits[0].cpu().numpy()).nodes
+    else:
+        losses = iter((scores[0] - scores[1:]).tolist())
+        contributions = [{node: next(losses) for node in nodes} for nodes in kept]
     if labels.problem_type == REGRESSION:
-        return Explanation(f"{scores[0]:.2f}", "score", contributions)
+        return Shading(f"{scores[0]:.2f}", "score", contributions)
     prediction = f"{labels.names[best]} ({scores[0].sigmoid():.0%})"
     if labels.problem_type != SINGLE_LABEL:
         prediction = f"likeliest label {prediction}"
-    return Explanation(prediction, "log-odds", contributions)
+    return Shading(prediction, "log-odds", contributions)
 
 
 def _logits_without_each_node(model: Any, inputs: Any, num_nodes: int) -> Tensor:

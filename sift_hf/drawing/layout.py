@@ -37,6 +37,7 @@ class Arc:
     start: int  # the cell at its head
     end: int  # the cell at its dependent
     level: int = 0  # 1 is nearest to the words
+    status: str = "kept"  # in a diff
 
 
 @dataclass
@@ -53,13 +54,13 @@ class Layout:
         return max((arc.level for arc in self.arcs), default=0)
 
 
-def printable(text: str) -> str:
+def printable(text: str, limit: int = _MAX_LABEL) -> str:
     """One short line, without what a terminal would obey or XML would refuse."""
     line = "".join(
         "\ufffd" if unicodedata.category(char) in ("Cc", "Cs", "Cn") or _reorders(char) else char
         for char in " ".join(text.split())
     )
-    return line if len(line) <= _MAX_LABEL else line[: _MAX_LABEL - 1] + "…"
+    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def _reorders(char: str) -> bool:

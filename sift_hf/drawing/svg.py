@@ -8,6 +8,12 @@ from .layout import Arc, Column, Layout, cell_width
 _CELL, _LINE, _LEVEL, _MARGIN = 8.5, 17, 21, 14  # in pixels; a cell holds a 14-pixel monospace character
 _INK, _GREY = "#1f2933", "#6b7785"
 _FOR, _AGAINST = "#2f7ed8", "#e8701a"
+# An arc's colour, and what sets it apart without colour.
+_ARC_STYLES = {
+    "kept": (_GREY, ""),
+    "changed": (_AGAINST, ' stroke-width="2.5"'),
+    "unmatched": (_FOR, ' stroke-width="1.5" stroke-dasharray="4 3"'),
+}
 
 
 def to_svg(layouts: Sequence[Layout], caption: Sequence[str] = ()) -> str:
@@ -46,7 +52,9 @@ def _arc(arc: Arc, base: float) -> str:
     start, end, top = _x(arc.start), _x(arc.end), base - arc.level * _LEVEL
     bend = 7 if end > start else -7
     path = f"M{start:g} {base:g}V{top + 7:g}q0 -7 {bend} -7H{end - bend:g}q{bend} 0 {bend} 7V{base - 6:g}"
-    return f'<path d="{path}" fill="none" stroke="{_GREY}"/><path d="M{end:g} {base:g}l-3.5 -7h7z" fill="{_GREY}"/>'
+    colour, style = _ARC_STYLES[arc.status]
+    arrowhead = f'<path d="M{end:g} {base:g}l-3.5 -7h7z" fill="{colour}"/>'
+    return f'<path d="{path}" fill="none" stroke="{colour}"{style}/>{arrowhead}'
 
 
 def _label(arc: Arc, base: float) -> str:

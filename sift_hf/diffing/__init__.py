@@ -1,0 +1,1 @@
+"""What changed between two texts, and what a model makes of it."""

@@ -1,0 +1,82 @@
+"""Take a matching model's prediction apart. The matcher is linear, so the parts add up to the prediction."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..modeling.evidence import count_features, features_of
+from ..modeling.graph import Graph
+from ..modeling.matching import Finding, match
+from ..preprocessing.labels import SINGLE_LABEL, LabelSet
+from .diff import list_edges
+
+_PART_OF_KIND = {"edge": "edges", "word": "words", "order": "word_order"}
+
+
+class Explanation:
+    """Of one pair. Its unit is the log-odds of the predicted class against the runner-up.
+
+    For a regression it is the score, and with several labels a row, the log-odds of the likeliest.
+    """
+
+    def __init__(self, model: Any, texts: Sequence[str], graphs: Sequence[Graph], logits: np.ndarray) -> None:
+        self.texts, self.graphs = texts, graphs
+        self.sides = match(texts, graphs, model.config.graph_control)
+        direction = _direction(logits, LabelSet.of_config(model.config))
+        self.has_encoder, self.total = model.config.has_encoder, float(logits @ direction)
+        if model.config.graph_matching:
+            direction = direction * model.mix.matcher_weight.item()
+        self.bias = float(model.matcher.bias.detach().double().cpu().numpy() @ direction)
+        self.findings = [side.findings() for side in self.sides]
+        counts = {row[0]: row[1] for row in count_features(self.findings)}
+        weights = model.matcher.weight[list(counts)].detach().double().cpu().numpy() @ direction
+        # The findings that a feature counts share its term equally.
+        self.share = {
+            feature: weight * math.log1p(count) / count
+            for (feature, count), weight in zip(counts.items(), weights.tolist(), strict=True)
+        }
+
+    def contributions(self) -> Iterator[tuple[int, Finding, float]]:
+        for side, findings in enumerate(self.findings):
+            for finding in findings:
+                yield side, finding, sum(self.share[feature] for feature in features_of(finding, side))
+
+    @property
+    def edges(self) -> list[dict[str, Any]]:
+        """As `diff` gives them, each with its contribution, the weightiest first."""
+        by_edge = [[0.0] * len(side.own.edges) for side in self.sides]
+        for side, finding, value in self.contributions():
+            if finding.edge is not None:
+                by_edge[side][finding.edge] += value
+        pairs = zip(list_edges(self.texts, self.graphs, self.sides), by_edge[0] + by_edge[1], strict=True)
+        edges = [{**edge, "contribution": round(value, 6)} for edge, value in pairs]
+        return sorted(edges, key=lambda edge: -abs(edge["contribution"]))
+
+    @property
+    def parts(self) -> dict[str, float]:
+        parts = {**dict.fromkeys(_PART_OF_KIND.values(), 0.0), "bias": self.bias}
+        for _, finding, value in self.contributions():
+            parts[_PART_OF_KIND[finding.kind.split()[0]]] += value
+        if self.has_encoder:
+            parts["encoder"] = self.total - sum(parts.values())
+        return {name: round(value, 6) for name, value in parts.items()}
+
+    @property
+    def nodes(self) -> list[dict[int, float]]:
+        """For each graph, what each node adds: an equal share of every finding that it is in."""
+        by_node = [dict.fromkeys(range(len(side.own.words)), 0.0) for side in self.sides]
+        for side, finding, value in self.contributions():
+            for node in finding.nodes:
+                by_node[side][node] += value / len(finding.nodes)
+        return by_node
+
+
+def _direction(logits: np.ndarray, labels: LabelSet) -> np.ndarray:
+    """What each logit counts in the quantity that is explained."""
+    ranked, direction = np.argsort(-logits, kind="stable"), np.zeros(len(logits))
+    direction[ranked[0]] = 1
+    if labels.problem_type == SINGLE_LABEL:
+        direction[ranked[1:2]] = -1
+    return direction
