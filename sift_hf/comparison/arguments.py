@@ -9,7 +9,10 @@ from ..modeling.errors import InputError
 DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled")
 PRESETS: dict[str, dict[str, Any]] = {
     **{variant: {"sift_variant": variant} for variant in ("baseline", "sift", "light", "hidden", "parallel")},
-    **{control: {"graph_control": control} for control in ("shuffled", "edgeless")},
+    "matcher": {"sift_variant": "matcher"},
+    "matched": {"graph_matching": True},
+    "word-order": {"sift_variant": "matcher", "graph_control": "edgeless"},
+    **{control: {"graph_control": control} for control in ("shuffled", "edgeless", "chain")},
     **{layer: {"graph_layer": layer} for layer in ("gcn", "gat")},
     **{mode: {"encoder_mode": mode} for mode in ("frozen", "static")},
 }

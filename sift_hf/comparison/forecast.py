@@ -18,11 +18,16 @@ class Forecast:
         self.first_steps: dict[str, float] = {}
 
     def add_run(self, system: System, size: int | None, seconds: float) -> None:
-        self.finished[system.name].append(seconds / self._examples(system, size))
+        if system.config.has_encoder:  # a matcher takes seconds, which says nothing of the others
+            self.finished[system.name].append(seconds / self._examples(system, size))
 
     def describe(self, runs: Iterable[tuple[System, int | None]]) -> str:
         paces = self.first_steps | {name: fmean(found) for name, found in self.finished.items()}
-        times = [paces.get(system.name, fmean(paces.values())) * self._examples(system, size) for system, size in runs]
+        usual = fmean(paces.values())
+        times = [
+            paces.get(system.name, usual) * self._examples(system, size) if system.config.has_encoder else 0
+            for system, size in runs
+        ]
         minutes = sum(times) / 60
         duration = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{max(minutes, 0.1):.2g} minutes"
         return f"Expect about {duration} for the {len(times)} unfinished run{'s' * (len(times) != 1)}."

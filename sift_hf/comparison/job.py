@@ -119,6 +119,7 @@ class Comparison:
                 for split in splits
             ],
         }
+        results["answer"] = Wording(results).answer
         largest = self._finished(self.sizes[-1])
         examples = {
             f"{system.name} and {reference.name}": find_examples(system, reference, largest, splits[0])

@@ -42,7 +42,7 @@ summary {{ cursor: pointer; font-weight: 600; margin: .5rem 0; }}
 def html_report(results: Mapping[str, Any], runs: Runs, examples: Mapping[str, Sequence[Example]]) -> str:
     """`runs` and `examples` are those of the largest training size."""
     wording = Wording(results)
-    parts = [_tag("p", wording.method)]
+    parts = [f"<p>{_tag('strong', wording.answer)}</p>", _tag("p", wording.method)]
     for part in results["comparisons"]:
         parts += [_tag("h2", wording.heading(part)), _table(*wording.differences(part)), _table(*wording.scores(part))]
         if warning := wording.warning(part):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..finetuning.data import TaskData
-from ..finetuning.metrics import LOWER_IS_BETTER, TaskMetric
+from ..finetuning.metrics import LOWER_IS_BETTER, TaskMetric, largest_difference
 from ..preprocessing.labels import REGRESSION, LabelSet, label_key, read_labels
 from .statistics import Scores, margin_of_difference
 from .systems import System
@@ -39,7 +39,6 @@ def compare_runs(systems: Sequence[System], runs: Runs, split: str, metric: Task
         name: Scores.of(measure, gold, [predictions_of(run, split, metric.labels) for run in found])
         for name, found in runs.items()
     }
-    sign = -1 if metric.main in LOWER_IS_BETTER else 1
     guesses = [np.broadcast_to(_constant_guess(gold, metric), gold.shape)] * len(runs[systems[0].name])
     constant = Scores.of(measure, gold, guesses)
     return {
@@ -51,12 +50,12 @@ def compare_runs(systems: Sequence[System], runs: Runs, split: str, metric: Task
                 "mean": float(found.whole.mean()),
                 "deviation": float(found.whole.std(ddof=1)) if len(found.whole) > 1 else None,
                 "by_seed": found.whole.tolist(),
-                "beats_constant_guess": _difference(found, constant, sign)["verdict"] == "better",
+                "beats_constant_guess": _difference(found, constant, metric.main)["verdict"] == "better",
             }
             for name, found in scores.items()
         },
         "differences": [
-            {"system": name, "reference": reference, **_difference(scores[name], scores[reference], sign)}
+            {"system": name, "reference": reference, **_difference(scores[name], scores[reference], metric.main)}
             for name, reference in _pairs(systems)
         ],
     }
@@ -77,9 +76,11 @@ def _pairs(systems: Sequence[System]) -> Iterator[tuple[str, str]]:
             yield system.name, control.name
 
 
-def _difference(system: Scores, reference: Scores, sign: int) -> dict[str, Any]:
+def _difference(system: Scores, reference: Scores, metric: str) -> dict[str, Any]:
     mean, margin = float((system.whole - reference.whole).mean()), margin_of_difference(system, reference)
     if margin is None:
         return {"mean": mean, "interval": None, "smallest_detectable": None, "verdict": "one seed cannot tell"}
+    sign, limit = -1 if metric in LOWER_IS_BETTER else 1, largest_difference(metric)
+    interval = [max(mean - margin, -limit), min(mean + margin, limit)]
     verdict = NO_DIFFERENCE if abs(mean) <= margin else "better" if sign * mean > 0 else "worse"
-    return {"mean": mean, "interval": [mean - margin, mean + margin], "smallest_detectable": margin, "verdict": verdict}
+    return {"mean": mean, "interval": interval, "smallest_detectable": min(margin, limit), "verdict": verdict}

@@ -29,7 +29,7 @@ def train_once(
         watcher = _Watcher(job, best_epoch or system.options.get("eval_strategy", "no") != "no", on_pace)
         job.trainer.add_callback(watcher)
         job.trainer.remove_callback(PrinterCallback)
-        job.trainer.train()
+        trained = job.trainer.train().metrics
         epochs = watcher.epochs or [_validate(job)]
     curve = [next(iter(splits.values()))["scores"][job.metric.main] for splits in epochs]
     chosen = int(np.argmin(curve) if job.metric.main in LOWER_IS_BETTER else np.argmax(curve)) if best_epoch else -1
@@ -38,6 +38,7 @@ def train_once(
         "training_loss": [round(entry["loss"], 4) for entry in job.trainer.state.log_history if "loss" in entry],
         "validation_by_epoch": curve if watcher.epochs else None,
         "best_epoch": chosen + 1 if best_epoch else None,
+        **{name: value for name, value in trained.items() if name.startswith("mix_")},
         "labels": list(job.data.labels.names),  # what the predictions' ids stand for
         "splits": epochs[chosen],
     }

@@ -15,7 +15,7 @@ from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from ..finetuning.data import TaskData, load_data
 from ..finetuning.model import load_config
 from ..flags import given_flags
-from ..modeling.configuration_sift import GRAPH_OPTIONS, SemanticGraphConfig
+from ..modeling.configuration_sift import SemanticGraphConfig, takes_option
 from ..modeling.errors import InputError, at, excerpt
 from ..parsers import load_parser
 from ..preprocessing.columns import graph_column, read_column
@@ -91,7 +91,7 @@ class System:
             settings["graphs"] = getattr(load_parser(args.data.parser, **args.model.hub_options), "fingerprint", None)
         elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
             settings["graphs"] = f"columns-{self._hash(columns)}"
-        elif self.config.sift_variant != "baseline" and not self.config.parser_config:
+        elif (self.config.uses_graphs or self.config.sift_variant == "hidden") and not self.config.parser_config:
             settings["graphs"] = load_parser("dm").fingerprint
         return settings
 
@@ -125,13 +125,17 @@ def make_systems(asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any
         raise InputError(f"each system needs a name of its own: {[name for name, _ in named]}")
     if shared.get("graph_bank") or (shared.get("sift_variant") not in (None, "sift") and "sift" in dict(named)):
         raise InputError('--graph_bank and --sift_variant make another system: give them in one, as "NAME=FLAGS"')
+    if shared.get("graph_matching"):
+        raise InputError('--graph_matching makes another system: name "matched" in --systems, or give "NAME=FLAGS"')
     systems: list[System] = []
     for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
         with at(f"system {excerpt(name)}"):
             if fixed := [option for option in _SHARED_ONLY if option in changes]:
                 raise InputError(f"all systems share --{fixed[0]}, so give it outside --systems")
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
-            system = System(name, {key: value for key, value in shared.items() if _applies(key, variant)} | changes)
+            matching = bool(changes.get("graph_matching"))
+            taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
+            system = System(name, taken | changes)
             _check(system)
         for other in systems:
             _check_pair(other, system)
@@ -169,11 +173,13 @@ def _check_pair(first: System, second: System) -> None:
         raise InputError(f"the systems {first.name} and {second.name} have the same settings")
 
 
-def _applies(option: str, variant: str) -> bool:
+def _applies(option: str, variant: str, graph_matching: bool) -> bool:
     """A shared graph option goes to the systems that can take it."""
     if option == "parser":
-        return variant != "baseline"
-    return variant in GRAPH_OPTIONS.get(option, [variant])
+        return variant != "baseline" or graph_matching
+    if option == "encoder_mode":
+        return variant != "matcher"
+    return takes_option(option, variant, graph_matching)
 
 
 def _check(system: System) -> None:

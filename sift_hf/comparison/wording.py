@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..finetuning.metrics import LOWER_IS_BETTER
+from ..finetuning.metrics import LOWER_IS_BETTER, largest_difference
 from ..modeling.markdown import escaped, table
 from .results import NO_DIFFERENCE
 
@@ -22,6 +22,40 @@ class Wording:
 
     def number(self, value: float, sign: str = "") -> str:
         return f"{value:{sign}.3g}" if self.scale == 1 else f"{value * self.scale:{sign}.1f}"
+
+    @property
+    def answer(self) -> str:
+        """One line, about the largest training size and the first validation set."""
+        parts = self.results["comparisons"]
+        part = next(part for part in parts if part["train_size"] == parts[-1]["train_size"])
+        reference, *others = part["systems"]
+        rows, metric = f"With {part['train_size']:,} training rows,", self.results["metric"].replace("_", " ")
+        if not others:
+            score = self.number(part["systems"][reference]["mean"])
+            return f"{rows} {reference} has {metric} {score}, and no other system to be compared with."
+        sign = -1 if self.results["metric"] in LOWER_IS_BETTER else 1
+        against = [found for found in part["differences"] if found["reference"] == reference]
+        best = max(against, key=lambda found: (found["verdict"] == "better", sign * found["mean"]))
+        name, gap = best["system"], f"{self.number(best['mean'], '+')} in {metric}"
+        if best["interval"] is None:
+            return f"{rows} one seed cannot tell whether any system beats {reference}; the best, {name}, has {gap}."
+        gap += f" (95% interval {self._interval(best)})"
+        if best["verdict"] != "better":
+            return f"{rows} no system is detectably better than {reference}; the best, {name}, has {gap}."
+        return f"{rows} {name} is better than {reference}: {gap}{self._against_controls(part, reference)}."
+
+    def _against_controls(self, part: Mapping[str, Any], first: str) -> str:
+        """A gain that a control has too is no gain from the graph's edges, and the answer must not hide that."""
+        clauses = ""
+        for found in part["differences"]:
+            system, control = found["system"], found["reference"]
+            if control != first:  # the only other comparisons are with controls
+                beats = "beats" if found["verdict"] == "better" else "does not detectably beat"
+                clauses += f"; {system} {beats} its control, {control} ({self.number(found['mean'], '+')})"
+        return clauses
+
+    def _interval(self, found: Mapping[str, Any]) -> str:
+        return " to ".join(self.number(end, "+") for end in found["interval"] or [])
 
     @property
     def method(self) -> str:
@@ -56,7 +90,7 @@ class Wording:
             [
                 f"{found['system']} − {found['reference']}",
                 self.number(found["mean"], "+"),
-                " to ".join(self.number(end, "+") for end in found["interval"] or []),
+                self._interval(found),
                 self._verdict(found),
             ]
             for found in part["differences"]
@@ -68,6 +102,8 @@ class Wording:
             return found["verdict"] if found["interval"] is None else f"{found['system']} is {found['verdict']}"
         if found["smallest_detectable"] == 0:
             return f"{NO_DIFFERENCE}: both get the same score on every example"
+        if found["smallest_detectable"] >= largest_difference(self.results["metric"]):
+            return f"{NO_DIFFERENCE}; these runs vary too much to show one of any size"
         return (
             f"{NO_DIFFERENCE}; these runs could have shown one of {self.number(found['smallest_detectable'])} or more"
         )
@@ -79,7 +115,7 @@ class Wording:
         return f"Not detectably better than a constant guess: {', '.join(names)}. More rows, epochs or seeds may tell."
 
     def markdown(self) -> str:
-        blocks = [self.method]
+        blocks = [escaped(self.answer), self.method]
         for part in self.results["comparisons"]:
             blocks += [f"## {escaped(self.heading(part))}", table(*self.scores(part))]
             blocks += [table(*self.differences(part))] * bool(part["differences"]) + [escaped(self.warning(part))]

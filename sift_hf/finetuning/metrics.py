@@ -35,12 +35,20 @@ METRICS: dict[str, tuple[Callable[..., float], tuple[str, ...]]] = {
     "mae": (metrics.mean_absolute_error, (REGRESSION,)),
 }
 LOWER_IS_BETTER = ("mse", "mae")
+_CORRELATIONS = ("matthews_correlation", "pearson", "pearsonr", "spearmanr")
 _USUAL_METRICS = {
     SINGLE_LABEL: ("accuracy", "macro_f1"),
     MULTI_LABEL: ("accuracy", "macro_f1", "micro_f1"),
     REGRESSION: ("pearson", "spearmanr", "mse"),
 }
 _CLASS_SCORES = ("precision", "recall", "f1", "support")
+
+
+def largest_difference(metric: str) -> float:
+    """How far apart two scores can be."""
+    if metric in LOWER_IS_BETTER:
+        return np.inf
+    return 2.0 if metric in _CORRELATIONS else 1.0
 
 
 def decide(logits: np.ndarray, problem_type: str) -> np.ndarray:

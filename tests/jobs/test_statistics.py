@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sift_hf.comparison.results import _difference
 from sift_hf.comparison.statistics import Scores, margin_of_difference
 
 
@@ -40,3 +41,12 @@ def test_each_part_alone_is_the_textbook_interval():
     by_example = Scores.of(accuracy, gold, [np.arange(100) < 30] * 3)
     assert margin_of_difference(by_example, reference) == pytest.approx(1.984 * (0.3 * 0.7 / 99) ** 0.5, 1e-3)
     assert margin_of_difference(*[Scores.of(accuracy, gold, [gold])] * 2) is None
+
+
+@pytest.mark.parametrize(("metric", "limit"), [("accuracy", 1), ("pearson", 2)])
+def test_no_interval_runs_past_what_the_metric_can_be(metric, limit):
+    gold, wrong = np.ones(10), np.zeros(10)
+    system, reference = Scores.of(accuracy, gold, [gold, wrong]), Scores.of(accuracy, gold, [wrong, wrong])
+    found = _difference(system, reference, metric)
+    assert (found["interval"], found["smallest_detectable"]) == ([-limit, limit], limit)
+    assert _difference(system, reference, "mse")["interval"][1] == pytest.approx(0.5 + 12.706 * 0.5, 1e-3)
