@@ -52,7 +52,12 @@ def parsing(work: Workloads, rounds: int) -> Iterator[Row]:
     yield "DM parsing", "the encoder on the same texts", seconds["parse"], seconds["encode"]
 
 
-PARTS = {part.__name__: part for part in (inference, parsing, layer, training)}
+def matching(work: Workloads, rounds: int) -> Iterator[Row]:
+    seconds = time_interleaved(work.matching(), rounds)
+    yield "matching, featurising and the marks", "a training step with matching", seconds["matching"], seconds["step"]
+
+
+PARTS = {part.__name__: part for part in (inference, parsing, layer, training, matching)}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -17,6 +17,7 @@ from sift_hf.glue import TASKS, read_glue_file, to_hub_layout
 from sift_hf.modeling.batching import batched
 from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
 from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv
+from sift_hf.modeling.word_forms import word_key
 
 BATCH_SIZE, MAX_LENGTH = 32, 256
 _SINGLE_PAIRS = 8
@@ -39,6 +40,7 @@ class Workloads:
             "exported": self._export(load(sift_variant="light", relations=self.parser.config.relations)).to(device),
         }
         self.models["sift"].set_parser(self.parser)
+        self.load_matched = partial(load, relations=self.parser.config.relations, graph_matching=True)
         self.processors = {
             name: SemanticGraphProcessor(self.tokenizer, self.models[name].config) for name in ("sift", "baseline")
         }
@@ -71,6 +73,20 @@ class Workloads:
 
     def featurising(self) -> Work:
         return lambda number: self._inputs("sift", self.batches[number], self.graphs[number])
+
+    def matching(self) -> dict[str, Work]:
+        """All that `--graph_matching` adds to a step, and the step, with the default head, which is the smaller."""
+        model = self.models["matched"] = self.load_matched().to(self.device)
+        self.processors["matched"] = SemanticGraphProcessor(self.tokenizer, model.config)
+        prepared = self._prepared("matched")
+
+        def match(number: int) -> None:
+            word_key.cache_clear()
+            inputs = self._inputs("matched", self.batches[number], self.graphs[number])
+            model.marks(inputs.match_marks, inputs.input_ids.shape[1]).sum().backward()
+            model.matcher(inputs.match_evidence)
+
+        return {"matching": match, "step": self.training("matched", prepared)}
 
     def inference(self, name: str) -> Work:
         model, inputs = self.models[name].eval(), self._prepared(name)

@@ -1,4 +1,4 @@
-"""`make demo`: finetune on generated who-did-what-to-whom pairs, then label new raw sentences."""
+"""`make demo`: RoBERTa, the matcher and both together, on a few dozen generated who-did-what-to-whom pairs."""
 
 import random
 import sys
@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from transformers import pipeline
-
 from .cli import command_line
-from .finetuning.arguments import Arguments
+from .diffing.diff import diff
+from .finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from .finetuning.job import run_job
-from .modeling.graph import edges_of
+from .flags import given_options
 from .preprocessing.table_writing import write_table
 
 # Validation shares no noun and no verb with training, so only the structure can carry over.
@@ -22,13 +21,14 @@ _WORDS = {
     ),
     "validation": ("nurse chef tourist author sailor mayor".split(), "admired greeted stopped hired".split()),
 }
-_ROWS = {"train": 1600, "validation": 200}
+_ROWS = {"train": 48, "validation": 200}
 _PREMISES = ("The {agent} {verb} the {patient}.", "The {patient} was {verb} by the {agent}.")
-_NEW_PAIRS = (
-    ("The mouse was chased by the cat.", "The cat chased the mouse."),
-    ("The mouse was chased by the cat.", "The mouse chased the cat."),
-    ("The queen rescued the knight.", "The knight rescued the queen."),
-)
+_SYSTEMS: dict[str, tuple[str, dict[str, object]]] = {
+    "baseline": ("plain RoBERTa", {"sift_variant": "baseline"}),
+    "matcher": ("the graphs' edges alone", {"sift_variant": "matcher"}),
+    "matched": ("SIFT with matching", {"graph_matching": True}),
+}
+_NEW_PAIR = ("The supplier must notify the customer.", "The supplier must be notified by the customer.")
 
 
 def generate_pairs(split: str, count: int, seed: int = 0) -> list[tuple[str, str, str]]:
@@ -45,24 +45,22 @@ def generate_pairs(split: str, count: int, seed: int = 0) -> list[tuple[str, str
 
 
 def main(argv: Sequence[str]) -> None:
-    """`argv` are the main job's recipe and flags, without the data."""
+    """`argv` are the main job's recipe and flags, without the data and the kind of model."""
+    options, scores = given_options(ARGUMENT_CLASSES, argv), {}
+    output = Path(options.pop("output_dir", "demo-output"))
     with TemporaryDirectory() as folder:
-        files = {split: Path(folder, f"who-did-what-{split}.tsv") for split in _ROWS}
-        for split, path in files.items():
-            write_table(path, ["premise", "hypothesis", "label"], generate_pairs(split, _ROWS[split]))
-        args = Arguments.from_flags([*argv, *(f"--{split}_file={path}" for split, path in files.items())])
-        results = run_job(args)
-    print(f"\nAccuracy on pairs with unseen words: {results['eval_accuracy']:.1%}")
-    print(f"The model and its parser are saved in {args.training.output_dir}.\n")
+        for split, count in _ROWS.items():
+            options[f"{split}_file"] = path = Path(folder, f"who-did-what-{split}.tsv")
+            write_table(path, ["premise", "hypothesis", "label"], generate_pairs(split, count))
+        for name, (description, changes) in _SYSTEMS.items():
+            print(f"\nTraining {name}: {description}.", flush=True)
+            scores[name] = run_job(Arguments.from_options({**options, **changes, "output_dir": output / name}))
 
-    classify = pipeline("text-classification", model=args.training.output_dir, trust_remote_code=True)
-    answers = classify([{"text": premise, "text_pair": hypothesis} for premise, hypothesis in _NEW_PAIRS])
-    for (premise, hypothesis), answer in zip(_NEW_PAIRS, answers, strict=True):
-        print(f"{premise:34}{hypothesis:32}{answer['label']} ({answer['score']:.2f})")
-    [graph] = classify.model.parser([_NEW_PAIRS[0][0]])
-    print(f"\nThe graph of: {_NEW_PAIRS[0][0]}")
-    for source, target, relation in edges_of(graph):
-        print(f"  {graph['concepts'][source]} -{relation}-> {graph['concepts'][target]}")
+    print(f"\nTrained on {_ROWS['train']} pairs and scored on {_ROWS['validation']} with other nouns and verbs.")
+    print("The pairs are generated from two templates, so this shows how the models work, and is no benchmark.\n")
+    for name, (description, _) in _SYSTEMS.items():
+        print(f"  {name:10}{scores[name]['eval_accuracy']:>7.1%}   {description}, saved in {output / name}")
+    print(f"\nWhat the matcher weighs, as `sift-hf diff` shows it:\n\n{diff(*_NEW_PAIR)}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ def test_the_speed_benchmark_prints_every_ratio(encoder, tmp_path):
     rows = [
         line for line in run_python("benchmarks/speed.py", tmp_path, *options).stdout.splitlines() if "| rte" in line
     ]
-    assert len(rows) == 11 and all(float(row.split("|")[-2]) > 0 for row in rows)
+    assert len(rows) == 12 and all(float(row.split("|")[-2]) > 0 for row in rows)
 
 
 def test_the_scale_benchmark_measures_each_source_of_graphs(encoder, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -34,7 +35,9 @@ def test_defaults_are_the_papers_and_flags_win_over_a_recipe(tmp_path):
 def test_demo(encoder, tmp_path, capsys):
     demo.main([str(ROOT / "recipes/demo.json"), *flags(model_name_or_path=encoder, output_dir=tmp_path, max_steps=2)])
     printed = capsys.readouterr().out
-    assert all(part in printed for part in ("Accuracy on pairs", "entailment (0.", "chased -ARG1-> cat"))
+    scores = dict(re.findall(r"^  (\w+) +([\d.]+)%", printed, re.MULTILINE))
+    assert list(scores) == ["baseline", "matcher", "matched"] and float(scores["matcher"]) > 95
+    assert "pairs are generated" in printed and "changed    A  notify -ARG1-> supplier" in printed
 
 
 def test_a_published_encoder_trains_and_keeps_its_tokenizer(train, tmp_path):
