@@ -21,7 +21,10 @@ setup(
     license_expression="MIT",
     python_requires=">=3.11",
     # `modeling` and `preprocessing` are too common to install as top-level names.
-    packages=[*find_packages(include=["sift_hf*"]), "sift_hf.modeling", "sift_hf.preprocessing"],
+    packages=[
+        *find_packages(include=["sift_hf*"]),
+        *(f"sift_hf.{name}" for name in find_packages(include=["modeling", "preprocessing*"])),
+    ],
     package_dir={"sift_hf": "sift_hf", "sift_hf.modeling": "modeling", "sift_hf.preprocessing": "preprocessing"},
     package_data={"sift_hf": ["py.typed", "bundled_dm/*"]},
     install_requires=[

@@ -31,7 +31,7 @@ from sift_hf import (
 from sift_hf.modeling.graph import Graph, edges_of, graph_over_words, spans_of
 from sift_hf.modeling.markdown import table
 from sift_hf.preprocessing.anchors import joined
-from sift_hf.preprocessing.table_writing import write_table
+from sift_hf.preprocessing.tables.writing import write_table
 
 COLUMNS = ["sentence1", "sentence2"]
 SOURCES = ("dm", "stand-in", "file")

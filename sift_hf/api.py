@@ -13,12 +13,12 @@ from .modeling.graph import Graph
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser
-from .preprocessing.encoder_states import add_encoder_states
-from .preprocessing.encoding import encode
-from .preprocessing.graph_columns import add_graphs, collect_relations
-from .preprocessing.graph_files import read_graphs
+from .preprocessing.columns.encoder_states import add_encoder_states
+from .preprocessing.columns.graphs import add_graphs, collect_relations
+from .preprocessing.columns.inputs import encode
+from .preprocessing.formats.graph_files import read_graphs
 from .preprocessing.pyg import to_pyg
-from .preprocessing.tables import read_table
+from .preprocessing.tables.reading import read_table
 
 __all__ = [
     "Graph",

@@ -8,7 +8,7 @@ from huggingface_hub import DatasetCard, DatasetCardData
 
 from .modeling.graph import GRAPH_FORMAT_VERSION
 from .modeling.markdown import escaped, hub_id, public_name, table
-from .preprocessing.columns import graph_column
+from .preprocessing.columns.access import graph_column
 
 _TEMPLATE = """\
 ---

@@ -11,7 +11,7 @@ from .diffing.diff import diff
 from .finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from .finetuning.job import run_job
 from .flags import given_options
-from .preprocessing.table_writing import write_table
+from .preprocessing.tables.writing import write_table
 
 # Validation shares no noun and no verb with training, so only the structure can carry over.
 _WORDS = {

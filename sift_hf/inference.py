@@ -17,9 +17,9 @@ from .modeling.errors import InputError, first_line, loading
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser
-from .preprocessing.columns import graph_column
-from .preprocessing.encoding import encode
-from .preprocessing.graph_columns import add_graphs
+from .preprocessing.columns.access import graph_column
+from .preprocessing.columns.graphs import add_graphs
+from .preprocessing.columns.inputs import encode
 
 
 def load_finetuned(name: str) -> tuple[Any, SemanticGraphProcessor]:

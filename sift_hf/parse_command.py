@@ -18,9 +18,9 @@ from .modeling.errors import InputError
 from .modeling.hub import hub_errors, require_token
 from .parse_splits import parse_splits
 from .parsers import describe_parser, load_parser
-from .preprocessing.columns import graph_column, read_column
+from .preprocessing.columns.access import graph_column, read_column
 from .preprocessing.output import refuse_existing, written_whole
-from .preprocessing.table_writing import write_table
+from .preprocessing.tables.writing import write_table
 from .sources import ROLES, SourceArguments, load_source, with_text_columns
 
 logger = logging.getLogger(__name__)

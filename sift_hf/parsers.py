@@ -16,10 +16,10 @@ from .modeling.configuration_parser import BiaffineParserConfig
 from .modeling.errors import InputError, loading
 from .modeling.markdown import hub_id, public_name
 from .modeling.modeling_parser import BiaffineParser
-from .preprocessing.amrlib_parser import AmrlibParser
-from .preprocessing.graph_lookup import GraphLookup
-from .preprocessing.redwoods import is_profile
-from .preprocessing.spacy_parser import SpacyParser
+from .preprocessing.formats.redwoods import is_profile
+from .preprocessing.parsers.amrlib_parser import AmrlibParser
+from .preprocessing.parsers.graph_lookup import GraphLookup
+from .preprocessing.parsers.spacy_parser import SpacyParser
 
 BUNDLED_DM = Path(__file__).parent / "bundled_dm"
 _GRAPH_SUFFIXES = (".gz", ".mrp", ".sdp", ".conllu", ".amr", ".txt", ".jsonl")

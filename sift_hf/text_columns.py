@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .modeling.errors import InputError
-from .preprocessing.columns import Split, column_names, find_column, graph_column, match_column, name_key
+from .preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column, name_key
 
 _USUAL_TEXT_COLUMNS = (
     ("sentence1", "sentence2"),

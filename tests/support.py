@@ -14,7 +14,7 @@ from transformers import AutoTokenizer, RobertaConfig, RobertaForMaskedLM, Rober
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.demo import generate_pairs
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
-from sift_hf.preprocessing.table_writing import write_table
+from sift_hf.preprocessing.tables.writing import write_table
 
 ROOT = Path(__file__).parent.parent
 RELATIONS = ["ARG1", "ARG2", "BV"]

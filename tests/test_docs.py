@@ -15,7 +15,7 @@ from sift_hf.diagnostics import command as diagnose
 from sift_hf.finetuning.arguments import ARGUMENT_CLASSES
 from sift_hf.parse_command import ParseArguments
 from sift_hf.parser_training.arguments import ParserArguments, ParserTrainingArguments
-from sift_hf.preprocessing.table_writing import write_table
+from sift_hf.preprocessing.tables.writing import write_table
 from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "sift_hf/bundled_dm/README.md"]

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..drawing.drawing import draw, with_control
 from ..finetuning.graphs import add_task_graphs
-from ..preprocessing.columns import graph_column
-from ..preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet
+from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
 from .results import Runs, gold_labels, predictions_of
 from .systems import System
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..finetuning.data import TaskData
 from ..finetuning.metrics import LOWER_IS_BETTER, TaskMetric, largest_difference
-from ..preprocessing.labels import REGRESSION, LabelSet, label_key, read_labels
+from ..preprocessing.columns.labels import REGRESSION, LabelSet, label_key, read_labels
 from .statistics import Scores, margin_of_difference
 from .systems import System
 

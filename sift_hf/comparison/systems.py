@@ -18,8 +18,8 @@ from ..flags import given_flags
 from ..modeling.configuration_sift import SemanticGraphConfig, takes_option
 from ..modeling.errors import InputError, at, excerpt
 from ..parsers import load_parser
-from ..preprocessing.columns import graph_column, read_column
-from ..preprocessing.labels import label_key
+from ..preprocessing.columns.access import graph_column, read_column
+from ..preprocessing.columns.labels import label_key
 from ..preprocessing.text_files import content_hash
 from ..studies import model_identity
 from .arguments import PRESETS

@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 from ..inference import load_finetuned, predict_table, run_batches, with_graphs
 from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError, loading
-from ..preprocessing.labels import LabelSet
+from ..preprocessing.columns.labels import LabelSet
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, nli_label
 
 _CLASS_SETS = ({ENTAILMENT, OTHER}, {ENTAILMENT, "neutral", "contradiction"})

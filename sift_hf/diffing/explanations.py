@@ -9,7 +9,7 @@ import numpy as np
 from ..modeling.evidence import count_features, features_of
 from ..modeling.graph import Graph
 from ..modeling.matching import Finding, match
-from ..preprocessing.labels import SINGLE_LABEL, LabelSet
+from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet
 from .diff import list_edges
 
 _PART_OF_KIND = {"edge": "edges", "word": "words", "order": "word_order"}

@@ -10,7 +10,7 @@ from ..diffing.explanations import Explanation
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet
 
 _BATCH_SIZE = 16
 

@@ -12,9 +12,16 @@ from datasets import Dataset, IterableDataset
 from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError, at
 from ..modeling.graph import check_graph, check_text
-from ..preprocessing.columns import STREAM_SAMPLE_ROWS, Split, column_names, graph_column, match_column, read_column
-from ..preprocessing.encoding import has_labels
-from ..preprocessing.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
+from ..preprocessing.columns.access import (
+    STREAM_SAMPLE_ROWS,
+    Split,
+    column_names,
+    graph_column,
+    match_column,
+    read_column,
+)
+from ..preprocessing.columns.inputs import has_labels
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
 from ..sources import Source, load_source, role_of, with_text_columns
 from ..text_columns import rename_like
 from .arguments import Arguments

@@ -11,7 +11,7 @@ from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
 from ..parse_splits import parse_splits
 from ..parsers import describe_parser, load_parser
-from ..preprocessing.columns import graph_column, read_column
+from ..preprocessing.columns.access import graph_column, read_column
 from .arguments import Arguments
 from .data import TaskData
 

@@ -7,8 +7,8 @@ from datasets import Dataset
 
 from ..modeling.errors import at, excerpt
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..preprocessing.columns import graph_column
-from ..preprocessing.encoding import encode
+from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.inputs import encode
 from .arguments import Arguments
 from .data import TaskData
 

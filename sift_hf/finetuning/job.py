@@ -13,8 +13,8 @@ from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import InputError
 from ..modeling.markdown import public_name
 from ..modeling.model_card import TrainingRecord, model_card
-from ..preprocessing.encoder_states import add_encoder_states
-from ..preprocessing.labels import REGRESSION
+from ..preprocessing.columns.encoder_states import add_encoder_states
+from ..preprocessing.columns.labels import REGRESSION
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import content_hash
 from ..runs import RunFolder

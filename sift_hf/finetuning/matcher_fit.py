@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from ..modeling.evidence import NUM_FEATURES
-from ..preprocessing.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
+from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
 
 _USUAL_PENALTY = 1.0
 _PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)

@@ -12,7 +12,7 @@ from sklearn import metrics
 from transformers import EvalPrediction
 
 from ..modeling.errors import InputError
-from ..preprocessing.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
+from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
 
 
 def _correlation(measure: Callable[..., Any], gold: np.ndarray, predicted: np.ndarray) -> float:

@@ -7,7 +7,7 @@ mean of a posterior, under a prior that trusts the matcher: with few rows the pr
 import numpy as np
 from scipy import special
 
-from ..preprocessing.labels import REGRESSION, SINGLE_LABEL
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL
 from .matcher_fit import summed_loss
 
 _SHARES = np.linspace(0, 1, 21)  # the encoder's

@@ -11,8 +11,8 @@ from ..modeling.errors import InputError, loading
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..preprocessing.columns import graph_column
-from ..preprocessing.graph_columns import collect_relations
+from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.graphs import collect_relations
 from .arguments import Arguments
 from .data import TaskData
 from .graphs import GraphSource

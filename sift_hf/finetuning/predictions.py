@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..glue import GlueTask
-from ..preprocessing.labels import MULTI_LABEL, REGRESSION, LabelSet, label_key
-from ..preprocessing.table_writing import write_table
+from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet, label_key
+from ..preprocessing.tables.writing import write_table
 from .metrics import decide
 
 

@@ -10,9 +10,9 @@ from datasets import IterableDataset
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import at
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..preprocessing.columns import column_names, graph_column
-from ..preprocessing.encoding import RowEncoder
-from ..preprocessing.graph_cache import CachedParser
+from ..preprocessing.columns.access import column_names, graph_column
+from ..preprocessing.columns.inputs import RowEncoder
+from ..preprocessing.parsers.graph_cache import CachedParser
 from .arguments import Arguments
 from .data import TaskData
 from .graphs import GraphSource

@@ -10,8 +10,8 @@ from datasets import Dataset
 from transformers.trainer_utils import TrainOutput
 
 from ..modeling.errors import InputError
-from ..preprocessing.columns import read_column
-from ..preprocessing.labels import LabelSet
+from ..preprocessing.columns.access import read_column
+from ..preprocessing.columns.labels import LabelSet
 from ..trainer import JobTrainer
 from .matcher_fit import LinearModel, choose_penalty, count_matrix, fit_matcher, target_matrix
 from .mix_fit import fit_mix

@@ -15,7 +15,7 @@ from ..modeling.errors import InputError, excerpt
 from ..modeling.graph import Edge, Graph, edges_of, spans_of
 from ..modeling.parser_inputs import WordEncoder
 from ..modeling.words import split_words
-from ..preprocessing.graph_files import read_graphs
+from ..preprocessing.formats.graph_files import read_graphs
 from ..preprocessing.text_files import plain_or_gzipped
 from .scores import Bank
 

@@ -7,7 +7,7 @@ from support import ChainParser, chain_graph, write
 from sift_hf import InputError, diff
 from sift_hf.cli import main
 from sift_hf.modeling.graph import make_graph
-from sift_hf.preprocessing.amr import decode_amr
+from sift_hf.preprocessing.formats.amr import decode_amr
 
 SWAP = ("Move money from savings to checking.", "Move money from checking to savings.")
 

@@ -17,8 +17,8 @@ from sift_hf.demo import generate_pairs
 from sift_hf.finetuning.matcher_fit import fit_matcher
 from sift_hf.finetuning.mix_fit import fit_mix
 from sift_hf.modeling.evidence import NUM_FEATURES
-from sift_hf.preprocessing.amr import decode_amr
-from sift_hf.preprocessing.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
+from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
+from sift_hf.preprocessing.formats.amr import decode_amr
 
 PASSIVE = "The mouse was chased by the cat."
 SYSTEMS = {

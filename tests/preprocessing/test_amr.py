@@ -8,7 +8,7 @@ from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
 from sift_hf import InputError, load_parser, read_graphs
 from sift_hf.modeling.alignment import concept_texts
-from sift_hf.preprocessing.amr import decode_amr
+from sift_hf.preprocessing.formats.amr import decode_amr
 
 
 def read(tmp_path, content):

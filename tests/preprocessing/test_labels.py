@@ -2,7 +2,7 @@ import pytest
 from datasets import Dataset
 
 from sift_hf import InputError
-from sift_hf.preprocessing.labels import LabelSet
+from sift_hf.preprocessing.columns.labels import LabelSet
 
 
 def infer(values, **options):

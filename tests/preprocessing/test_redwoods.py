@@ -3,8 +3,8 @@ from support import triples
 from sift_hf import read_graphs
 from sift_hf.parser_training.scores import graph_scores
 from sift_hf.preprocessing.anchors import move_anchors, without_spacing
-from sift_hf.preprocessing.dm import EdsNode, derive_dm
-from sift_hf.preprocessing.redwoods import strip_markup
+from sift_hf.preprocessing.formats.dm import EdsNode, derive_dm
+from sift_hf.preprocessing.formats.redwoods import strip_markup
 
 
 def test_coordination_compounds_and_contractions():

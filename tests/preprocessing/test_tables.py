@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import write
 
 from sift_hf import InputError, read_table
-from sift_hf.preprocessing.table_writing import OUTPUT_SUFFIXES, write_table
-from sift_hf.preprocessing.tables import read_table_as_written
+from sift_hf.preprocessing.tables.reading import read_table_as_written
+from sift_hf.preprocessing.tables.writing import OUTPUT_SUFFIXES, write_table
 
 ROWS = [
     {"id": "007", "text": "Café, “good”; cheap", "score": 3.5},

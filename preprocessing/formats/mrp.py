@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..modeling.errors import InputError, at
-from ..modeling.graph import Graph, check_graph, check_text, make_graph
-from .amr_alignment import align_amr
-from .anchors import hull
-from .text_files import read_json_lines
+from ...modeling.errors import InputError, at
+from ...modeling.graph import Graph, check_graph, check_text, make_graph
+from ..anchors import hull
+from ..parsers.amr_alignment import align_amr
+from ..text_files import read_json_lines
 
 
 def read_mrp(path: Path) -> Iterator[tuple[str, Graph]]:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from datasets import Dataset, IterableDataset
 
-from ..modeling.errors import InputError
+from ...modeling.errors import InputError
 
 Split: TypeAlias = Dataset | IterableDataset
 STREAM_SAMPLE_ROWS = 2_000

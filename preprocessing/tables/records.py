@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..modeling.errors import InputError, excerpt
+from ...modeling.errors import InputError, excerpt
+from ..text_files import open_binary, parse_json, read_json_lines, read_lines
 from .header import HeadedRows, is_blank
-from .text_files import open_binary, parse_json, read_json_lines, read_lines
 
 Record = dict[str, Any]
 

@@ -13,16 +13,16 @@ import pyarrow.parquet as pq
 from datasets import Dataset
 from datasets.fingerprint import Hasher
 
-from ..modeling.batching import batched
-from ..modeling.errors import InputError, at
-from .cache import cache_folder
-from .columns import read_column
+from ...modeling.batching import batched
+from ...modeling.errors import InputError, at
+from ..cache import cache_folder
+from ..columns.access import read_column
+from ..numbers import ambiguous_comma, to_number
+from ..output import written_whole
+from ..text_files import content_hash, file_suffix, open_binary
 from .delimited import DelimitedFile
 from .header import HeadedRows
-from .numbers import ambiguous_comma, to_number
-from .output import written_whole
 from .records import Record, json_records, sheet_records
-from .text_files import content_hash, file_suffix, open_binary
 
 # Part of the cache key: raise it when the same file starts to give another table.
 _READER_VERSION = 2

@@ -9,14 +9,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..modeling.errors import InputError, excerpt
-from ..modeling.graph import Graph, empty_graph
-from .anchors import collapsed, move_anchors, without_spacing
-from .cache import writable_cache_folder
+from ...modeling.errors import InputError, excerpt
+from ...modeling.graph import Graph, empty_graph
+from ..anchors import collapsed, move_anchors, without_spacing
+from ..cache import writable_cache_folder
+from ..formats.graph_files import read_graphs
+from ..output import written_whole
+from ..text_files import content_hash
 from .graph_cache import text_hash
-from .graph_files import read_graphs
-from .output import written_whole
-from .text_files import content_hash
 
 logger = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from datasets import Dataset, Features, List, Value
 from datasets.fingerprint import Hasher
 
-from ..modeling.collator import ROW_WIDTHS
-from ..modeling.errors import InputError, at
-from ..modeling.processing_sift import SemanticGraphProcessor
-from .columns import (
+from ...modeling.collator import ROW_WIDTHS
+from ...modeling.errors import InputError, at
+from ...modeling.processing_sift import SemanticGraphProcessor
+from .access import (
     Split,
     as_text_columns,
     column_names,

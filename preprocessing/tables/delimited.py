@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from ..modeling.errors import InputError
+from ...modeling.errors import InputError
+from ..text_files import MAX_LINE_CHARACTERS, file_suffix, read_lines
 from .header import HEADER_SAMPLE_ROWS, Row, find_header, fits
-from .text_files import MAX_LINE_CHARACTERS, file_suffix, read_lines
 
 Splitter = Callable[[Iterable[str], str], Iterator[Row]]
 

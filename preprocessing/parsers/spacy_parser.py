@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from ..modeling.errors import InputError
-from ..modeling.graph import Graph, make_graph
-from .extras import import_extra
+from ...modeling.errors import InputError
+from ...modeling.graph import Graph, make_graph
+from ..extras import import_extra
 
 
 class SpacyParser:

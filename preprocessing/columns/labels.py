@@ -12,9 +12,9 @@ from typing import Any, Self
 
 from datasets import ClassLabel
 
-from ..modeling.errors import InputError, excerpt
-from .columns import Split, read_column
-from .numbers import ambiguous_comma, to_number
+from ...modeling.errors import InputError, excerpt
+from ..numbers import ambiguous_comma, to_number
+from .access import Split, read_column
 
 SINGLE_LABEL, MULTI_LABEL, REGRESSION = "single_label_classification", "multi_label_classification", "regression"
 MAX_LABELS = 10_000

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import torch
 from datasets import Dataset, Features, Value, concatenate_datasets
 
-from ..modeling.collator import MATCH_INPUTS, pad_inputs
-from ..modeling.errors import InputError
-from ..modeling.processing_sift import SemanticGraphProcessor
-from .cache import writable_cache_folder
-from .columns import like, splits_of
+from ...modeling.collator import MATCH_INPUTS, pad_inputs
+from ...modeling.errors import InputError
+from ...modeling.processing_sift import SemanticGraphProcessor
+from ..cache import writable_cache_folder
+from .access import like, splits_of
 
 AnyDataset = TypeVar("AnyDataset")
 

@@ -9,9 +9,9 @@ from typing import Any
 import conllu
 from conllu.exceptions import ParseException
 
-from ..modeling.errors import InputError, at, excerpt
-from ..modeling.graph import Graph, Span, check_graph, check_text, make_graph
-from .text_files import read_blocks
+from ...modeling.errors import InputError, at, excerpt
+from ...modeling.graph import Graph, Span, check_graph, check_text, make_graph
+from ..text_files import read_blocks
 
 _COLUMNS = 10
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)")

@@ -10,11 +10,11 @@ from typing import Any
 import penman
 from penman.models.amr import model as amr_model
 
-from ..modeling.errors import InputError, at, excerpt
-from ..modeling.graph import Edge, Graph, Span, check_text, make_graph
-from .amr_alignment import align_amr
-from .anchors import hull
-from .text_files import read_lines
+from ...modeling.errors import InputError, at, excerpt
+from ...modeling.graph import Edge, Graph, Span, check_text, make_graph
+from ..anchors import hull
+from ..parsers.amr_alignment import align_amr
+from ..text_files import read_lines
 
 MAX_DEPTH = 200
 

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..modeling.errors import InputError, excerpt
-from ..modeling.graph import Graph
+from ...modeling.errors import InputError, excerpt
+from ...modeling.graph import Graph
+from ..text_files import read_lines
 from .amr import read_penman
 from .conll_u import read_conllu
 from .mrp import read_mrp
 from .redwoods import is_profile, read_redwoods
 from .sdp import is_sdp_row, read_sdp
-from .text_files import read_lines
 
 
 def read_graphs(path: str | os.PathLike[str]) -> Iterator[tuple[str, Graph]]:

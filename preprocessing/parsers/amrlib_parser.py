@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from ..modeling.errors import InputError
-from ..modeling.graph import Graph, Span, edges_of, empty_graph, make_graph, spans_of
-from ..modeling.words import split_sentences
-from .amr import decode_amr
+from ...modeling.errors import InputError
+from ...modeling.graph import Graph, Span, edges_of, empty_graph, make_graph, spans_of
+from ...modeling.words import split_sentences
+from ..anchors import collapsed
+from ..extras import import_extra
+from ..formats.amr import decode_amr
+from ..text_files import content_hash
 from .amr_alignment import align_amr
-from .anchors import collapsed
-from .extras import import_extra
-from .text_files import content_hash
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from typing import Any, cast
 
 import datasets
 
-from ..modeling.batching import batched
-from ..modeling.errors import InputError, at, excerpt
-from ..modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
-from .cache import cache_folder
+from ...modeling.batching import batched
+from ...modeling.errors import InputError, at, excerpt
+from ...modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
+from ..cache import cache_folder
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..modeling.errors import InputError
-from .numbers import to_number
-from .output import written_whole
+from ...modeling.errors import InputError
+from ..numbers import to_number
+from ..output import written_whole
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from ..modeling.errors import InputError
-from ..modeling.graph import Graph, Span
+from ...modeling.errors import InputError
+from ...modeling.graph import Graph, Span
+from ..extras import import_extra
 from .dm import EdsNode, derive_dm
-from .extras import import_extra
 
 logger = logging.getLogger(__name__)
 

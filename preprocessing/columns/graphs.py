@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from datasets import Dataset, Features, List, Value
 from datasets.fingerprint import Hasher, generate_random_fingerprint
 
-from ..modeling.errors import InputError, at
-from ..modeling.graph import GRAPH_FORMAT_VERSION, Parser, check_text
-from .columns import Split, as_text_columns, column_names, find_column, graph_column, like, read_column, splits_of
-from .graph_cache import CachedParser
+from ...modeling.errors import InputError, at
+from ...modeling.graph import GRAPH_FORMAT_VERSION, Parser, check_text
+from ..parsers.graph_cache import CachedParser
+from .access import Split, as_text_columns, column_names, find_column, graph_column, like, read_column, splits_of
 
 AnyDataset = TypeVar("AnyDataset")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..modeling.graph import Graph, Span, graph_over_words
-from ..modeling.words import split_words
+from ...modeling.graph import Graph, Span, graph_over_words
+from ...modeling.words import split_words
 
 # Abstract predicates that a word can carry.
 _LEXICAL = frozenset(

@@ -7,10 +7,10 @@ import penman
 import regex
 from scipy.optimize import linear_sum_assignment
 
-from ..modeling.alignment import concept_text
-from ..modeling.errors import InputError
-from ..modeling.graph import Graph, Span, edges_of
-from .extras import import_extra
+from ...modeling.alignment import concept_text
+from ...modeling.errors import InputError
+from ...modeling.graph import Graph, Span, edges_of
+from ..extras import import_extra
 
 MAX_ALIGNED_NODES = 2_000
 MAX_ALIGNED_WORDS = 2_000

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..modeling.errors import InputError, at
-from ..modeling.graph import Edge, Graph, graph_over_words
-from .anchors import joined
-from .text_files import read_blocks
+from ...modeling.errors import InputError, at
+from ...modeling.graph import Edge, Graph, graph_over_words
+from ..anchors import joined
+from ..text_files import read_blocks
 
 _FORM, _TOP, _PREDICATE = 1, 4, 5
 # The format does not say which of its three formalisms a file holds, but their labels do.

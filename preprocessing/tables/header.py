@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from ..modeling.errors import InputError, excerpt
-from .numbers import to_number
+from ...modeling.errors import InputError, excerpt
+from ..numbers import to_number
 
 logger = logging.getLogger(__name__)
 

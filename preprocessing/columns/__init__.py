@@ -1,0 +1,1 @@
+"""The `datasets.map` steps: graphs, inputs, labels and frozen states."""
