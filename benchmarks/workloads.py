@@ -12,8 +12,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Text
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
-from sift_hf.export_command import export
-from sift_hf.glue import TASKS, read_glue_file, to_hub_layout
+from sift_hf.commands.export import export
+from sift_hf.data.glue import TASKS, read_glue_file, to_hub_layout
 from sift_hf.modeling.batching import batched
 from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
 from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv

@@ -14,13 +14,13 @@ from .modeling.errors import InputError
 # Each command's module, which has a `main`. None is imported until it is asked for.
 _COMMANDS = {
     "train": ("finetuning.job", "finetune a classifier, from raw text"),
-    "predict": ("predict_command", "label a text, a pair or a file"),
-    "diff": ("diffing.command", "show which edges differ between two texts"),
-    "parse": ("parse_command", "add graph columns to a dataset, and save or push it"),
+    "predict": ("commands.predict", "label a text, a pair or a file"),
+    "diff": ("commands.diff", "show which edges differ between two texts"),
+    "parse": ("commands.parse", "add graph columns to a dataset, and save or push it"),
     "compare": ("comparison.job", "find out whether the graph helps on your data"),
-    "diagnose": ("diagnostics.command", "score an NLI model on HANS and the GLUE diagnostic set"),
-    "draw": ("drawing.command", "draw a text's graph"),
-    "export": ("export_command", "save SIFT-Light or the baseline as a stock RoBERTa classifier"),
+    "diagnose": ("commands.diagnose", "score an NLI model on HANS and the GLUE diagnostic set"),
+    "draw": ("commands.draw", "draw a text's graph"),
+    "export": ("commands.export", "save SIFT-Light or the baseline as a stock RoBERTa classifier"),
     "train-parser": ("parser_training.job", "train a biaffine parser on graph banks"),
     "probe": ("probing.job", "measure how much of a graph bank's structure a frozen encoder shows"),
 }

@@ -10,7 +10,7 @@ from .cli import command_line
 from .diffing.diff import diff
 from .finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from .finetuning.job import run_job
-from .flags import given_options
+from .jobs.flags import given_options
 from .preprocessing.tables.writing import write_table
 
 # Validation shares no noun and no verb with training, so only the structure can carry over.

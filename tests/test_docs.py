@@ -7,13 +7,14 @@ import shlex
 import pytest
 from support import ROOT, write
 
-from sift_hf import cli, draw, flags
+from sift_hf import cli, draw
+from sift_hf.commands import diagnose
+from sift_hf.commands.parse import ParseArguments
 from sift_hf.comparison.job import COMPARE_CLASSES
 from sift_hf.comparison.systems import make_systems, read_system
 from sift_hf.demo import generate_pairs
-from sift_hf.diagnostics import command as diagnose
 from sift_hf.finetuning.arguments import ARGUMENT_CLASSES
-from sift_hf.parse_command import ParseArguments
+from sift_hf.jobs import flags
 from sift_hf.parser_training.arguments import ParserArguments, ParserTrainingArguments
 from sift_hf.preprocessing.tables.writing import write_table
 from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..flags import option
+from ..jobs.flags import option
 from ..modeling.errors import InputError
 
 DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled")

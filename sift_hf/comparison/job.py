@@ -11,10 +11,10 @@ from typing import Any
 
 from ..finetuning.arguments import ARGUMENT_CLASSES
 from ..finetuning.metrics import task_metric
-from ..flags import from_options, given_options, read_recipe
+from ..jobs.flags import from_options, given_options, read_recipe
+from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
-from ..studies import STUDY_FORMAT_VERSION, StudyFolder
 from .arguments import ComparisonArguments
 from .examples import find_examples
 from .forecast import Forecast

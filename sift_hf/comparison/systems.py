@@ -14,14 +14,14 @@ from typing import Any
 from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from ..finetuning.data import TaskData, load_data
 from ..finetuning.model import load_config
-from ..flags import given_flags
+from ..jobs.flags import given_flags
+from ..jobs.studies import model_identity
 from ..modeling.configuration_sift import SemanticGraphConfig, takes_option
 from ..modeling.errors import InputError, at, excerpt
 from ..parsers import load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from ..preprocessing.columns.labels import label_key
 from ..preprocessing.text_files import content_hash
-from ..studies import model_identity
 from .arguments import PRESETS
 
 logger = logging.getLogger(__name__)

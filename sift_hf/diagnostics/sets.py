@@ -10,12 +10,12 @@ from typing import Any
 from datasets import Dataset
 from sklearn.metrics import matthews_corrcoef
 
+from ..data.text_columns import choose_text_columns
 from ..modeling.errors import InputError, at, excerpt
 from ..modeling.graph import check_text
 from ..preprocessing.columns.access import find_column, graph_column, match_column, name_key
 from ..preprocessing.columns.labels import is_missing
 from ..preprocessing.tables.reading import read_table_as_written
-from ..text_columns import choose_text_columns
 
 TEXT_COLUMNS = ["premise", "hypothesis"]
 ENTAILMENT, OTHER = "entailment", "non-entailment"

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from ..flags import from_options, option, parse_flags
+from ..data.sources import SourceArguments
+from ..jobs.flags import from_options, option, parse_flags
+from ..jobs.trainer import JobArguments
 from ..modeling.configuration_sift import CHOICES, SemanticGraphConfig
 from ..modeling.errors import InputError
-from ..sources import SourceArguments
-from ..trainer import JobArguments
 from .metrics import LOWER_IS_BETTER, METRICS
 
 ROLE_FLAGS = {"train": "do_train", "validation": "do_eval", "test": "do_predict"}

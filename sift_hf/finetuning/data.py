@@ -9,6 +9,8 @@ from typing import Any
 
 from datasets import Dataset, IterableDataset
 
+from ..data.sources import Source, load_source, role_of, with_text_columns
+from ..data.text_columns import rename_like
 from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError, at
 from ..modeling.graph import check_graph, check_text
@@ -22,8 +24,6 @@ from ..preprocessing.columns.access import (
 )
 from ..preprocessing.columns.inputs import has_labels
 from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
-from ..sources import Source, load_source, role_of, with_text_columns
-from ..text_columns import rename_like
 from .arguments import Arguments
 
 _FAULTS_SHOWN = 5

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..jobs.parse_splits import parse_splits
 from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError, at
 from ..modeling.graph import check_formalism
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
-from ..parse_splits import parse_splits
 from ..parsers import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from .arguments import Arguments

@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..flags import read_recipe
-from ..glue import find_split_file
+from ..data.glue import find_split_file
+from ..jobs.flags import read_recipe
+from ..jobs.runs import RunFolder
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import InputError
 from ..modeling.markdown import public_name
@@ -17,7 +18,6 @@ from ..preprocessing.columns.encoder_states import add_encoder_states
 from ..preprocessing.columns.labels import REGRESSION
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import content_hash
-from ..runs import RunFolder
 from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
 from .data import load_data, rows_for_mixing
 from .graphs import add_task_graphs

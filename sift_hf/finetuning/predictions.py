@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..glue import GlueTask
+from ..data.glue import GlueTask
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet, label_key
 from ..preprocessing.tables.writing import write_table
 from .metrics import decide

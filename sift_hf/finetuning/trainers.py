@@ -9,10 +9,10 @@ import torch
 from datasets import Dataset
 from transformers.trainer_utils import TrainOutput
 
+from ..jobs.trainer import JobTrainer
 from ..modeling.errors import InputError
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.labels import LabelSet
-from ..trainer import JobTrainer
 from .matcher_fit import LinearModel, choose_penalty, count_matrix, fit_matcher, target_matrix
 from .mix_fit import fit_mix
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..flags import option
+from ..jobs.flags import option
+from ..jobs.trainer import JobArguments
 from ..modeling.errors import InputError
-from ..trainer import JobArguments
 
 
 @dataclass

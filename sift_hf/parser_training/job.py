@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
 
-from ..flags import parse_flags
 from ..int8 import load_int8, save_int8
+from ..jobs.flags import parse_flags
+from ..jobs.runs import RunFolder
+from ..jobs.trainer import JobTrainer
 from ..modeling.errors import InputError, loading
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
 from ..preprocessing.output import write_json
-from ..runs import RunFolder
-from ..trainer import JobTrainer
 from .arguments import ParserArguments, ParserTrainingArguments
 from .examples import (
     ParserCollator,

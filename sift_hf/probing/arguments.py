@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..flags import option
+from ..jobs.flags import option
+from ..jobs.trainer import JobArguments
 from ..modeling.errors import InputError
 from ..parser_training.arguments import BankArguments
-from ..trainer import JobArguments
 
 
 @dataclass

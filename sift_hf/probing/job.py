@@ -14,14 +14,14 @@ from typing import Any
 from torch import Tensor
 from transformers import set_seed
 
-from ..flags import parse_flags
+from ..jobs.flags import parse_flags
+from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from ..modeling.errors import InputError
 from ..modeling.modeling_parser import BiaffineParser
 from ..parser_training.examples import ParserCollator, choose_structure, make_batches, read_banks, to_sentence
 from ..parser_training.job import ParserTrainer, new_parser
 from ..parser_training.scores import METRICS, Bank, score_parser
 from ..preprocessing.output import write_json, write_text
-from ..studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from .arguments import ProbeArguments, ProbeTrainingArguments
 from .parsers import CEILING, PROBE, Probe
 from .table import format_results, summarise

@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from support import flags, make_encoder, run_python, write_pairs
 
 from sift_hf import read_table
-from sift_hf.trainer import JobArguments
+from sift_hf.jobs.trainer import JobArguments
 
 # Plain SGD without clipping or dropout, so that a wrongly scaled gradient shows.
 OPTIONS = {

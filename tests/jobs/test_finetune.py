@@ -9,10 +9,10 @@ from transformers import AutoProcessor, AutoTokenizer
 
 from sift_hf import InputError, demo, read_table
 from sift_hf.cli import main
+from sift_hf.data.sources import SourceArguments, load_source
 from sift_hf.finetuning.arguments import Arguments
 from sift_hf.finetuning.data import load_data
 from sift_hf.finetuning.model import load_config
-from sift_hf.sources import SourceArguments, load_source
 
 
 def config_of(folder):

@@ -4,9 +4,9 @@ from support import write
 from transformers import EvalPrediction
 
 from sift_hf import InputError
+from sift_hf.data.glue import TASKS
+from sift_hf.data.sources import ROLES, SourceArguments, load_source
 from sift_hf.finetuning.metrics import TaskMetric
-from sift_hf.glue import TASKS
-from sift_hf.sources import ROLES, SourceArguments, load_source
 
 # Rows for training, validation and test, and the files that stand in for missing ones.
 REAL_TASKS = {

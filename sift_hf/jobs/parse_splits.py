@@ -6,10 +6,10 @@ from typing import Any
 from accelerate import PartialState
 from datasets import Dataset, DatasetDict
 
-from .preprocessing.columns.access import read_column
-from .preprocessing.columns.graphs import add_graphs, check_texts
-from .preprocessing.parsers.graph_cache import CachedParser
-from .preprocessing.parsers.shared_parsing import parse_across_processes
+from ..preprocessing.columns.access import read_column
+from ..preprocessing.columns.graphs import add_graphs, check_texts
+from ..preprocessing.parsers.graph_cache import CachedParser
+from ..preprocessing.parsers.shared_parsing import parse_across_processes
 
 
 def parse_splits(

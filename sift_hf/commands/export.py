@@ -7,11 +7,11 @@ from pathlib import Path
 
 from transformers import RobertaConfig, RobertaForSequenceClassification
 
-from .inference import load_finetuned
-from .modeling.configuration_sift import SemanticGraphConfig
-from .modeling.errors import InputError
-from .modeling.model_card import model_card
-from .preprocessing.output import written_whole
+from ..inference import load_finetuned
+from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.errors import InputError
+from ..modeling.model_card import model_card
+from ..preprocessing.output import written_whole
 
 _OUR_FIELDS = {item.name for item in fields(SemanticGraphConfig)} - {item.name for item in fields(RobertaConfig)}
 _REMOTE_CODE_FIELDS = {"auto_map", "custom_pipelines", "model_type", "architectures"}

@@ -6,13 +6,13 @@ from typing import Any
 
 from datasets import ClassLabel, Dataset, Features, Value
 
-from .modeling.errors import at
-from .preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column
-from .preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, is_missing, name_classes
-from .preprocessing.tables.delimited import DelimitedFile, split_literal, split_standard
-from .preprocessing.tables.header import HeadedRows
-from .preprocessing.tables.reading import read_table_as_written, table_from_records
-from .preprocessing.text_files import file_suffix, plain_or_gzipped
+from ..modeling.errors import at
+from ..preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, is_missing, name_classes
+from ..preprocessing.tables.delimited import DelimitedFile, split_literal, split_standard
+from ..preprocessing.tables.header import HeadedRows
+from ..preprocessing.tables.reading import read_table_as_written, table_from_records
+from ..preprocessing.text_files import file_suffix, plain_or_gzipped
 
 HUB_DATASET = "nyu-mll/glue"
 _COLA_COLUMNS = ("source", "label", "mark", "sentence")

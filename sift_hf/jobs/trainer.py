@@ -14,9 +14,9 @@ from transformers import Trainer, TrainingArguments
 from transformers.dynamic_module_utils import custom_object_save
 from transformers.trainer_utils import rotate_checkpoints
 
+from ..modeling.errors import InputError, excerpt
+from ..modeling.hub import hub_errors, require_token
 from .flags import option
-from .modeling.errors import InputError, excerpt
-from .modeling.hub import hub_errors, require_token
 from .runs import CHECKPOINT_COMPLETE, RunFolder
 
 logger = logging.getLogger(__name__)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from .modeling.errors import InputError
-from .preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column, name_key
+from ..modeling.errors import InputError
+from ..preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column, name_key
 
 _USUAL_TEXT_COLUMNS = (
     ("sentence1", "sentence2"),

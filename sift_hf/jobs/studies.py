@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from .modeling.errors import InputError
-from .preprocessing.output import write_json
-from .preprocessing.text_files import content_hash, parse_json, read_lines
+from ..modeling.errors import InputError
+from ..preprocessing.output import write_json
+from ..preprocessing.text_files import content_hash, parse_json, read_lines
 
 STUDY_FORMAT_VERSION = 1
 _ADVICE = "Choose another --output_dir."

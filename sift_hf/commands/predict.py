@@ -10,18 +10,18 @@ import numpy as np
 from datasets import Dataset
 from scipy.special import expit, softmax
 
-from .diffing.explanations import Explanation
-from .finetuning.predictions import name_predictions
-from .flags import names_a_file
-from .inference import choose_device, load_finetuned, predict_table, with_graphs
-from .modeling.errors import InputError, at
-from .preprocessing.columns.access import graph_column
-from .preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
-from .preprocessing.output import refuse_existing
-from .preprocessing.tables.reading import read_table_as_written
-from .preprocessing.tables.writing import OUTPUT_SUFFIXES, write_delimited, write_table
-from .preprocessing.text_files import file_suffix, read_lines
-from .text_columns import choose_text_columns, split_names
+from ..data.text_columns import choose_text_columns, split_names
+from ..diffing.explanations import Explanation
+from ..finetuning.predictions import name_predictions
+from ..inference import choose_device, load_finetuned, predict_table, with_graphs
+from ..jobs.flags import names_a_file
+from ..modeling.errors import InputError, at
+from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
+from ..preprocessing.output import refuse_existing
+from ..preprocessing.tables.reading import read_table_as_written
+from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, write_delimited, write_table
+from ..preprocessing.text_files import file_suffix, read_lines
 
 
 def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:

@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..drawing.drawing import draw
 from ..parsers import load_parser
 from ..preprocessing.output import refuse_existing
-from .drawing import draw
 
 
 def main(argv: Sequence[str]) -> None:

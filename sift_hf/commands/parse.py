@@ -12,16 +12,16 @@ from accelerate import PartialState
 from datasets import Dataset, Features
 from huggingface_hub import HfApi
 
-from .dataset_card import dataset_card
-from .flags import option, parse_flags
-from .modeling.errors import InputError
-from .modeling.hub import hub_errors, require_token
-from .parse_splits import parse_splits
-from .parsers import describe_parser, load_parser
-from .preprocessing.columns.access import graph_column, read_column
-from .preprocessing.output import refuse_existing, written_whole
-from .preprocessing.tables.writing import write_table
-from .sources import ROLES, SourceArguments, load_source, with_text_columns
+from ..data.dataset_card import dataset_card
+from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
+from ..jobs.flags import option, parse_flags
+from ..jobs.parse_splits import parse_splits
+from ..modeling.errors import InputError
+from ..modeling.hub import hub_errors, require_token
+from ..parsers import describe_parser, load_parser
+from ..preprocessing.columns.access import graph_column, read_column
+from ..preprocessing.output import refuse_existing, written_whole
+from ..preprocessing.tables.writing import write_table
 
 logger = logging.getLogger(__name__)
 

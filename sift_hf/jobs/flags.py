@@ -10,8 +10,8 @@ from typing import Any
 
 from transformers import HfArgumentParser
 
-from .modeling.errors import InputError
-from .preprocessing.text_files import parse_json, read_lines
+from ..modeling.errors import InputError
+from ..preprocessing.text_files import parse_json, read_lines
 
 
 def option(default: Any, help: str, **argparse_options: Any) -> Any:

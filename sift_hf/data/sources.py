@@ -8,11 +8,11 @@ from typing import Any
 import datasets
 from datasets.fingerprint import Hasher
 
-from .flags import option
+from ..jobs.flags import option
+from ..modeling.errors import InputError, at, first_line
+from ..preprocessing.columns.access import Split, column_names, find_column, name_key
+from ..preprocessing.tables.reading import read_table_as_written
 from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file, to_hub_layout
-from .modeling.errors import InputError, at, first_line
-from .preprocessing.columns.access import Split, column_names, find_column, name_key
-from .preprocessing.tables.reading import read_table_as_written
 from .text_columns import choose_text_columns, rename_like, split_names
 
 ROLES = ("train", "validation", "test")

@@ -5,10 +5,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..flags import names_a_file
+from ..diffing.diff import diff
+from ..jobs.flags import names_a_file
 from ..parsers import load_parser
 from ..preprocessing.output import refuse_existing, write_json
-from .diff import diff
 
 
 def main(argv: Sequence[str]) -> None:

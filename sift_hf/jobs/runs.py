@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .modeling.errors import InputError
-from .preprocessing.output import write_json
+from ..modeling.errors import InputError
+from ..preprocessing.output import write_json
 
 logger = logging.getLogger(__name__)
 

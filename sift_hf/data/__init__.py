@@ -1,0 +1,1 @@
+"""Where a job's rows come from: GLUE, the Hub and files."""

@@ -1,0 +1,1 @@
+"""What jobs share: flags, the Trainer, and run and study folders."""
