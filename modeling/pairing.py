@@ -6,11 +6,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from .roles import GraphRoles
+from .word_forms import identities, spelling
 
 MAX_CANDIDATES = 8  # wherever a node could be set against any number of others, as in a text of one repeated word
 _PLACES = {-2: 0.5, -1: 1.0, 1: 1.0, 2: 0.5}  # what a shared neighbour counts, by its distance in the text
 _SAME_SPELLING = 1.5
+# By depth. The nearest roles only break ties, or words would pair by the very roles that are in question.
+_SAME_SHAPE = (0.01, 0.25, 0.5, 0.5, 0.5)
 _STAND_IN_SUPPORT = 1.5
+
+Traits = dict[tuple[str, Hashable, float], set[int]]  # the nodes that have a word and a trait, which has a weight
 
 
 class Pairing(NamedTuple):
@@ -24,13 +29,16 @@ class Pairing(NamedTuple):
 
 
 def pair_nodes(first: GraphRoles, second: GraphRoles) -> Pairing:
-    partners = _best_first(_score_same_words(first, second))
+    keys = identities([*first.words, *second.words])
+    first_keys, second_keys = keys[: len(first.words)], keys[len(first.words) :]
+    counts = Counter(first_keys) | Counter(second_keys)
+    partners = _best_first(_score_same_words(_traits(first, first_keys, counts), _traits(second, second_keys, counts)))
     # What had no candidate left, because a word is repeated very often, pairs in order.
     taken, free = set(partners.values()), defaultdict(list)
-    for node in reversed(range(len(second.keys))):
+    for node in reversed(range(len(second_keys))):
         if node not in taken:
-            free[second.keys[node]].append(node)
-    for node, key in enumerate(first.keys):
+            free[second_keys[node]].append(node)
+    for node, key in enumerate(first_keys):
         if node not in partners and free[key]:
             partners[node] = free[key].pop()
     return Pairing(partners, _best_first(_score_stand_ins(first, second, partners)))
@@ -47,30 +55,50 @@ def _surroundings(graph: GraphRoles) -> Iterator[tuple[int, int, int]]:
             yield node, neighbour, 0
 
 
-def _score_same_words(first: GraphRoles, second: GraphRoles) -> dict[tuple[int, int], float]:
+def _traits(graph: GraphRoles, keys: list[str], counts: Counter[str]) -> Traits:
     """The words around a repeated word decide which of its occurrences belong together; rare ones count the most."""
-    counts = Counter(first.keys) | Counter(second.keys)
-    repeated = {key for key in set(first.keys).intersection(second.keys) if counts[key] > 1}
+    traits: Traits = defaultdict(set)
 
-    def index(graph: GraphRoles) -> dict[tuple[Hashable, float], list[int]]:
-        nodes_with: dict[tuple[Hashable, float], dict[int, None]] = defaultdict(dict)
-        for node, key in enumerate(graph.keys):
-            nodes_with[key, 0.0][node] = None
-            if key in repeated:
-                nodes_with[(key, graph.words[node].casefold()), _SAME_SPELLING][node] = None
-        for node, neighbour, distance in _surroundings(graph):
-            if graph.keys[node] in repeated:
-                weight = _PLACES.get(distance, 1.0) / counts[graph.keys[neighbour]]
-                nodes_with[(graph.keys[node], graph.keys[neighbour], distance), weight][node] = None
-        return {trait: list(nodes) for trait, nodes in nodes_with.items()}
+    def add(node: int, trait: Hashable, weight: float) -> None:
+        traits[keys[node], trait, weight].add(node)
 
+    for node, word in enumerate(graph.words):
+        add(node, spelling(word), _SAME_SPELLING)
+        add(node, None, 0.0)
+    for node, neighbour, distance in _surroundings(graph):
+        if counts[keys[node]] > 1:
+            add(node, (keys[neighbour], distance), _PLACES.get(distance, 1.0) / counts[keys[neighbour]])
+            # A neighbour that is repeated too says little, so look past it, as from AMR's "person" past "name".
+            if distance == 0 and counts[keys[neighbour]] > 1 and len(graph.neighbours[neighbour]) <= MAX_CANDIDATES:
+                for further in graph.neighbours[neighbour] - {node}:
+                    add(node, (keys[neighbour], keys[further]), 1.0 / counts[keys[further]])
+    repeated = [node for node, key in enumerate(keys) if counts[key] > 1 and graph.neighbours[node]]
+    if repeated:
+        for shapes, weight in zip(_shapes(graph, keys), _SAME_SHAPE, strict=True):
+            for node in repeated:
+                add(node, shapes[node], weight)
+    return traits
+
+
+def _shapes(graph: GraphRoles, keys: list[str]) -> Iterator[list[int]]:
+    """For each node, a hash of the words and roles within one step of it, then two, and so on (Weisfeiler-Lehman)."""
+    shapes = list(map(hash, keys))
+    for _ in _SAME_SHAPE:
+        around: list[set[Hashable]] = [set() for _ in keys]
+        for head, dependent, relation in graph.edges:
+            around[head].add((relation, "to", shapes[dependent]))
+            around[dependent].add((relation, "from", shapes[head]))
+        shapes = [hash((shape, frozenset(near))) for shape, near in zip(shapes, around, strict=True)]
+        yield shapes
+
+
+def _score_same_words(first: Traits, second: Traits) -> dict[tuple[int, int], float]:
     scores: dict[tuple[int, int], float] = defaultdict(float)
-    theirs = index(second)
-    for (trait, weight), nodes in index(first).items():
-        others = theirs.get((trait, weight), [])
-        for rank, node in enumerate(nodes):
+    for trait, nodes in first.items():
+        others = sorted(second.get(trait, ()))
+        for rank, node in enumerate(sorted(nodes)):
             for other in others[max(rank - MAX_CANDIDATES, 0) : rank + MAX_CANDIDATES + 1]:
-                scores[node, other] += weight
+                scores[node, other] += trait[2]
     return scores
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from .alignment import concept_texts
 from .controls import apply_control, nodes_in_text_order
 from .graph import Edge, Graph, edges_of, spans_of
-from .word_forms import word_key
+from .word_forms import is_negation, word_key
 
 # DM's and UD's. In DM's other coordinations, such as `_rather+than_c` and `_then_c`, the order is the meaning.
 _COORDINATIONS = frozenset(["conj", "_and_c", "_or_c", "_nor_c", "_but_c", "_as+well+as_c", "_plus_c"])
@@ -61,14 +61,17 @@ class GraphRoles(Roles):
             for head, dependent, relation in self.edges
             if relation in _BETWEEN_CONJUNCTS
         }
-        # DM gives the subject of "sang and danced" to both verbs. A tree can give it only to the first.
-        self._shares_dependents = graph.get("formalism") != "dm"
+        self._modified = {(dependent, relation) for head, dependent, relation in self.edges if self._is_modifier(head)}
+        self._is_dm, self._starts = graph.get("formalism") == "dm", [start for start, _ in spans]
 
     def _relabelled(self, edges: list[Edge]) -> Iterable[Edge]:
         """DM and AMR give a passive the active's edges. UD does not, and AMR numbers its conjuncts."""
         have_objects = {head for head, _, relation in edges if relation == "obj"}
+        ranked = {head for head, cc, relation in edges if relation == "cc" and self.keys[cc] in ("rather", "instead")}
         for head, dependent, relation in edges:
-            if relation == "nsubj:pass":
+            if relation == "conj" and dependent in ranked:
+                relation = "conj:rather"
+            elif relation == "nsubj:pass":
                 relation = "iobj" if head in have_objects else "obj"
             elif relation == "obl:agent":
                 relation = "nsubj"
@@ -103,12 +106,25 @@ class GraphRoles(Roles):
             return True
         if self.are_conjuncts(head, dependent):
             return (first_head, relation) in self._coordinations
-        if super().has(head, self._first_conjunct[dependent], relation):
-            return True
         if relation in _BETWEEN_CONJUNCTS:
             return (first_head, dependent) in self._between_conjuncts
-        lacks_its_own = self._shares_dependents and (head, relation) not in self.dependents
-        return lacks_its_own and super().has(first_head, dependent, relation)
+        if super().has(head, self._first_conjunct[dependent], relation):
+            return self._governs_later_conjuncts(head, dependent, relation)
+        return super().has(first_head, dependent, relation) and self._serves_later_conjuncts(dependent, head, relation)
+
+    def _governs_later_conjuncts(self, head: int, conjunct: int, relation: str) -> bool:
+        """In "red apples and green pears" the pears are not red, and a negation may well be the first conjunct's."""
+        has_its_own = (conjunct, relation) in self._modified and self._is_modifier(head)
+        return not (has_its_own or is_negation(self.keys[head]))
+
+    def _serves_later_conjuncts(self, dependent: int, conjunct: int, relation: str) -> bool:
+        """DM gives the subject of "sang and danced" to both verbs. A tree can give it only to the first."""
+        if self._is_dm or (conjunct, relation) in self.dependents or is_negation(self.keys[dependent]):
+            return False
+        return not self._starts[self._first_conjunct[conjunct]] < self._starts[dependent] < self._starts[conjunct]
+
+    def _is_modifier(self, node: int) -> bool:
+        return len(self.neighbours[node]) == 1 and node not in self.tops
 
 
 def node_words(text: str, graph: Graph) -> list[str]:

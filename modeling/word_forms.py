@@ -5,6 +5,8 @@ must stay apart, because a change between them is what a reader of two contracts
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 
 _IRREGULAR = """
@@ -26,6 +28,7 @@ _IRREGULAR = """
     tell/told think/thought throw/threw/thrown tie/tied/ties/tying understand/understood
     undertake/undertook/undertaken uphold/upheld wake/woke/woken wear/wore/worn weave/wove/woven win/won
     withdraw/withdrew/withdrawn withhold/withheld write/wrote/written agree/agreed free/freed guarantee/guaranteed
+    disagree/disagreed embed/embedded bus/buses gas/gases menu/menus news evening
     child/children foot/feet man/men mouse/mice person/people tooth/teeth wife/wives woman/women
     i/me we/us he/him she/her they/them who/whom a/an not/n't can/ca will/wo
 """
@@ -41,15 +44,9 @@ _LONGEST_WORD = 40
 @lru_cache(maxsize=50_000)
 def word_key(word: str) -> str:
     """The same for "chase", "chases", "Chased" and "chasing". It need not be a word itself."""
-    if word == "US":  # not "us"
+    word = _uninflected(spelling(word))
+    if not word.rpartition("-")[2].isalpha() or word in _NEGATIONS:
         return word
-    word = word.casefold().replace("’", "'")
-    if word in _PLAIN_FORM:
-        word = _PLAIN_FORM[word]
-    elif not word.isalpha() or len(word) > _LONGEST_WORD or word in _NEGATIONS:
-        return word
-    else:
-        word = _without_tense(_PLURAL.sub("", word))
     if len(word) > 2 and word.endswith("e") and not _SHORT_SYLLABLE.fullmatch(word[:-1]):
         word = word[:-1]
     if len(word) > 3 and word[-1] == word[-2] and word[-1] not in "aeiou":
@@ -57,10 +54,42 @@ def word_key(word: str) -> str:
     return re.sub(r"(?<=.[^aeiou])y$", "i", word)
 
 
+def spelling(word: str) -> str:
+    """Without case, and without the stop that an initial takes with it at the end of a sentence."""
+    return word if word == "US" else word.casefold().replace("’", "'").rstrip(".") or word  # "US" is not "us"
+
+
+@lru_cache(maxsize=50_000)
+def is_inflected(word: str) -> bool:
+    return _uninflected(spelling(word)) != spelling(word)
+
+
+def _uninflected(word: str) -> str:
+    """Its end may not be the base form's: that of "chased" could as well be "chas"."""
+    start, hyphen, last = word.rpartition("-")
+    if last in _PLAIN_FORM:
+        return start + hyphen + _PLAIN_FORM[last]
+    if not last.isalpha() or len(last) > _LONGEST_WORD or last in _NEGATIONS:
+        return word
+    return start + hyphen + _without_tense(_PLURAL.sub("", last))
+
+
 def _without_tense(word: str) -> str:
     if not (found := _TENSE.fullmatch(word)):
         return word
     return found[1] + "e" if _SHORT_SYLLABLE.fullmatch(found[1]) else found[1]
+
+
+def identities(words: Sequence[str]) -> list[str]:
+    """Each word's key, except that base forms which only share one, such as "Daniel" and "Danielle", stay apart."""
+    base_forms = defaultdict(set)
+    for word in words:
+        if not is_inflected(word):
+            base_forms[word_key(word)].add(spelling(word))
+    return [
+        word_key(word) if len(base_forms[word_key(word)]) < 2 or is_inflected(word) else spelling(word)
+        for word in words
+    ]
 
 
 def is_negation(key: str) -> bool:

@@ -57,10 +57,24 @@ def test_a_coordination_whose_order_matters_changes():
     assert (0, "tea", "_rather+than_c", "coffee") in having("changed", result)
 
 
+@pytest.mark.parametrize(
+    ("texts", "changes"),
+    [
+        (("She did not sing but danced.", "She did not dance but sang."), 2),
+        (("Old men and young women came.", "Young men and old women came."), 4),
+        (("Party A shall indemnify Party B.", "Party B shall indemnify Party A."), 4),
+    ],
+    ids=str,
+)
+def test_changes_that_conjuncts_and_initials_could_hide(texts, changes):
+    assert len(having("changed", diff(*texts))) == changes
+
+
 def test_an_edge_whose_word_is_missing_is_unmatched():
     result = diff("The employer pays the tax.", "The employee pays the tax.")
     assert (0, "pays", "ARG1", "employer") in having("unmatched", result) and not having("changed", result)
     assert {edge["status"] for edge in diff("Dogs bark.", "").edges} == {"unmatched"}
+    assert (0, "pays", "ARG1", "Daniel") in having("unmatched", diff("Daniel pays Bob.", "Danielle pays Bob."))
     assert diff("", "").edges == []
 
 
@@ -77,6 +91,12 @@ def test_an_edge_whose_word_is_missing_is_unmatched():
             "Bob/3/nsubj:pass was/3/aux:pass seen/0/root by/5/case Ann/3/obl:agent",
             4,
         ),
+        (
+            "I/2/nsubj sold/0/root it/2/obj and/5/cc left/2/conj",
+            "I/2/nsubj left/0/root it/2/obj and/5/cc sold/2/conj",
+            2,
+        ),
+        ("A/4/nsubj rather/3/cc B/1/conj pays/0/root", "B/4/nsubj rather/3/cc A/1/conj pays/0/root", 6),
         ("I/2/nsubj sang/0/root and/4/cc ran/2/conj", "I/2/nsubj ran/0/root and/4/cc sang/2/conj", 0),
         ("Ann/4/nsubj and/3/cc Bob/1/conj ran/0/root", "Bob/4/nsubj and/3/cc Ann/1/conj ran/0/root", 0),
     ],
@@ -94,6 +114,17 @@ def test_amr_without_anchors():
     )
     assert len(having("kept", diff("", "", first, reordered))) == 8
     assert (0, "see", "ARG1", "dog") in having("changed", diff("", "", first, swapped))
+
+
+def test_amr_names_decide_between_their_persons():
+    ann, bob = ':ARG0 (p / person :name (n / name :op1 "Ann"))', ':ARG1 (q / person :name (m / name :op1 "Bob"))'
+    active, passive = (decode_amr(f"(s / sue-02 {one} {other})").graph() for one, other in ((ann, bob), (bob, ann)))
+    assert {edge["status"] for edge in diff("", "", active, passive).edges} == {"kept"}
+    swapped = {
+        **active,
+        "relations": [{"ARG0": "ARG1", "ARG1": "ARG0"}.get(name, name) for name in active["relations"]],
+    }
+    assert {edge[2] for edge in having("changed", diff("", "", active, swapped))} == {"ARG0", "ARG1"}
 
 
 def test_takes_any_parser_but_not_two_kinds_of_graph():
