@@ -1,14 +1,21 @@
 """A parser inside a classifier: saved and moved with it, but never trained or cast."""
 
 import copy
+import json
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import torch
+from safetensors import safe_open
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration_parser import BiaffineParserConfig
 from .errors import InputError
 from .modeling_parser import BiaffineParser
+
+_PREFIX = "parser."
 
 
 class CarriedParser(BiaffineParser):
@@ -25,6 +32,26 @@ class CarriedParser(BiaffineParser):
             carried = cls.from_config_dict(parser.config.to_dict())
         carried.load_state_dict(parser.state_dict())
         return carried
+
+    @classmethod
+    def of_checkpoint(cls, name: str, config: Any, **hub_options: Any) -> Self | None:
+        """The parser in a classifier's checkpoint, without its other weights. `config` is the classifier's."""
+        if not (config.parser_config and config.is_finetuned and name):
+            return None
+        find = partial(cached_file, name, **hub_options)
+        files = {SAFE_WEIGHTS_NAME}
+        if index := find(SAFE_WEIGHTS_INDEX_NAME, _raise_exceptions_for_missing_entries=False):
+            shards = json.loads(Path(index).read_text(encoding="utf-8"))["weight_map"]
+            files = {file for key, file in shards.items() if key.startswith(_PREFIX)}
+        weights = {}
+        for file in files:
+            with safe_open(find(file), "pt") as stored:
+                keys = [key for key in stored.keys() if key.startswith(_PREFIX)]  # noqa: SIM118
+                weights.update({key.removeprefix(_PREFIX): stored.get_tensor(key) for key in keys})
+        if not weights:  # the parser was set after loading
+            return None
+        parser_config = BiaffineParserConfig(**copy.deepcopy(config.parser_config))
+        return cls.from_pretrained(None, config=parser_config, state_dict=weights, dtype=torch.float32)
 
     def train(self, mode: bool = True) -> Self:
         # `from_pretrained` unfreezes what it loads and then calls this.

@@ -35,6 +35,8 @@ class SemanticGraphCollator:
         if "parser_states" in rows[0]:
             states = _unpack([row["parser_states"] for row in rows], len(rows[0]["parser_states"]) // 4)
             batch["parser_states"] = states.unflatten(1, (config.num_texts, -1))
+        if "encoder_logits" in rows[0]:
+            batch["encoder_logits"] = _unpack([row["encoder_logits"] for row in rows], config.num_labels)
         label_name = "labels" if "labels" in rows[0] else "label"
         if rows[0].get(label_name) is not None:
             batch["labels"] = torch.stack([torch.as_tensor(row[label_name]) for row in rows])
@@ -48,11 +50,12 @@ def _unpack(rows: Sequence[bytes], width: int) -> torch.Tensor:
     return torch.from_numpy(padded)
 
 
-def pad_inputs(inputs: Mapping[str, Sequence[Any]], pad_token_id: int) -> dict[str, torch.Tensor]:
-    """Pad on the right. There is always one row of nodes at least, for the pooling to run over."""
+def pad_inputs(inputs: Mapping[str, Sequence[Any]], pad_token_id: int, length: int = 1) -> dict[str, torch.Tensor]:
+    """Pad on the right, the wordpieces to `length` at least. There is always a row of nodes, for the pooling."""
     batch = {}
     for name, rows in inputs.items():
-        shape = [len(rows), max([int(name != "graph_concepts"), *map(len, rows)])]
+        least = 0 if name == "graph_concepts" else 1 if name in ROW_WIDTHS else length
+        shape = [len(rows), max([least, *map(len, rows)])]
         if name in ROW_WIDTHS:
             padded = np.full([*shape, ROW_WIDTHS[name]], -1, dtype=np.int64)
         else:

@@ -6,6 +6,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 
 from .errors import InputError
+from .markdown import without_folders
 
 PARSER_FORMAT_VERSION = 1
 
@@ -51,3 +52,7 @@ class BiaffineParserConfig(PreTrainedConfig):
         if isinstance(self.encoder_config, dict):
             self.encoder_config = AutoConfig.for_model(**self.encoder_config)
         super().__post_init__(**kwargs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What is saved gets published, so it names none of the user's folders."""
+        return {**super().to_dict(), "base_model": self.base_model and without_folders(self.base_model)}

@@ -1,6 +1,5 @@
 """The graph attention layer."""
 
-import torch
 from torch import Tensor
 from torch_geometric.nn import GATConv
 
@@ -12,4 +11,4 @@ class GroupedGATConv(GATConv):
 
     def forward(self, x: Tensor, edges: GroupedEdges) -> Tensor:
         """[node, in_channels] → [node, out_channels]"""
-        return super().forward(x, torch.stack([edges.sources, edges.targets[edges.groups]]))
+        return super().forward(x, edges.edge_index)

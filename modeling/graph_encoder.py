@@ -1,13 +1,15 @@
 """From the nodes' inputs to one vector for each graph."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .configuration_sift import SemanticGraphConfig
+from .configuration_sift import SiftConfigBase
 from .gat import GroupedGATConv
+from .own_layer import OwnLayer
 from .pair_attention import PairAttention
 from .rgcn import GroupedEdges, GroupedRGCNConv
 
@@ -18,40 +20,46 @@ class EncodedGraphs(NamedTuple):
     pair_attention: Tensor | None  # [batch, node, node]
 
 
+MakeLayer = Callable[[int, int], nn.Module | None]  # of the width and the number of relations; `None` for ours
+
+
 class GraphLayers(nn.ModuleList):
-    def __init__(self, config: SemanticGraphConfig, num_layers: int) -> None:
-        super().__init__(_make_layer(config) for _ in range(num_layers))
-        self.dropout = config.graph_dropout
+    def __init__(self, config: SiftConfigBase, num_layers: int, make_own: MakeLayer) -> None:
+        super().__init__(_make_layer(config, make_own) for _ in range(num_layers))
+        self.dropout, self.drops_last = config.graph_dropout, config.follows_authors
 
     def forward(self, states: Tensor, edges: GroupedEdges) -> Tensor:
-        for depth, layer in enumerate(self):
-            states = layer(functional.dropout(states, self.dropout, self.training and depth > 0), edges).relu()
+        for depth, layer in enumerate(self, start=1):
+            drops = self.training and (self.drops_last or depth < len(self))
+            states = functional.dropout(layer(states, edges).relu(), self.dropout, drops)
         return states
 
 
-def _make_layer(config: SemanticGraphConfig) -> nn.Module:
-    width = config.graph_dim
+def _make_layer(config: SiftConfigBase, make_own: MakeLayer) -> nn.Module:
+    width, all_relations = config.graph_dim, 2 * (len(config.relations) + 1)
+    if (own := make_own(width, all_relations)) is not None:
+        return OwnLayer(own, width, all_relations)
     if config.graph_layer == "gat":
         return GroupedGATConv(width, width)
     # The paper's GCN is the relational layer with one relation, not PyG's `GCNConv`.
-    relations = 1 if config.graph_layer == "gcn" else 2 * (len(config.relations) + 1)
+    relations = 1 if config.graph_layer == "gcn" else all_relations
     return GroupedRGCNConv(width, width, relations, config.num_bases if relations > config.num_bases else None)
 
 
 class GraphEncoder(nn.Module):
     """The graph layers, the pair attention and the pooling. A batch goes through as one graph of many components."""
 
-    def __init__(self, config: SemanticGraphConfig) -> None:
+    def __init__(self, config: SiftConfigBase, make_own_layer: MakeLayer) -> None:
         super().__init__()
         self.num_graphs = config.num_texts
         self.num_relations = len(config.relations) + 1  # and as many inverses
         self.reads_relations = config.graph_layer == "rgcn"
         self.node_projection = nn.Linear(config.hidden_size, config.graph_dim)
-        self.layers = GraphLayers(config, config.num_graph_layers)
+        self.layers = GraphLayers(config, config.num_graph_layers, make_own_layer)
         self.attends = config.sentence_pair and config.pair_attention
         if self.attends:
-            self.pair_attention = PairAttention(config.graph_dim)
-            self.composition_layers = GraphLayers(config, config.num_composition_layers)
+            self.pair_attention = PairAttention(config.graph_dim, shares_scores=config.follows_authors)
+            self.composition_layers = GraphLayers(config, config.num_composition_layers, make_own_layer)
         self.output_projection = nn.Linear(config.graph_dim, config.graph_dim)
         self.dropout = nn.Dropout(config.final_dropout)
 

@@ -1,25 +1,60 @@
-"""The layers between the pooled vectors and the logits."""
+"""The heads. Each is built from the config, and takes `Features` to logits, [batch, label]."""
+
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from .configuration_sift import SemanticGraphConfig
+
+class Features(NamedTuple):
+    """All that a head may read. What the model does not compute is `None`."""
+
+    first_token: Any = None  # [batch, hidden]
+    text_vectors: Any = None  # [batch, text, graph_dim]: the pooled graphs, or the parser's pooled states
+    match_evidence: Any = None  # [batch, feature, 2]
 
 
-class FusionHead(nn.Module):
+class Head(nn.Module):
+    attribute: ClassVar[str]  # its name in the model, and so in checkpoints
+    out_proj: nn.Linear  # its last layer, which starts at zero beside a classifier's own head
+
+
+class PlainHead(Head):
+    """RoBERTa's own, with the same weights under the same names."""
+
+    attribute = "classifier"
+
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self.dense = nn.Linear(config.hidden_size, config.hidden_size)
+        self.out_proj = nn.Linear(config.hidden_size, config.num_labels)
+        own_rate = getattr(config.encoder_settings, "classifier_dropout", None)
+        self.dropout = nn.Dropout(config.head_dropout if own_rate is None else own_rate)
+        self.drops_input = not (config.follows_authors and config.variant.training_head)
+
+    def forward(self, features: Features) -> Tensor:
+        first_token = self.dropout(features.first_token) if self.drops_input else features.first_token
+        return self.out_proj(self.dropout(self.dense(first_token).tanh()))
+
+
+class FusionHead(Head):
     """Classifies one vector for each text, together with the first token's state if the model reads that here."""
 
-    def __init__(self, config: SemanticGraphConfig) -> None:
+    attribute = "fusion_head"
+
+    def __init__(self, config: Any) -> None:
         super().__init__()
-        width = config.num_texts * config.graph_dim + config.fuses_first_token * config.hidden_size
-        self.dense = nn.Linear(config.hidden_size, config.hidden_size) if config.fuses_first_token else None
-        self.dropout = nn.Dropout(config.hidden_dropout_prob)
-        self.norm = nn.LayerNorm(width)
+        width = config.num_texts * config.graph_dim
+        self.dense = None
+        if config.fuses_first_token:
+            self.dense = nn.Linear(config.hidden_size, config.hidden_size)
+            width += config.hidden_size
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.norm = nn.Identity() if config.follows_authors and config.variant.training_head else nn.LayerNorm(width)
         self.out_proj = nn.Linear(width, config.num_labels)
 
-    def forward(self, first_token: Tensor, pooled: Tensor) -> Tensor:
-        """[batch, hidden], [batch, text, graph_dim] → [batch, label]"""
-        features = pooled.flatten(1)
+    def forward(self, features: Features) -> Tensor:
+        vectors = features.text_vectors.flatten(1)
         if self.dense is not None:
-            features = torch.cat([self.dropout(self.dense(first_token).tanh()), features], dim=-1)
-        return self.out_proj(self.norm(features))
+            vectors = torch.cat([self.dropout(self.dense(features.first_token).tanh()), vectors], dim=-1)
+        return self.out_proj(self.norm(vectors))

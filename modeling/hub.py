@@ -1,6 +1,6 @@
 """Push to the Hub, with a card and with errors that say what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +9,13 @@ from typing import Any
 from huggingface_hub import HfApi, ModelCard, get_token
 
 from .errors import first_line
+
+_DOWNLOAD_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
+
+
+def hub_options_in(kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `from_pretrained`'s arguments that say where the files are."""
+    return {key: kwargs[key] for key in _DOWNLOAD_OPTIONS if key in kwargs}
 
 
 class HubError(OSError):
@@ -31,6 +38,12 @@ def hub_errors(repo_id: str, note: str = "") -> Iterator[None]:
         if status in (401, 403):
             cause = f"the Hub refused the token (HTTP {status}); it needs write access to that name"
         raise HubError(f"could not push to {repo_id}: {cause.rstrip('.')}. {note}".strip()) from error
+
+
+def ensure_branch(api: HfApi, repo_id: str, revision: str | None) -> None:
+    """The Hub takes no commit to a branch that does not exist."""
+    if revision is not None and not revision.startswith("refs/pr"):
+        api.create_branch(repo_id, branch=revision, exist_ok=True)
 
 
 class PushWithCard:
@@ -56,8 +69,7 @@ class PushWithCard:
         api, revision = HfApi(token=token), commit_options.get("revision")
         with hub_errors(repo_id):
             repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-            if revision is not None and not revision.startswith("refs/pr"):
-                api.create_branch(repo_id, branch=revision, exist_ok=True)
+            ensure_branch(api, repo_id, revision)
             has_card = api.file_exists(repo_id, "README.md", revision=revision)
         with TemporaryDirectory() as folder:
             self.save_pretrained(folder, max_shard_size=max_shard_size)

@@ -32,3 +32,8 @@ def hub_id(name: str | None) -> str | None:
 def public_name(name: str) -> str:
     """A Hub id as it is; a path without the folders above it."""
     return hub_id(name) or Path(name).name
+
+
+def without_folders(name: str) -> str:
+    """A Hub id as it is; a path as "./NAME", which no one can take for a Hub id."""
+    return hub_id(name) or f"./{Path(name).name}"

@@ -1,34 +1,38 @@
 """The three small modules that matching adds to a model."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from .evidence import NUM_FEATURES, NUM_MARKS
+from .heads import Features, Head
 
 
-class Matcher(nn.Module):
+class Matcher(Head):
     """A linear model on the counts of a pair's findings: logits = bias + Σ log(1 + count) · weight[feature]."""
 
-    def __init__(self, num_labels: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.zeros(NUM_FEATURES, num_labels))
-        self.bias = nn.Parameter(torch.zeros(num_labels))
+    attribute = "matcher"
 
-    def forward(self, match_evidence: Tensor) -> Tensor:
-        """[batch, feature, 2] → [batch, label]"""
-        features, counts = match_evidence.clamp(min=0).unbind(-1)  # padding becomes a count of zero
-        return (counts.float().log1p()[..., None] * self.weight[features]).sum(dim=1) + self.bias
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(NUM_FEATURES, config.num_labels))
+        self.bias = nn.Parameter(torch.zeros(config.num_labels))
+
+    def forward(self, features: Features) -> Tensor:
+        ids, counts = features.match_evidence.clamp(min=0).unbind(-1)  # padding becomes a count of zero
+        return (counts.float().log1p()[..., None] * self.weight[ids]).sum(dim=1) + self.bias
 
 
 class Marks(nn.Module):
     """A vector for each kind of mark, to be added to the input embeddings of the wordpieces that have it."""
 
-    def __init__(self, hidden_size: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.empty(NUM_MARKS, hidden_size))
+        self.weight = nn.Parameter(torch.empty(NUM_MARKS, width))
 
     def forward(self, match_marks: Tensor, length: int) -> Tensor:
-        """[batch, mark, 2] → [batch, wordpiece, hidden]"""
+        """[batch, mark, 2] → [batch, wordpiece, width]"""
         positions, marks = match_marks.unbind(-1)
         is_at = positions[:, None, :] == torch.arange(length, device=positions.device)[:, None]
         return is_at.to(self.weight.dtype) @ self.weight[marks.clamp(min=0)]

@@ -1,67 +1,59 @@
 """The card of a finetuned classifier."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from .configuration_sift import SemanticGraphConfig
+from .configuration_sift import SiftConfigBase
 from .markdown import escaped, hub_id, literal, public_name, table
 
 _TEMPLATE = """\
 ---
-{metadata}
+{{ card_data }}
 ---
 
-# {name}
+# {{ name }}
 
-{summary}
+{{ summary }}
 
 ## Use
 
-{needs}
+{{ needs }}
 
 ```python
 from transformers import pipeline
 
-classify = pipeline("text-classification", model={repo}, {option})
-{example}
+classify = pipeline("text-classification", model={{ repo }}, {{ option }})
+{{ example }}
 ```
 
 ## Graphs
 
-{graphs}
+{{ graphs }}
 
 ## Results
 
-{results}
+{{ results }}
 
 ## Settings
 
-{settings}
+{{ settings }}
 
 ## Limits
 
-{limits}
+{{ limits }}
 
 ## Citations
 
 - Wu, Peng and Smith (2021). Infusing Finetuning with Semantic Dependencies. TACL 9.
-- Liu et al. (2019). RoBERTa: A Robustly Optimized BERT Pretraining Approach.
 - Schlichtkrull et al. (2018). Modeling Relational Data with Graph Convolutional Networks.
 - Dozat and Manning (2018). Simpler but More Accurate Semantic Dependency Parsing.
 """
 _REMOTE_CODE = "It needs `torch`, `transformers` and `torch-geometric`. The code that runs it is in this repository."
-_STOCK = "It is a stock `RobertaForSequenceClassification`, and needs only `torch` and `transformers`."
-_KINDS = {
-    "sift": "SIFT, which adds a graph network to",
-    "light": "SIFT-Light, which is trained beside a graph network and predicts with a plain classifier over",
-    "baseline": "SIFT's baseline, a plain classifier over",
-    "hidden": "A classifier that adds a parser's pooled states to",
-    "parallel": "SIFT with a graph network over word embeddings, beside",
-    "matcher": "A matcher, which compares two texts' semantic graphs edge by edge and runs no transformer encoder",
-}
+_STOCK = "It is a stock sequence classifier, and needs only `torch` and `transformers`."
 _GRAPH_EXAMPLE = """\
 # Each text needs its graph: character spans for the nodes, and labelled edges between them.
 graph = {{"starts": [0, 5], "ends": [4, 9], "sources": [1], "targets": [0], "relations": [{relation}]}}
@@ -80,12 +72,11 @@ class TrainingRecord:
 
 
 def model_card(
-    config: SemanticGraphConfig, repo_id: str, record: TrainingRecord | None = None, exported: bool = False
+    config: SiftConfigBase, repo_id: str, record: TrainingRecord | None = None, exported: bool = False
 ) -> ModelCard:
     name = public_name(repo_id)
-    kind = _KINDS[config.sift_variant]
-    if config.has_encoder:
-        kind += f" {escaped(public_name(config.base_model or 'RoBERTa'))}"
+    encoder = public_name(config.base_model or config.encoder_settings.model_type)
+    kind = config.variant.summary.format(encoder=escaped(encoder))
     if config.graph_matching:
         kind += ", mixed with a matcher that compares the two graphs edge by edge"
     task = "a score" if config.num_labels == 1 else f"the labels {', '.join(map(escaped, config.id2label.values()))}"
@@ -100,24 +91,23 @@ def model_card(
         for metric, value in found.items()
     ]
     results = table(["split", "metric", "value"], [(split, metric, f"{value:.4f}") for split, metric, value in scores])
-    return ModelCard(
-        _TEMPLATE.format(
-            metadata=_metadata(config, name, record, scores).to_yaml(),
-            name=escaped(name),
-            summary=summary.rstrip(" .") + ".",
-            repo=literal(repo_id),
-            needs=_STOCK if exported else _REMOTE_CODE,
-            option="truncation=True" if exported else "trust_remote_code=True",
-            example=_example(config),
-            graphs=_graph_source(config, record),
-            results=results if scores else "None were recorded.",
-            settings=table(["setting", "value"], settings.items()),
-            limits="\n".join(f"- {limit}" for limit in _limits(config)),
-        )
+    return ModelCard.from_template(
+        _metadata(config, name, record, scores),
+        template_str=_TEMPLATE,
+        name=escaped(name),
+        summary=summary.rstrip(" .") + ".",
+        repo=literal(repo_id),
+        needs=_STOCK if exported else _REMOTE_CODE,
+        option="truncation=True" if exported else "trust_remote_code=True",
+        example=_example(config),
+        graphs=_graph_source(config, record),
+        results=results if scores else "None were recorded.",
+        settings=table(["setting", "value"], settings.items()),
+        limits="\n".join(f"- {limit}" for limit in _limits(config)),
     )
 
 
-def _limits(config: SemanticGraphConfig) -> Iterator[str]:
+def _limits(config: SiftConfigBase) -> Iterator[str]:
     if config.has_encoder:
         yield f"The encoder reads no text past {config.max_wordpieces} wordpieces, nor its part of the graph."
     yield "A parser's mistakes reach the model, and the bundled DM parser knows English only."
@@ -128,12 +118,12 @@ def _limits(config: SemanticGraphConfig) -> Iterator[str]:
 
 
 def _metadata(
-    config: SemanticGraphConfig, name: str, record: TrainingRecord | None, scores: list[tuple[str, str, float]]
+    config: SiftConfigBase, name: str, record: TrainingRecord | None, scores: list[tuple[str, str, float]]
 ) -> ModelCardData:
     results = [
         EvalResult(
             task_type="text-classification",
-            dataset_type=public_name(record.dataset),
+            dataset_type=_dataset_type(record.dataset),
             dataset_name=public_name(record.dataset),
             dataset_config=record.dataset_config,
             dataset_split=split,
@@ -155,7 +145,12 @@ def _metadata(
     )
 
 
-def _example(config: SemanticGraphConfig) -> str:
+def _dataset_type(dataset: str) -> str:
+    """The Hub refuses a card unless this looks like one of its ids."""
+    return hub_id(dataset) or re.sub(r"[^\w.-]+", "-", public_name(dataset), flags=re.ASCII) or "data"
+
+
+def _example(config: SiftConfigBase) -> str:
     example = '"text": "Dogs bark."' + (', "text_pair": "Cats purr."' if config.sentence_pair else "")
     if not config.needs_graphs or config.parser_config:
         return f"print(classify({{{example}}}))"
@@ -163,8 +158,8 @@ def _example(config: SemanticGraphConfig) -> str:
     return _GRAPH_EXAMPLE.format(relation=literal(next(iter(config.relations), ""))) + f"print(classify({{{example}}}))"
 
 
-def _graph_source(config: SemanticGraphConfig, record: TrainingRecord | None) -> str:
-    if config.sift_variant == "hidden":
+def _graph_source(config: SiftConfigBase, record: TrainingRecord | None) -> str:
+    if config.variant.reads_parser_states:
         return "This variant reads no graphs, but the states of the parser that it carries, so it takes raw text."
     if not config.uses_graphs:
         return "This variant reads no graphs."

@@ -95,6 +95,15 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         parser.tokenizer_data.copy_(torch.frombuffer(bytearray(packed), dtype=torch.uint8))
         return parser
 
+    # transformers looks among the parameters for these two, and a replica of `nn.DataParallel` has none.
+    @property
+    def device(self) -> torch.device:
+        return self.encoder.get_input_embeddings().weight.device
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.encoder.get_input_embeddings().weight.dtype
+
     @property
     def word_encoder(self) -> WordEncoder:
         return _unpack_tokenizer(self.tokenizer_data.cpu().numpy().tobytes(), self.config.max_wordpieces)

@@ -1,40 +1,45 @@
-"""SIFT: RoBERTa with a relational graph network over each text's semantic graph (Wu, Peng and Smith 2021)."""
+"""SIFT: a text encoder with a relational graph network over each text's semantic graph (Wu, Peng and Smith 2021)."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
 from huggingface_hub import ModelCard
 from torch import Tensor, nn
-from torch.nn import functional
-from torch_geometric.nn import Linear as PyGLinear
 from transformers import RobertaModel, RobertaPreTrainedModel
-from transformers import initialization as init
+from transformers.loss.loss_utils import ForSequenceClassificationLoss
 from transformers.modeling_outputs import SequenceClassifierOutput
-from transformers.models.roberta.modeling_roberta import RobertaClassificationHead
 
-from .batching import encode_in_chunks
-from .biaffine import Biaffine
+from .backbone import build_backbone
+from .batching import Encoded, encode_in_chunks
 from .carried_parser import CarriedParser
-from .configuration_sift import SemanticGraphConfig
+from .checkpoints import SiftPreTrainedModel
+from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig, SiftConfigBase
 from .errors import InputError
-from .gat import GroupedGATConv
 from .graph import check_formalism
 from .graph_encoder import GraphEncoder
-from .heads import FusionHead
+from .heads import Features, Head, PlainHead
 from .hub import PushWithCard
+from .initialisation import initialise_own_layer, initialise_weights
 from .matcher import Marks, Matcher, Mix
 from .model_card import model_card
-from .node_inputs import average_concepts, average_wordpieces
-from .pipeline_sift import SemanticGraphPipeline
-from .processing_sift import SemanticGraphProcessor
-from .rgcn import GroupedRGCNConv
+from .node_inputs import average_concepts, average_wordpieces, widened
+
+logger = logging.getLogger(__name__)
 
 _NO_GRAPHS = "this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer"
-_MARKS_DEVIATION = 0.05
 _NO_LABELS = (
     "in training, the light variant needs labels for its graph loss; "
     "with label_smoothing_factor or compute_loss_func, the Trainer keeps them from the model"
+)
+_NO_MATCHER = (
+    "Only the encoder and its marks train here. The matcher and the mix are fitted by sift_hf.finetune, and without "
+    "them this model gives the encoder's answers alone."
+)
+NO_FSDP = (
+    "FSDP is not supported: it gathers a module's weights only around its forward, and a carried parser and the "
+    "matcher's fit use theirs outside it. Use DDP, which is what `accelerate launch --multi_gpu` does"
 )
 
 
@@ -46,86 +51,92 @@ class SemanticGraphOutput(SequenceClassifierOutput):
     pair_attention: Tensor | None = None  # [batch, node, node]; a row sums to 1 over the other graph's nodes
 
 
-class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel):
+class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     """Classifies or scores a text, or a pair of texts, with their graphs. `SemanticGraphProcessor` makes its inputs."""
 
-    config: SemanticGraphConfig
-    config_class = SemanticGraphConfig
+    config: SemanticGraphAnyEncoderConfig
+    config_class: type[SiftConfigBase] = SemanticGraphAnyEncoderConfig
+    base_model_prefix = "backbone"
     accepts_loss_kwargs = False  # the loss is a batch's mean; the Trainer must scale it for gradient accumulation
-    _keep_in_fp32_modules_strict = ["parser.*.weight", "parser.*.bias"]  # noqa: RUF012
+    supports_gradient_checkpointing = True
+    _supports_sdpa = _supports_flash_attn = _supports_flex_attn = True  # the encoder refuses what it lacks
+    _no_split_modules = ["GraphEncoder", "FusionHead", "PlainHead", "Matcher", "CarriedParser"]  # noqa: RUF012
+    _keep_in_fp32_modules_strict = [r"parser\.*weight", r"parser\.*bias"]  # noqa: RUF012
     _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold"]  # noqa: RUF012
+    _has_trained = False
 
-    def __init__(self, config: SemanticGraphConfig) -> None:
+    def __init__(self, config: SiftConfigBase) -> None:
         config.check()
         super().__init__(config)
         if config.has_encoder:
-            self.roberta = RobertaModel(config, add_pooling_layer=False)
+            self.add_module(self.base_model_prefix, self._build_backbone())
         else:
             self._keys_to_ignore_on_load_unexpected = [".*"]
         if config.has_graph_layers:
-            self.graph_encoder = GraphEncoder(config)
-        if config.has_graph_layers or config.sift_variant == "hidden":
-            self.fusion_head = FusionHead(config)
-        if config.has_plain_classifier:
-            self.classifier = RobertaClassificationHead(config)
-        if config.has_matcher:
-            self.matcher = Matcher(config.num_labels)
+            self.graph_encoder = GraphEncoder(config, self.make_graph_layer)
+        heads = _predicting_heads(config)
+        self._head_names = [head.attribute for head in heads]
+        for head in filter(None, (config.variant.training_head, *heads)):
+            self.add_module(head.attribute, head(config))
         if config.graph_matching:
-            self.mix = Mix()
-        self.marks = Marks(config.hidden_size) if config.has_marks else None
+            self.matcher, self.mix = Matcher(config), Mix()
+        self.marks = Marks(self.get_input_embeddings().weight.shape[1]) if config.has_marks else None
         self.parser: CarriedParser | None = None
         if config.parser_config:
             self._carry(CarriedParser.from_config_dict(config.parser_config))
-        self._name_remote_code()
+        self.name_remote_code()
         self.post_init()
         self.train()
+
+    def make_graph_layer(self, width: int, num_relations: int) -> nn.Module | None:
+        """Override this to use a PyG layer of your own, from `width` to `width`, in place of `config.graph_layer`.
+
+        It is called as `layer(x, edge_index)`, and with `edge_type` too if it takes that.
+        """
+        return None
+
+    def _build_backbone(self) -> nn.Module:
+        return build_backbone(self.config)
+
+    @property
+    def base_model(self) -> Any:
+        """The bare encoder, even where it is held inside its architecture's own classifier."""
+        return getattr(self, self.base_model_prefix).base_model if self.config.has_encoder else self
+
+    def get_input_embeddings(self) -> Any:
+        return self.base_model.get_input_embeddings() if self.config.has_encoder else None
+
+    def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> nn.Embedding:
+        return self.base_model.resize_token_embeddings(*args, **kwargs)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         if self.config.encoder_mode != "finetune":  # here, because `from_pretrained` unfreezes what it loads
-            self.roberta.eval().requires_grad_(False)
+            getattr(self, self.base_model_prefix).eval().requires_grad_(False)
         if self.config.graph_matching:  # it is fitted apart, and has no part in the training loss
             self.matcher.requires_grad_(False)
         return self
 
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, GroupedRGCNConv | GroupedGATConv | PyGLinear):
-            for name, weight in module.named_parameters(recurse=False):
-                bound = 0.0 if name == "bias" else (6 / sum(weight.shape[-2:])) ** 0.5  # Glorot, as in PyG
-                init.uniform_(weight, -bound, bound)
-        elif isinstance(module, Biaffine):
-            init.normal_(module.weight, std=self.config.initializer_range)
-        elif isinstance(module, Marks):
-            init.normal_(module.weight, std=_MARKS_DEVIATION)
-        elif isinstance(module, Matcher):
-            init.zeros_(module.weight)
-            init.zeros_(module.bias)
-        elif isinstance(module, Mix):
-            init.ones_(module.encoder_weight)
-            init.zeros_(module.matcher_weight)
-        else:
+        if not initialise_weights(module, self.config, self._silent_weights()):
             super()._init_weights(module)
 
-    def _name_remote_code(self) -> None:
-        """Saving copies this file and all that it imports; these entries tell the Auto classes what is where."""
-        classes: dict[str, type] = {
-            "AutoConfig": SemanticGraphConfig,
-            "AutoModel": RobertaForSemanticGraphClassification,
-            "AutoModelForSequenceClassification": RobertaForSemanticGraphClassification,
-            "AutoProcessor": SemanticGraphProcessor,
-        }
-        self.config.auto_map = {name: _reference(cls) for name, cls in classes.items()}
-        self.config.custom_pipelines = {
-            "text-classification": {
-                "impl": _reference(SemanticGraphPipeline),
-                "pt": ["AutoModelForSequenceClassification"],
-            }
-        }
+    def _silent_weights(self) -> list[nn.Module]:
+        """Beside a classifier's own head these start at zero, so that the model starts with that one's logits."""
+        if not self.config.keeps_head:
+            return []
+        added = self._head_names if self.config.has_stock_head else self._head_names[1:]
+        return [self.marks, *(getattr(self, name).out_proj for name in added)]
+
+    def initialize_weights(self) -> None:
+        super().initialize_weights()
+        for module in self.modules():
+            initialise_own_layer(module, self.make_graph_layer)
 
     def set_parser(self, parser: Any) -> None:
         """Carry a frozen copy of a biaffine parser, so that the saved model takes raw text. `None` removes it."""
         carried = None if parser is None else CarriedParser.copy_of(parser).to(self.device)
-        if self.config.sift_variant == "hidden" and self.parser is not None:
+        if self.config.variant.reads_parser_states and self.parser is not None:
             if carried is None or carried.fingerprint != self.parser.fingerprint:
                 raise InputError("the hidden variant's weights fit the states of its own parser, and of no other")
             return
@@ -137,9 +148,9 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
 
     def _carry(self, parser: CarriedParser | None) -> None:
         self.parser = parser
-        if parser is not None and self.config.sift_variant == "hidden":
+        if parser is not None and self.config.variant.reads_parser_states:
             self.parser_projection = nn.Linear(parser.config.encoder_config.hidden_size, self.config.graph_dim)
-            self.parser_projection.to(self.fusion_head.out_proj.weight)
+            self.parser_projection.to(self.get_input_embeddings().weight)
 
     def card(self, repo_id: str) -> ModelCard:
         return model_card(self.config, repo_id)
@@ -159,89 +170,168 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         output_pair_attention: bool = False,
         match_evidence: Tensor | None = None,
         match_marks: Tensor | None = None,
-    ) -> SemanticGraphOutput:
-        """The graph, match and character tensors are padded at the end with rows of -1. A pair's two texts share them.
+        token_type_ids: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        encoder_logits: Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
+        return_dict: bool | None = None,
+    ) -> Any:
+        """The graph, match and character tensors are padded at the end with rows of -1. A pair's texts share them.
 
         Args:
-            input_ids, attention_mask: [batch, wordpiece]
+            input_ids, attention_mask, token_type_ids: [batch, wordpiece]
+            inputs_embeds: [batch, wordpiece, embedding], in place of `input_ids`.
             graph_nodes: [batch, node, 3]: first wordpiece, one past the last, and which text (0 or 1).
             graph_edges: [batch, edge, 3]: source node, target node, relation id.
             graph_concepts: [batch, piece, 2]: an unanchored node, and a token id of its concept.
-            labels: [batch] class ids or scores, or [batch, label] zeros and ones.
-            text_characters: [batch, character, 2]: a code point, and which text. For the hidden variant's parser.
-            encoder_states, parser_states: What `embed` and `pool_parser_states` give, if computed beforehand.
             match_evidence: [batch, feature, 2]: a feature of the matcher's, and its count.
             match_marks: [batch, mark, 2]: a wordpiece's position, and a mark on it.
+            labels: [batch] class ids or scores, or [batch, label] zeros and ones.
+            text_characters: [batch, character, 2]: a code point, and which text. For the hidden variant's parser.
+            encoder_states, encoder_logits, parser_states: What `encode` and `pool_parser_states` gave beforehand.
+            output_hidden_states, output_attentions: The encoder's.
         """
-        config, graphs = self.config, None
-        trains_light = self.training and config.sift_variant == "light"
-        if trains_light and labels is None:
-            raise InputError(_NO_LABELS)
-        predicts_from_graphs = config.has_graph_layers and not config.has_plain_classifier
-        reads_graphs = predicts_from_graphs or trains_light or output_node_states or output_pair_attention
-        if reads_graphs and not config.has_graph_layers:
-            raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
-        if reads_graphs and (graph_nodes is None or graph_edges is None):
-            raise InputError(_NO_GRAPHS)
-        if (config.has_matcher and match_evidence is None) or (config.has_marks and match_marks is None):
-            raise InputError(_NO_GRAPHS)
-        if not config.has_encoder:
-            logits = self.matcher(match_evidence)
-            return SemanticGraphOutput(loss=None if labels is None else self.loss(logits, labels), logits=logits)
+        config = self.config
+        training_head = config.variant.training_head if self.training else None
+        shows_nodes = output_node_states or output_pair_attention
+        reads_nodes = shows_nodes or bool(training_head) or (config.has_graph_layers and config.needs_graphs)
+        self._check_inputs(reads_nodes, graph_nodes, graph_edges, match_evidence, match_marks, labels)
 
-        if encoder_states is None:
-            if input_ids is None:
-                raise InputError("this model needs input_ids")
-            nodes = graph_nodes if reads_graphs else None
-            encoder_states = self.embed(input_ids, attention_mask, nodes, graph_concepts, match_marks)
-        states = encoder_states.to(self.dtype)
-        first_token = states[:, 0]
-        if reads_graphs and graph_nodes is not None:
+        # Encode.
+        encoded, features = Encoded(encoder_states, encoder_logits), Features(match_evidence=match_evidence)
+        if config.has_encoder:
+            if encoder_states is None:
+                encoded = self.encode(
+                    input_ids,
+                    attention_mask,
+                    graph_nodes if reads_nodes else None,
+                    graph_concepts,
+                    match_marks=match_marks,
+                    token_type_ids=token_type_ids,
+                    inputs_embeds=inputs_embeds,
+                    output_hidden_states=_or_default(output_hidden_states, config.output_hidden_states),
+                    output_attentions=_or_default(output_attentions, config.output_attentions),
+                )
+            # Not `self.dtype`, which looks for parameters: a replica of `nn.DataParallel` has none.
+            states = encoded.states.to(self.get_input_embeddings().weight.dtype)
+            features = features._replace(first_token=states[:, 0])
+
+        # The graph step.
+        graphs = None
+        if reads_nodes and graph_nodes is not None:
             graphs = self.graph_encoder(states[:, 1:], graph_nodes[..., 2], graph_edges)
-
-        if config.has_plain_classifier:
-            logits = self.classifier(states[:, :1])
-        elif graphs is not None:
-            logits = self.fusion_head(first_token, graphs.pooled)
-        else:
+            features = features._replace(text_vectors=graphs.pooled)
+        elif config.variant.reads_parser_states:
             pooled = self.pool_parser_states(text_characters) if parser_states is None else parser_states
-            logits = self.fusion_head(first_token, self.parser_projection(pooled.to(self.dtype)).relu())
-        # The encoder trains on its own logits. Trained on top of the matcher's, it would learn only to overrule them.
-        if config.graph_matching and not self.training:
-            logits = self.mix(logits, self.matcher(match_evidence))
+            features = features._replace(text_vectors=self.parser_projection(pooled.to(states.dtype)).relu())
 
+        # The heads.
+        logits = self._classify(features, encoded.logits)
         loss = None if labels is None else self.loss(logits, labels)
-        if trains_light and graphs and loss is not None and labels is not None:
-            loss = loss.lerp(self.loss(self.fusion_head(first_token, graphs.pooled), labels), config.graph_loss_weight)
-        return SemanticGraphOutput(
+        if training_head and loss is not None and labels is not None:
+            graph_loss = self.loss(getattr(self, training_head.attribute)(features), labels)
+            loss = loss.lerp(graph_loss.to(loss.device), config.graph_loss_weight)
+
+        output = SemanticGraphOutput(
             loss=loss,
             logits=logits,
+            hidden_states=encoded.hidden_states,
+            attentions=encoded.attentions,
             node_states=graphs.node_states if graphs and output_node_states else None,
             pair_attention=graphs.pair_attention if graphs and output_pair_attention else None,
         )
+        return output if _or_default(return_dict, config.return_dict) else output.to_tuple()
 
-    def embed(
+    def _check_inputs(self, reads_nodes: bool, nodes: Any, edges: Any, evidence: Any, marks: Any, labels: Any) -> None:
+        config = self.config
+        if type(self).__name__.startswith("FSDP"):  # `fully_shard` renames the class
+            raise InputError(NO_FSDP)
+        if self.training and config.variant.training_head and labels is None:
+            raise InputError(_NO_LABELS)
+        if reads_nodes and not config.has_graph_layers:
+            raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
+        if self.training and config.graph_matching and not self._has_trained:
+            self._has_trained = True
+            if not self.matcher.weight.any():
+                logger.warning(_NO_MATCHER)
+        needed = [(reads_nodes, nodes), (reads_nodes, edges), (config.has_matcher, evidence), (config.has_marks, marks)]
+        if any(is_needed and given is None for is_needed, given in needed):
+            raise InputError(_NO_GRAPHS)
+
+    def _classify(self, features: Features, stock_logits: Tensor | None) -> Tensor:
+        parts = [getattr(self, name)(features) for name in self._head_names]
+        if stock_logits is not None:
+            parts.append(stock_logits)
+        logits = sum((part.to(parts[0]) for part in parts[1:]), start=parts[0])
+        # The encoder trains on its own logits. Trained on top of the matcher's, it would learn only to overrule them.
+        if self.config.graph_matching and not self.training:
+            return self.mix(logits, self.matcher(features))
+        return logits
+
+    def encode(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         graph_nodes: Tensor | None = None,
         graph_concepts: Tensor | None = None,
+        *,
         match_marks: Tensor | None = None,
-    ) -> Tensor:
-        """All that the heads take from the encoder: the first token, then each node. [batch, 1 + node, hidden]"""
-        config, embeddings = self.config, self.roberta.get_input_embeddings()
-        states = embeddings(input_ids)
-        if self.marks is not None:
-            states = states + self.marks(match_marks, input_ids.shape[1])
+        token_type_ids: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        **outputs: bool,
+    ) -> Encoded:
+        """All that the heads take from the encoder. Its `states` are the first token's, then each node's."""
+        if (input_ids is None) == (inputs_embeds is None):
+            raise InputError("give input_ids or inputs_embeds, and not both")
+        config, table = self.config, self.get_input_embeddings()
+        # Looked up once, since each lookup makes a gradient as large as the whole table.
+        words = table(input_ids) if inputs_embeds is None else inputs_embeds
+        encoded = Encoded(widened(words, config.hidden_size))
         if config.encoder_mode != "static":
-            mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-            states = self._encode(input_ids, states, mask)
+            inputs = {
+                "inputs_embeds": words
+                if self.marks is None
+                else words + self.marks(match_marks, words.shape[1]).to(words),
+                "attention_mask": words.new_ones(words.shape[:2]).long() if attention_mask is None else attention_mask,
+                "token_type_ids": token_type_ids,
+                "position_ids": self._position_ids(input_ids),
+            }
+            encoded = self._run_encoder({name: value for name, value in inputs.items() if value is not None}, outputs)
+        first_token = encoded.states[:, :1]
         if graph_nodes is None:
-            return states[:, :1]
-        nodes = average_wordpieces(embeddings(input_ids) if config.sift_variant == "parallel" else states, graph_nodes)
+            return encoded._replace(states=first_token)
+        pieces = widened(words, config.hidden_size) if config.variant.has_static_nodes else encoded.states
+        nodes = average_wordpieces(pieces, graph_nodes.to(pieces.device))
         if graph_concepts is not None and graph_concepts.numel() and config.unaligned_nodes == "concept":
-            nodes = nodes + average_concepts(embeddings, graph_concepts, nodes.shape[1])
-        return torch.cat([states[:, :1], nodes], dim=1)
+            concepts = average_concepts(table, graph_concepts, nodes.shape[1])
+            nodes = nodes + widened(concepts, config.hidden_size).to(nodes.device)
+        return encoded._replace(states=torch.cat([first_token, nodes.to(first_token.device)], dim=1))
+
+    def embed(self, *args: Any, **kwargs: Any) -> Tensor:
+        """The `states` of `encode`: [batch, 1 + node, hidden]."""
+        return self.encode(*args, **kwargs).states
+
+    def _position_ids(self, input_ids: Tensor | None) -> Tensor | None:
+        return None
+
+    def _run_encoder(self, inputs: dict[str, Tensor], outputs: dict[str, bool]) -> Encoded:
+        backbone, has_head = getattr(self, self.base_model_prefix), self.config.has_stock_head
+        asked = {name: True for name, wanted in outputs.items() if wanted}
+
+        def run(**part: Tensor) -> Encoded:
+            # A stock classifier gives its last states only among all of them.
+            output = backbone(**part, **({"output_hidden_states": has_head} | asked), return_dict=True)
+            return Encoded(
+                output.hidden_states[-1] if has_head else output.last_hidden_state,
+                output.logits if has_head else None,
+                output.hidden_states if "output_hidden_states" in asked else None,
+                output.attentions if "output_attentions" in asked else None,
+            )
+
+        # On a GPU, more and smaller calls can be slower.
+        in_chunks = _or_default(self.config.chunk_by_length, inputs["inputs_embeds"].device.type == "cpu")
+        return encode_in_chunks(run, inputs) if in_chunks and not asked else run(**inputs)
 
     def pool_parser_states(self, text_characters: Tensor | None) -> Tensor:
         """The hidden variant's vector for each text: [batch, text, the parser's hidden size]."""
@@ -256,29 +346,45 @@ class RobertaForSemanticGraphClassification(PushWithCard, RobertaPreTrainedModel
         ]
         return self.parser.pool(texts).unflatten(0, (-1, self.config.num_texts))
 
-    def _encode(self, input_ids: Tensor, embeddings: Tensor, attention_mask: Tensor) -> Tensor:
-        chunk = self.config.chunk_by_length
-        # On a GPU, more and smaller calls can be slower, and a number of calls that differs between ranks hangs FSDP.
-        if chunk or (chunk is None and input_ids.device.type == "cpu"):
-            return encode_in_chunks(self.roberta, input_ids, embeddings, attention_mask)
-        positions = self.roberta.embeddings.create_position_ids_from_input_ids(input_ids, self.config.pad_token_id)
-        output = self.roberta(inputs_embeds=embeddings, position_ids=positions, attention_mask=attention_mask)
-        return output.last_hidden_state
-
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
-        if self.config.problem_type is None:  # as transformers' own classifiers guess it
-            kind = "multi_label_classification" if labels.is_floating_point() else "single_label_classification"
-            self.config.problem_type = "regression" if self.config.num_labels == 1 else kind
-        logits = logits.float()
-        if self.config.problem_type == "regression":
-            return functional.mse_loss(logits, labels.view_as(logits).float())
-        if self.config.problem_type == "multi_label_classification":
-            return functional.binary_cross_entropy_with_logits(logits, labels.float())
-        return functional.cross_entropy(logits, labels.view(-1))
+        config = self.config
+        if config.num_labels == 1 or config.problem_type in ("regression", "multi_label_classification"):
+            labels = labels.float().view_as(logits)
+        return ForSequenceClassificationLoss(labels, logits.float(), config)
 
 
-def _reference(cls: type) -> str:
-    return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
+class RobertaForSemanticGraphClassification(SemanticGraphForSequenceClassification, RobertaPreTrainedModel):
+    """The same model over RoBERTa or XLM-R, with a flat config and the weights' names of RoBERTa's own classes."""
+
+    config: SemanticGraphConfig
+    config_class = SemanticGraphConfig
+    base_model_prefix = "roberta"
+
+    def _build_backbone(self) -> nn.Module:
+        return RobertaModel(self.config, add_pooling_layer=False)
+
+    def _position_ids(self, input_ids: Tensor | None) -> Tensor | None:
+        """RoBERTa gives padding no position, wherever it stands."""
+        if input_ids is None:
+            return None
+        return self.roberta.embeddings.create_position_ids_from_input_ids(input_ids, self.config.pad_token_id)
 
 
-RobertaForSemanticGraphClassification.register_for_auto_class("AutoModel")
+def _predicting_heads(config: SiftConfigBase) -> list[type[Head]]:
+    """Our heads whose logits add up to the prediction, with those of a stock head if the encoder has one."""
+    head = config.variant.head
+    if config.has_stock_head:
+        return [] if head is PlainHead and config.encoder_mode == "finetune" else [head]
+    return [PlainHead, head] if config.keeps_head and head is not PlainHead else [head]
+
+
+def model_class_for(config: SiftConfigBase) -> type[SemanticGraphForSequenceClassification]:
+    is_roberta = isinstance(config, SemanticGraphConfig)
+    return RobertaForSemanticGraphClassification if is_roberta else SemanticGraphForSequenceClassification
+
+
+def _or_default(given: bool | None, default: bool) -> bool:
+    return default if given is None else given
+
+
+SemanticGraphForSequenceClassification.register_for_auto_class("AutoModel")

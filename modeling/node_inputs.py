@@ -17,7 +17,13 @@ def average_concepts(embeddings: nn.Embedding, graph_concepts: Tensor, num_nodes
     return masked_mean(embeddings(pieces.clamp(min=0)), owners[:, None, :] == nodes[:, None])
 
 
+def widened(embeddings: Tensor, hidden_size: int) -> Tensor:
+    """With zeros, for an encoder such as ELECTRA, whose word embeddings are narrower than its states."""
+    missing = hidden_size - embeddings.shape[-1]
+    return nn.functional.pad(embeddings, (0, missing)) if missing else embeddings
+
+
 def masked_mean(vectors: Tensor, members: Tensor) -> Tensor:
     """[batch, item, width], and which items each group has, [batch, group, item] → [batch, group, width]"""
-    weights = members.to(vectors.dtype)
+    weights = members.to(vectors)
     return weights / weights.sum(-1, keepdim=True).clamp(min=1) @ vectors

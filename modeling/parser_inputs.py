@@ -47,6 +47,10 @@ class WordEncoder:
         self._closing = special[len(self._opening) :]
         self.pieces = lru_cache(maxsize=100_000)(self._pieces)
 
+    def __reduce__(self) -> tuple[type, tuple[Tokenizer, int]]:
+        """A data loader's workers get a pickled copy on macOS and Windows, and the cache cannot be pickled."""
+        return type(self), (self._tokenizer, self._max_wordpieces)
+
     def _pieces(self, word: str) -> list[int]:
         # The space marks a word's start for byte-level tokenizers. Others erase some words, such as control characters.
         pieces = self._tokenizer.encode(" " + plain_spelling(word), add_special_tokens=False).ids

@@ -31,29 +31,30 @@ class SemanticGraphPipeline(TextClassificationPipeline):
     def _sanitize_parameters(
         self, function_to_apply: Any = None, top_k: Any = "", **options: Any
     ) -> tuple[Any, Any, Any]:
-        # Padding and truncation always happen, as in training.
-        if unknown := sorted(options.keys() - {"padding", "truncation"}):
-            raise InputError(f"the pipeline takes no {', '.join(unknown)}; the model's config sets max_seq_length")
-        return super()._sanitize_parameters(function_to_apply, top_k)
+        lengths = {name: options.pop(name) for name in ("padding", "truncation", "max_length") if name in options}
+        if options:
+            raise InputError(f"the pipeline takes no {', '.join(sorted(options))}")
+        _, forward_params, postprocess_params = super()._sanitize_parameters(function_to_apply, top_k)
+        return lengths, forward_params, postprocess_params
 
-    def preprocess(self, inputs: Any, **_: Any) -> BatchEncoding:
-        return self.featurise([inputs])
+    def preprocess(self, inputs: Any, **lengths: Any) -> BatchEncoding:
+        return self.featurise([inputs], **lengths)
 
     def get_iterator(
         self,
         inputs: Iterable[Any],
         num_workers: int,
         batch_size: int,
-        _: Any,
+        preprocess_params: Any,
         forward_params: Any,
         postprocess_params: Any,
     ) -> Iterator[Any]:
         # The stock batching would parse one text at a time, and pad with zeros, which are real edges.
         for batch in batched(inputs, batch_size):
-            for logits in self.forward(self.featurise(batch), **forward_params)["logits"]:
+            for logits in self.forward(self.featurise(batch, **preprocess_params), **forward_params)["logits"]:
                 yield self.postprocess({"logits": logits[None]}, **postprocess_params)
 
-    def featurise(self, inputs: list[Any]) -> BatchEncoding:
+    def featurise(self, inputs: list[Any], **lengths: Any) -> BatchEncoding:
         examples = [self._as_example(item) for item in inputs]
         names = list(_GRAPH_OF)[: self.model.config.num_texts]
         columns = {name: [example[name] for example in examples] for name in names}
@@ -64,7 +65,7 @@ class SemanticGraphPipeline(TextClassificationPipeline):
                 columns[_GRAPH_OF[name]] = [
                     example.get(_GRAPH_OF[name]) or parsed[example[name]] for example in examples
                 ]
-        return self.processor(**columns, return_tensors="pt")
+        return self.processor(**columns, **lengths, return_tensors="pt")
 
     def _as_example(self, item: Any) -> Mapping[str, Any]:
         example = item if isinstance(item, Mapping) else {"text": item}

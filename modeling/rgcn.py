@@ -30,6 +30,11 @@ class GroupedEdges:
             used, counts = used.new_zeros(1), counts.new_zeros(1)
         return cls(sources, groups, keys % stride, sizes[:, None], used, counts.tolist())
 
+    @property
+    def edge_index(self) -> Tensor:
+        """As PyG's layers take it: [2, edge]."""
+        return torch.stack([self.sources, self.targets[self.groups]])
+
 
 class GroupedRGCNConv(RGCNConv):
     """`Σ_r mean_j W_r h_j + W_0 h_i + b` (Schlichtkrull et al. 2018), with `RGCNConv`'s parameters and results.

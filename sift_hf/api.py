@@ -1,4 +1,4 @@
-"""The public interface. Importing it also tells the Auto classes of transformers about our model."""
+"""The public interface. Importing it also tells the Auto classes of transformers about our models."""
 
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
 
@@ -10,7 +10,7 @@ from .modeling.collator import SemanticGraphCollator
 from .modeling.configuration_sift import SemanticGraphConfig
 from .modeling.errors import InputError
 from .modeling.graph import Graph
-from .modeling.modeling_sift import RobertaForSemanticGraphClassification
+from .modeling.modeling_sift import RobertaForSemanticGraphClassification, SemanticGraphForSequenceClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser
 from .preprocessing.columns.encoder_states import add_encoder_states
@@ -26,6 +26,7 @@ __all__ = [
     "RobertaForSemanticGraphClassification",
     "SemanticGraphCollator",
     "SemanticGraphConfig",
+    "SemanticGraphForSequenceClassification",
     "SemanticGraphProcessor",
     "add_encoder_states",
     "add_graphs",
@@ -41,7 +42,9 @@ __all__ = [
     "to_pyg",
 ]
 
-AutoConfig.register(SemanticGraphConfig.model_type, SemanticGraphConfig, exist_ok=True)
-AutoModel.register(SemanticGraphConfig, RobertaForSemanticGraphClassification, exist_ok=True)
-AutoModelForSequenceClassification.register(SemanticGraphConfig, RobertaForSemanticGraphClassification, exist_ok=True)
-AutoProcessor.register(SemanticGraphConfig, SemanticGraphProcessor, exist_ok=True)
+for _model_class in (SemanticGraphForSequenceClassification, RobertaForSemanticGraphClassification):
+    _config_class = _model_class.config_class
+    AutoConfig.register(_config_class.model_type, _config_class, exist_ok=True)
+    AutoModel.register(_config_class, _model_class, exist_ok=True)
+    AutoModelForSequenceClassification.register(_config_class, _model_class, exist_ok=True)
+    AutoProcessor.register(_config_class, SemanticGraphProcessor, exist_ok=True)

@@ -12,11 +12,11 @@ from tqdm.auto import tqdm
 
 from .modeling.batching import batched
 from .modeling.collator import SemanticGraphCollator
-from .modeling.configuration_sift import SemanticGraphConfig
+from .modeling.configuration_sift import read_config
 from .modeling.errors import InputError, first_line, loading
-from .modeling.modeling_sift import RobertaForSemanticGraphClassification
+from .modeling.modeling_sift import model_class_for
 from .modeling.processing_sift import SemanticGraphProcessor
-from .parsers import load_parser
+from .parsers import load_parser, on_device
 from .preprocessing.columns.access import graph_column
 from .preprocessing.columns.graphs import add_graphs
 from .preprocessing.columns.inputs import encode
@@ -24,9 +24,9 @@ from .preprocessing.columns.inputs import encode
 
 def load_finetuned(name: str) -> tuple[Any, SemanticGraphProcessor]:
     with loading(f"the model {name}"):
-        if not SemanticGraphConfig.from_pretrained(name).is_finetuned:
+        if not (config := read_config(name)).is_finetuned:
             raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
-        return RobertaForSemanticGraphClassification.from_pretrained(name), SemanticGraphProcessor.from_pretrained(name)
+        return model_class_for(config).from_pretrained(name), SemanticGraphProcessor.from_pretrained(name)
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -75,4 +75,4 @@ def with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_name
         raise InputError(
             f"this model carries no parser: give --parser as in training, or a file with {' and '.join(columns)}"
         )
-    return add_graphs(table, parser, text_columns)
+    return add_graphs(table, on_device(parser, model.device), text_columns)

@@ -58,6 +58,11 @@ def load_parser(
     raise InputError(f"there is no parser {name!r}: give dm, a folder, a Hub id, amrlib:DIR, spacy:NAME or graph files")
 
 
+def on_device(parser: Any, device: Any) -> Any:
+    """Graph files and spaCy have no device."""
+    return parser.to(device) if hasattr(parser, "to") else parser
+
+
 def describe_parser(names: Sequence[str] | None) -> str:
     """A parser's source, for a card."""
     return (

@@ -1,1 +1,3 @@
 """The `datasets.map` steps: graphs, inputs, labels and frozen states."""
+
+from .access import *  # noqa: F403

@@ -34,10 +34,14 @@ def add_encoder_states(
     if not all(isinstance(split, Dataset) for split in splits.values()):
         raise InputError("a stream cannot keep states; train on it as it is, and the model encodes each batch")
     digest = hashlib.sha256(json.dumps([_STATES_VERSION, getattr(model.parser, "fingerprint", None)]).encode())
-    for tensor in model.roberta.state_dict().values():
+    for tensor in getattr(model, model.base_model_prefix).state_dict().values():
         digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
     compute = partial(_compute_states, model, processor.tokenizer.pad_token_id)
-    names = ["encoder_states", *["parser_states"] * (model.config.sift_variant == "hidden")]
+    names = ["encoder_states"]
+    if model.config.has_stock_head:
+        names.append("encoder_logits")
+    if model.config.variant.reads_parser_states:
+        names.append("parser_states")
     added = {}
     for name, split in splits.items():
         if missing := set(processor.model_input_names) - set(split.column_names):
@@ -69,8 +73,11 @@ def _compute_states(model: Any, pad_token_id: int, batch: Mapping[str, list[Any]
     inputs = {name: tensor.to(model.device) for name, tensor in pad_inputs(batch, pad_token_id).items()}
     characters = inputs.pop("text_characters", None)
     nodes = batch.get("graph_nodes") or [[]] * len(batch["input_ids"])
-    rows = zip(model.embed(**inputs), nodes, strict=True)
+    encoded = model.encode(**inputs)
+    rows = zip(encoded.states, nodes, strict=True)
     states = {"encoder_states": [_to_bytes(vectors[: 1 + len(real)]) for vectors, real in rows]}
+    if encoded.logits is not None:
+        states["encoder_logits"] = list(map(_to_bytes, encoded.logits))
     if characters is not None:
         states["parser_states"] = list(map(_to_bytes, model.pool_parser_states(characters)))
     return states

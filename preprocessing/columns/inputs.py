@@ -29,6 +29,7 @@ _ENCODING_VERSION = 1
 _INPUT_FEATURES = {
     "input_ids": List(Value("int32")),
     "attention_mask": List(Value("int8")),
+    "token_type_ids": List(Value("int8")),
     "truncated": Value("bool"),
     **dict.fromkeys(ROW_WIDTHS, List(List(Value("int32")))),
 }
@@ -146,7 +147,7 @@ def _encode_split(split: Split, encoder: RowEncoder) -> Split:
     identity = [
         [_ENCODING_VERSION, split._fingerprint, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
-        [encoder.input_names, config.graph_control],
+        [encoder.input_names, config.graph_control, config.follows_authors, config.adds_prefix_space],
         _tokenizer_identity(processor),
     ]
     return split.with_format(None).map(encoder, **options, new_fingerprint=Hasher.hash(repr(identity)), desc="Encoding")

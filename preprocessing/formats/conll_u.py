@@ -45,7 +45,7 @@ def _read_sentence(text: str | None, rows: list[str]) -> tuple[str, Graph]:
     if text is None:
         glued = [(token["misc"] or {}).get("SpaceAfter") == "No" for token, _ in surface]
         text = "".join(
-            token["form"] + " " * (not glue) for (token, _), glue in zip(surface, glued, strict=True)
+            token["form"] + ("" if glue else " ") for (token, _), glue in zip(surface, glued, strict=True)
         ).strip()
     check_text(text)
     edges = [(word["head"] - 1, word["id"] - 1, word["deprel"]) for word in words if word["head"] > 0]

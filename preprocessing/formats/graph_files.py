@@ -1,7 +1,7 @@
 """Read a graph bank in any supported format."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...modeling.errors import InputError, excerpt
@@ -12,6 +12,19 @@ from .conll_u import read_conllu
 from .mrp import read_mrp
 from .redwoods import is_profile, read_redwoods
 from .sdp import is_sdp_row, read_sdp
+
+
+def _is_numbered_row(line: str) -> bool:
+    return line[0].isdigit() and "\t" in line
+
+
+# Each format's test of a file's first line that is no comment, and its reader. The first that fits is used.
+FORMATS: dict[str, tuple[Callable[[str], bool], Callable[[Path], Iterator[tuple[str, Graph]]]]] = {
+    "SDP": (lambda line: _is_numbered_row(line) and is_sdp_row(line.split("\t")), read_sdp),
+    "MRP": (lambda line: line.startswith("{"), read_mrp),
+    "CoNLL-U": (_is_numbered_row, read_conllu),
+    "PENMAN": (lambda line: line.startswith("("), read_penman),
+}
 
 
 def read_graphs(path: str | os.PathLike[str]) -> Iterator[tuple[str, Graph]]:
@@ -25,12 +38,10 @@ def read_graphs(path: str | os.PathLike[str]) -> Iterator[tuple[str, Graph]]:
     if path.is_dir():
         raise InputError(f"{path} is a folder, but not a Redwoods profile: name the graph files in it")
     for number, line in enumerate(map(str.strip, read_lines(path)), start=1):
-        if line.startswith("{"):
-            return read_mrp(path)
-        if line.startswith("("):
-            return read_penman(path)
-        if line[:1].isdigit() and "\t" in line:
-            return read_sdp(path) if is_sdp_row(line.split("\t")) else read_conllu(path)
         if line and not line.startswith("#"):
-            raise InputError(f"{path}, line {number}: {excerpt(line)} is not SDP, MRP, CoNLL-U or PENMAN")
+            for starts_a_file, read in FORMATS.values():
+                if starts_a_file(line):
+                    return read(path)
+            *names, last = FORMATS
+            raise InputError(f"{path}, line {number}: {excerpt(line)} is not {', '.join(names)} or {last}")
     raise InputError(f"{path} holds no graphs")

@@ -22,7 +22,7 @@ class AmrlibParser:
     batch_size = 32  # texts between two writes to the cache: what an interruption can lose
 
     def __init__(self, folder: Path) -> None:
-        self._amrlib = import_extra("amrlib", "amr", "Parsing AMR")
+        import_extra("amrlib", "amr", "Parsing AMR")
         if not (folder / "amrlib_meta.json").is_file():
             raise InputError(f"{folder} is not an amrlib model: it has no amrlib_meta.json (see docs/graphs.md)")
         self._folder = folder
@@ -30,6 +30,9 @@ class AmrlibParser:
         self._model: Any = None
         self.fingerprint = f"amrlib1-{content_hash([folder])}"
         self.sentences = self.failures = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_model": None}
 
     def to(self, device: Any) -> Self:
         self._options, self._model = {"device": str(device)}, None
@@ -53,7 +56,9 @@ class AmrlibParser:
         if not sentences:
             return []
         if self._model is None:  # loaded late: a run that the cache serves needs no model
-            self._model = self._amrlib.load_stog_model(str(self._folder), **self._options)
+            self._model = import_extra("amrlib", "amr", "Parsing AMR").load_stog_model(
+                str(self._folder), **self._options
+            )
         # A line break or "::" in amrlib's metadata would break the graph.
         return self._model.parse_sents([collapsed(sentence) for sentence in sentences], add_metadata=False)
 

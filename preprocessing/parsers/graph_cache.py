@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
@@ -34,14 +35,14 @@ class CachedParser:
         self.fingerprint: str | None = getattr(parser, "fingerprint", None) or None
         self.batch_size: int = getattr(parser, "batch_size", 1000)
         self.parsed = 0  # texts that the store did not have
-        self._connection: sqlite3.Connection | None = None
+        self._connections: dict[int, sqlite3.Connection] = {}  # by process, as one must not cross a fork
 
     @classmethod
     def of(cls, parser: Parser) -> "CachedParser":
         return parser if isinstance(parser, cls) else cls(parser)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_connection": None}
+        return {**vars(self), "_connections": {}}
 
     def __call__(self, texts: list[str]) -> list[Graph]:
         found = {text: self._read(text) for text in texts}
@@ -79,16 +80,19 @@ class CachedParser:
         )
 
     def _database(self) -> sqlite3.Connection:
-        if self._connection is None and self.fingerprint and datasets.is_caching_enabled():
+        if os.getpid() not in self._connections:
+            self._connections[os.getpid()] = self._open()
+        return self._connections[os.getpid()]
+
+    def _open(self) -> sqlite3.Connection:
+        if self.fingerprint and datasets.is_caching_enabled():
             path = cache_folder() / f"graphs{GRAPH_FORMAT_VERSION}-{text_hash(str(self.fingerprint)).hex()}.sqlite"
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                self._connection = _connect(str(path))
+                return _connect(str(path))
             except (OSError, sqlite3.Error) as error:
                 logger.warning("Cannot use the graph cache %s (%s); going on without it.", path, error)
-        if self._connection is None:
-            self._connection = _connect("")  # a temporary file
-        return self._connection
+        return _connect("")  # a temporary file
 
 
 def _connect(path: str) -> sqlite3.Connection:

@@ -76,7 +76,8 @@ class DelimitedFile:
                 try:
                     widths.extend(len(cells) for _, cells in split(sample, delimiter))
                 except InputError:  # the sample may end inside a quoted cell
-                    widths += [0] * (len(sample) < _SAMPLE_LINES or len(widths) < 10) * len(sample)
+                    if len(sample) < _SAMPLE_LINES or len(widths) < 10:
+                        widths += [0] * len(sample)
                 # Titles may stand above the header, but the header itself must fit.
                 common = Counter(width for width in widths if width > 1 and width in widths[:10])
                 shares.append(max(common.values(), default=0) / max(len(widths), 1))

@@ -5,11 +5,11 @@ from typing import Any
 
 from ..jobs.flags import option
 from ..modeling.errors import InputError
+from ..modeling.variants import VARIANTS
 
 DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled")
 PRESETS: dict[str, dict[str, Any]] = {
-    **{variant: {"sift_variant": variant} for variant in ("baseline", "sift", "light", "hidden", "parallel")},
-    "matcher": {"sift_variant": "matcher"},
+    **{variant: {"sift_variant": variant} for variant in VARIANTS},
     "matched": {"graph_matching": True},
     "word-order": {"sift_variant": "matcher", "graph_control": "edgeless"},
     **{control: {"graph_control": control} for control in ("shuffled", "edgeless", "chain")},

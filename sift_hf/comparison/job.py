@@ -1,9 +1,8 @@
-"""`sift-hf compare` and `compare`: train what is missing, then write the results."""
+"""`compare`: train what is missing, then write the results."""
 
 import gc
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any
 
 from ..finetuning.arguments import ARGUMENT_CLASSES
 from ..finetuning.metrics import task_metric
-from ..jobs.flags import from_options, given_options, read_recipe
-from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder
+from ..jobs.flags import from_options, read_recipe
+from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, recorded_settings
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
 from .arguments import ComparisonArguments
@@ -27,12 +26,6 @@ from .wording import Wording
 logger = logging.getLogger(__name__)
 
 COMPARE_CLASSES = (ComparisonArguments, *ARGUMENT_CLASSES)
-
-
-def main(argv: Sequence[str]) -> None:
-    options = given_options(COMPARE_CLASSES, argv, "sift-hf compare")
-    print(Wording(compare(**options)).markdown())
-    print(f"The report is {Path(options['output_dir'], 'report.html')}")
 
 
 def compare(recipe: str | os.PathLike[str] | None = None, /, **options: Any) -> dict[str, Any]:
@@ -56,7 +49,7 @@ class Comparison:
             raise InputError("give --train_sizes or --train_subsample, not both")
         self.seeds, self.best_epoch = list(args.seeds), args.best_epoch
         self.sizes = sorted(args.train_sizes or []) or [options.get("train_subsample")]
-        self.systems = make_systems(args.systems, options)
+        self.systems = make_systems(args.systems, options, _format_in_use(options["output_dir"]))
         first = self.systems[0]
         self.all_rows = len(first.data.splits["train"])
         if (self.sizes[-1] or 0) > self.all_rows:
@@ -134,3 +127,9 @@ class Comparison:
         return {
             system.name: [self.study[system.run_name(size, seed)] for seed in self.seeds] for system in self.systems
         }
+
+
+def _format_in_use(folder: str) -> int | None:
+    """A study goes on with the models that it began with. Runs of format 1 do not name their format."""
+    formats = (settings.get("checkpoint_format", 1) for settings in recorded_settings(folder) if "graphs" in settings)
+    return min(formats, default=None)

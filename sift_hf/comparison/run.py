@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import PrinterCallback, TrainerCallback
 
-from ..finetuning.job import Finetuning
+from ..finetuning.job import Finetuning, prepare_job
 from ..finetuning.metrics import LOWER_IS_BETTER, decide
 from .systems import System
 
@@ -22,10 +22,7 @@ def train_once(
     """`on_pace` gets the seconds that a training example takes, once a few steps have shown it."""
     started = time.monotonic()
     with TemporaryDirectory() as folder:
-        job = Finetuning(system.arguments(seed=seed, train_subsample=size, output_dir=folder))
-        job.load_data()
-        job.add_graphs()
-        job.load_model()
+        job = prepare_job(system.arguments(seed=seed, train_subsample=size, output_dir=folder))
         watcher = _Watcher(job, best_epoch or system.options.get("eval_strategy", "no") != "no", on_pace)
         job.trainer.add_callback(watcher)
         job.trainer.remove_callback(PrinterCallback)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import re
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -15,9 +14,12 @@ from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from ..finetuning.data import TaskData, load_data
 from ..finetuning.model import load_config
 from ..jobs.flags import given_flags
+from ..jobs.shell import split_command
 from ..jobs.studies import model_identity
-from ..modeling.configuration_sift import SemanticGraphConfig, takes_option
+from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, excerpt
+from ..modeling.options import OPTIONS
+from ..modeling.variants import VARIANTS
 from ..parsers import load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from ..preprocessing.columns.labels import label_key
@@ -47,12 +49,14 @@ _LOCATIONS = (
 class System:
     name: str
     options: dict[str, Any]
+    checkpoint_format: int | None = None
 
     def arguments(self, **changes: Any) -> Arguments:
         """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
         fixed = {"do_train": True, "do_eval": True, "eval_strategy": "no", "save_strategy": "no"}
         args = Arguments.from_options({**self.options, **fixed, "logging_strategy": "epoch", **changes})
         args.split_seed = self.options.get("seed", 42)
+        args.checkpoint_format = self.checkpoint_format
         return args
 
     @cached_property
@@ -61,7 +65,7 @@ class System:
         return self.arguments()
 
     @cached_property
-    def config(self) -> SemanticGraphConfig:
+    def config(self) -> SiftConfigBase:
         return load_config(self.args)
 
     @cached_property
@@ -91,8 +95,10 @@ class System:
             settings["graphs"] = getattr(load_parser(args.data.parser, **args.model.hub_options), "fingerprint", None)
         elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
             settings["graphs"] = f"columns-{self._hash(columns)}"
-        elif (self.config.uses_graphs or self.config.sift_variant == "hidden") and not self.config.parser_config:
+        elif (self.config.uses_graphs or self.config.variant.reads_parser_states) and not self.config.parser_config:
             settings["graphs"] = load_parser("dm").fingerprint
+        if "graphs" in settings and self.config.follows_authors:
+            settings["checkpoint_format"] = self.config.format_version
         return settings
 
     def _hash(self, columns: list[str]) -> str:
@@ -115,7 +121,9 @@ class System:
         return stem
 
 
-def make_systems(asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any]) -> list[System]:
+def make_systems(
+    asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any], checkpoint_format: int | None = None
+) -> list[System]:
     """Checked, and with the one that the others are compared with first."""
     if isinstance(asked, Mapping):
         named = [(str(name), _read_changes(str(name), changes)) for name, changes in asked.items()]
@@ -135,7 +143,7 @@ def make_systems(asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
-            system = System(name, taken | changes)
+            system = System(name, taken | changes, checkpoint_format)
             _check(system)
         for other in systems:
             _check_pair(other, system)
@@ -157,7 +165,7 @@ def _read_changes(name: str, changes: Any) -> dict[str, Any]:
     with at(f"system {excerpt(name)}"):
         if isinstance(changes, str):
             try:
-                changes = given_flags(ARGUMENT_CLASSES, shlex.split(changes))
+                changes = given_flags(ARGUMENT_CLASSES, split_command(changes))
             except ValueError as error:  # such as an open quote
                 raise InputError(str(error)) from error
         if not isinstance(changes, Mapping):
@@ -173,13 +181,16 @@ def _check_pair(first: System, second: System) -> None:
         raise InputError(f"the systems {first.name} and {second.name} have the same settings")
 
 
-def _applies(option: str, variant: str, graph_matching: bool) -> bool:
-    """A shared graph option goes to the systems that can take it."""
+def _applies(option: str, variant_name: str, graph_matching: bool) -> bool:
+    """A shared option goes to the systems that can take it."""
+    if variant_name not in VARIANTS:  # which the system's own check reports
+        return True
+    variant = VARIANTS[variant_name]
     if option == "parser":
-        return variant != "baseline" or graph_matching
+        return variant.reads_graphs or variant.reads_parser_states or graph_matching
     if option == "encoder_mode":
-        return variant != "matcher"
-    return takes_option(option, variant, graph_matching)
+        return variant.has_encoder
+    return option not in OPTIONS or OPTIONS[option].fits(variant, graph_matching)
 
 
 def _check(system: System) -> None:

@@ -9,7 +9,7 @@ from datasets import Dataset
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from ..inference import load_finetuned, predict_table, run_batches, with_graphs
-from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, loading
 from ..preprocessing.columns.labels import LabelSet
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, nli_label
@@ -24,7 +24,7 @@ class NliModel:
         with loading(f"the model {name}", ValueError):
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         self.labels = _choose_labels(name, list(LabelSet.of_config(config).names), labels)
-        self.is_ours = isinstance(config, SemanticGraphConfig)
+        self.is_ours = isinstance(config, SiftConfigBase)
         self.model, self.processor = load_finetuned(name) if self.is_ours else _load_stock(name)
         self.model.to(device)
 

@@ -51,17 +51,19 @@ def explain(model: Any, processor: SemanticGraphProcessor, texts: Sequence[str],
     else:
         losses = iter((scores[0] - scores[1:]).tolist())
         contributions = [{node: next(losses) for node in nodes} for nodes in kept]
+    through = " through the matcher" if model.config.graph_matching else ""
     if labels.problem_type == REGRESSION:
-        return Shading(f"{scores[0]:.2f}", "score", contributions)
+        return Shading(f"{scores[0]:.2f}", f"score{through}", contributions)
     prediction = f"{labels.names[best]} ({scores[0].sigmoid():.0%})"
     if labels.problem_type != SINGLE_LABEL:
         prediction = f"likeliest label {prediction}"
-    return Shading(prediction, "log-odds", contributions)
+    return Shading(prediction, f"log-odds{through}", contributions)
 
 
 def _logits_without_each_node(model: Any, inputs: Any, num_nodes: int) -> Tensor:
     """[1 + node, label], with the whole graph first. The encoder runs once."""
-    states = model.embed(inputs.input_ids, inputs.attention_mask, inputs.graph_nodes, inputs.graph_concepts)
+    encoded = model.encode(**{name: tensor for name, tensor in inputs.items() if name != "graph_edges"})
+    states = encoded.states
     nodes = torch.arange(states.shape[1], device=states.device) - 1  # -1 is the first token
     logits = []
     for removed in torch.tensor([-2, *range(num_nodes)], device=states.device).split(_BATCH_SIZE):
@@ -71,6 +73,7 @@ def _logits_without_each_node(model: Any, inputs: Any, num_nodes: int) -> Tensor
             graph_nodes=inputs.graph_nodes.expand(len(removed), -1, -1),
             graph_edges=torch.where(touches, -1, inputs.graph_edges),
             encoder_states=states * (nodes != removed[:, None])[..., None],
+            encoder_logits=encoded.logits,
         )
         logits.append(output.logits)
     return torch.cat(logits)

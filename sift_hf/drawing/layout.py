@@ -27,7 +27,9 @@ class Column:
 
     @property
     def note(self) -> str:
-        parts = ["top"] * self.is_top + ([] if self.contribution is None else [f"{self.contribution:+.2g}"])
+        parts = ["top"] if self.is_top else []
+        if self.contribution is not None:
+            parts.append(f"{self.contribution:+.2g}")
         return " ".join(parts)
 
 

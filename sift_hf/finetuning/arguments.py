@@ -1,50 +1,39 @@
 """The flags of the main job. Those that transformers' run_glue.py and run_classification.py have keep their names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, make_dataclass
 from typing import Any, Self
 
 from ..data.sources import SourceArguments
 from ..jobs.flags import from_options, option, parse_flags
 from ..jobs.trainer import JobArguments
-from ..modeling.configuration_sift import CHOICES, SemanticGraphConfig
 from ..modeling.errors import InputError
+from ..modeling.options import OPTIONS, Option
 from .metrics import LOWER_IS_BETTER, METRICS
 
 ROLE_FLAGS = {"train": "do_train", "validation": "do_eval", "test": "do_predict"}
 
 
-def _choice(name: str, help: str) -> Any:
-    return option(None, f"{help} Default: {CHOICES[name][0]}.", choices=CHOICES[name])
+def _flag(declared: Option) -> Any:
+    default = str(declared.default).lower()
+    if declared.default is False:  # so that the bare flag turns it on
+        return option(None, declared.help, nargs="?", const=True)
+    return option(None, f"{declared.help} Default: {default}.", choices=declared.choices)
+
+
+# A flag for each of the model's options. One that is left at `None` keeps a finetuned checkpoint's value.
+OptionFlags: Any = make_dataclass(
+    "OptionFlags", [(name, type(declared.default) | None, _flag(declared)) for name, declared in OPTIONS.items()]
+)
 
 
 @dataclass
-class ModelArguments:
-    """An option left at `None` keeps a finetuned checkpoint's value, or else takes the default that its help names."""
-
-    model_name_or_path: str = option("FacebookAI/roberta-base", "A RoBERTa or XLM-R encoder, or a finetuned model.")
+class ModelArguments(OptionFlags):
+    model_name_or_path: str = option("FacebookAI/roberta-base", "A text encoder, a stock classifier, or one of ours.")
     tokenizer_name: str | None = option(None, "A tokenizer other than the model's own.")
     model_revision: str = option("main", "A branch, tag or commit of the model.")
     cache_dir: str | None = option(None, "Where downloads are kept.")
     token: str | None = option(None, "A Hub token for private models, parsers and datasets.")
-    max_seq_length: int | None = option(None, "The most wordpieces in an example. Default: 256.")
-    sift_variant: str | None = _choice("sift_variant", "baseline is plain RoBERTa; matcher has no transformer.")
-    graph_matching: bool | None = option(
-        None, "With sift or baseline, for pairs: match the graphs edge by edge too.", nargs="?", const=True
-    )
-    encoder_mode: str | None = _choice("encoder_mode", "static uses the frozen word embeddings and no transformer.")
-    graph_layer: str | None = _choice("graph_layer", "gcn and gat read no edge labels.")
-    graph_control: str | None = _choice("graph_control", "Rewire the edges at random, remove them, or chain the nodes.")
-    unaligned_nodes: str | None = _choice("unaligned_nodes", "What a node with no anchor starts from: AMRv1 or AMRv0.")
-    graph_dim: int | None = option(None, "The width of a node's state. Default: 256.")
-    num_bases: int | None = option(None, "Basis matrices that the relations share. Default: 20.")
-    num_graph_layers: int | None = option(None, "Graph layers over each text's graph. Default: 2.")
-    num_composition_layers: int | None = option(None, "Graph layers after the pair attention. Default: 2.")
-    graph_dropout: float | None = option(None, "Dropout between graph layers. Default: 0.")
-    final_dropout: float | None = option(None, "Dropout on the pooled graphs. Default: 0.")
-    graph_loss_weight: float | None = option(None, "The graph classifier's share of light's loss. Default: 0.2.")
-    pair_attention: bool | None = option(None, "false leaves out the attention between two graphs. Default: true.")
-    concat_first_token: bool | None = option(None, "false classifies the pooled graphs alone. Default: true.")
     graph_bank: list[str] | None = option(None, "With baseline: graph files to train a parsing loss on as well.")
     graph_bank_weight: float = option(0.2, "The weight of that parsing loss, beside the task's 1.")
 
@@ -57,12 +46,16 @@ class ModelArguments:
 
     @property
     def config_fields(self) -> dict[str, Any]:
-        names = {item.name for item in fields(SemanticGraphConfig)}
-        return {name: value for name, value in vars(self).items() if name in names and value is not None}
+        return {name: getattr(self, name) for name in OPTIONS if getattr(self, name) is not None}
 
     @property
     def hub_options(self) -> dict[str, Any]:
         return {"cache_dir": self.cache_dir, "token": self.token}
+
+    @property
+    def download_options(self) -> dict[str, Any]:
+        """For `model_name_or_path`."""
+        return {"revision": self.model_revision, **self.hub_options}
 
 
 @dataclass
@@ -120,6 +113,7 @@ class Arguments:
     data: DataArguments
     training: FinetuningArguments
     split_seed: int | None = None  # in place of --seed, for --validation_split alone
+    checkpoint_format: int | None = None  # for a run or a study that an earlier release began
 
     def __post_init__(self) -> None:
         if not self.roles:

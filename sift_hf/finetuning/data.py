@@ -11,7 +11,7 @@ from datasets import Dataset, IterableDataset
 
 from ..data.sources import Source, load_source, role_of, with_text_columns
 from ..data.text_columns import rename_like
-from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at
 from ..modeling.graph import check_graph, check_text
 from ..preprocessing.columns.access import (
@@ -24,6 +24,7 @@ from ..preprocessing.columns.access import (
 )
 from ..preprocessing.columns.inputs import has_labels
 from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
+from ..preprocessing.parsers.graph_cache import text_hash
 from .arguments import Arguments
 
 _FAULTS_SHOWN = 5
@@ -42,12 +43,12 @@ class TaskData:
     def named(self, role: str) -> list[str]:
         return [name for name in self.splits if role_of(name) == role]
 
-    def needing_graphs(self, config: SemanticGraphConfig) -> list[str]:
+    def needing_graphs(self, config: SiftConfigBase) -> list[str]:
         """SIFT-Light reads graphs in training alone."""
         return list(self.splits) if config.needs_graphs else self.named("train") if config.uses_graphs else []
 
 
-def load_data(args: Arguments, config: SemanticGraphConfig) -> TaskData:
+def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
     """Faults are reported before any sampling, so that their row numbers are the file's."""
     options = args.data
     roles = {"train" if role == "validation" and options.validation_split else role for role in args.roles}
@@ -105,7 +106,7 @@ def _choose_label_column(source: Source, asked: str | None) -> str:
     return column
 
 
-def _choose_labels(args: Arguments, config: SemanticGraphConfig, split: Split, column: str) -> LabelSet:
+def _choose_labels(args: Arguments, config: SiftConfigBase, split: Split, column: str) -> LabelSet:
     """The data's labels, unless the checkpoint's cover them: its outputs were trained in its own order."""
     trained, task = LabelSet.of_config(config), args.data.task
     is_trained = not trained.is_unnamed or trained.problem_type == REGRESSION
@@ -145,9 +146,9 @@ def _check_rows(data: TaskData, name: str, check_graphs: bool) -> None:
             f"{data.origins[name]}, row {row}, column {column!r}: {cause}"
             for row, column, cause in faults[:_FAULTS_SHOWN]
         ]
-        raise InputError(
-            "\n".join(lines + [f"…and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN))
-        )
+        if len(faults) > _FAULTS_SHOWN:
+            lines.append(f"…and {len(faults) - _FAULTS_SHOWN:,} more")
+        raise InputError("\n".join(lines))
 
 
 def _find_faults(data: TaskData, split: Dataset, check_graphs: bool) -> Iterator[tuple[int, str, str]]:
@@ -169,19 +170,23 @@ def _find_faults(data: TaskData, split: Dataset, check_graphs: bool) -> Iterator
                 yield row, column, str(error)
 
 
-def rows_for_mixing(data: TaskData, args: Arguments) -> set[int]:
-    """The training rows that --graph_matching keeps from the encoder."""
+def rows_for_mixing(data: TaskData) -> set[int]:
+    """The training rows that --graph_matching keeps from the encoder.
+
+    Their texts alone decide, so that they stay unseen when a model trains on with another seed or with more rows.
+    """
     train = data.splits["train"]
-    share = min(_MIXING_SHARE, _MAX_MIXING_ROWS / len(train))
-    return _stratified_sample(data, train, share, random.Random(_data_seed(args)))
-
-
-def _data_seed(args: Arguments) -> int:
-    return args.training.seed if args.training.data_seed is None else args.training.data_seed
+    if len(train) < 2:
+        raise InputError(f"{data.origins['train']} has too few rows to hold any out")
+    pairs = zip(*(read_column(train, column) for column in data.text_columns), strict=True)
+    ranks = [text_hash("\n".join(sorted(pair))) for pair in pairs]
+    count = min(max(round(_MIXING_SHARE * len(train)), 1), _MAX_MIXING_ROWS)
+    return set(sorted(range(len(train)), key=ranks.__getitem__)[:count])
 
 
 def _sample(data: TaskData, args: Arguments) -> None:
-    options, seed = args.data, _data_seed(args)
+    options, training = args.data, args.training
+    seed = training.seed if training.data_seed is None else training.data_seed
     if options.validation_split and "train" in data.splits:
         whole = data.splits.pop("train")
         split_seed = seed if args.split_seed is None else args.split_seed

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..jobs.parse_splits import parse_splits
-from ..modeling.configuration_sift import SemanticGraphConfig
-from ..modeling.errors import InputError, at
+from ..modeling.carried_parser import CarriedParser
+from ..modeling.configuration_sift import SiftConfigBase
+from ..modeling.errors import InputError, at, loading
 from ..modeling.graph import check_formalism
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
-from ..modeling.modeling_sift import RobertaForSemanticGraphClassification
 from ..parsers import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from .arguments import Arguments
@@ -22,9 +22,9 @@ class GraphSource:
     description: str | None = None
 
 
-def add_task_graphs(args: Arguments, config: SemanticGraphConfig, data: TaskData) -> GraphSource:
+def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> GraphSource:
     """`--parser` if it is given; else the data's graph columns; else a graph model's own parser, or the bundled one."""
-    if config.sift_variant == "hidden":
+    if config.variant.reads_parser_states:
         source = _asked_source(args) if args.data.parser else _default_source(args, config)
         if not isinstance(source.parser, BiaffineParser):
             raise InputError("the hidden variant reads a parser's states, so --parser must be dm or a trained parser")
@@ -75,13 +75,12 @@ def _asked_source(args: Arguments) -> GraphSource:
     return GraphSource(parser, describe_parser(args.data.parser))
 
 
-def _default_source(args: Arguments, config: SemanticGraphConfig) -> GraphSource:
+def _default_source(args: Arguments, config: SiftConfigBase) -> GraphSource:
     if not config.parser_config:
         # Another parser's graphs would quietly cost a trained model its accuracy, unless it predicts without them.
         is_tied = config.relations and (config.needs_graphs or config.formalism != "dm")
         return GraphSource() if is_tied else _asked_source(args)
-    options = args.model
-    model = RobertaForSemanticGraphClassification.from_pretrained(
-        options.model_name_or_path, revision=options.model_revision, **options.hub_options
-    )
-    return GraphSource(model.parser, f"the parser of {public_name(options.model_name_or_path)}")
+    name = args.model.model_name_or_path
+    with loading(f"the parser of {name}"):
+        parser = CarriedParser.of_checkpoint(name, config, **args.model.download_options)
+    return GraphSource(parser, f"the parser of {public_name(name)}")

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from ..data.glue import find_split_file
 from ..jobs.flags import read_recipe
 from ..jobs.runs import RunFolder
 from ..modeling.collator import SemanticGraphCollator
+from ..modeling.configuration_sift import read_config
 from ..modeling.errors import InputError
 from ..modeling.markdown import public_name
 from ..modeling.model_card import TrainingRecord, model_card
@@ -56,15 +56,17 @@ def finetune(recipe: str | os.PathLike[str] | None = None, /, **options: Any) ->
     return run_job(Arguments.from_options(options))
 
 
-def main(argv: Sequence[str]) -> None:
-    run_job(Arguments.from_flags(argv, "sift-hf train"))
-
-
-def run_job(args: Arguments) -> dict[str, float]:
+def prepare_job(args: Arguments) -> "Finetuning":
+    """Every step before training."""
     job = Finetuning(args)
     job.load_data()
     job.add_graphs()
     job.load_model()
+    return job
+
+
+def run_job(args: Arguments) -> dict[str, float]:
+    job = prepare_job(args)
     if args.training.do_train:
         job.train()
     if args.training.do_eval:
@@ -85,6 +87,8 @@ class Finetuning:
         self.results: dict[str, float] = {}
         self.scores: dict[str, dict[str, float]] = {}
         self.run = RunFolder(args.training, self._settings()) if args.training.do_train else None
+        if self.run is not None and self.run.checkpoint:  # a run goes on as the model that it began as
+            args.checkpoint_format = read_config(self.run.checkpoint).format_version
         self.config = load_config(args)
         if self.run is not None:
             self.run.refuse_inputs([args.model.model_name_or_path, *args.data.files.values()], self._result_files)
@@ -119,7 +123,9 @@ class Finetuning:
             raise InputError("--label_smoothing_factor is for classes, and the labels are scores")
         if self.run is None and not self.args.training.overwrite_output_dir:
             outputs = [prediction_file(task, name) for name in self.data.named("test")]
-            for name in outputs + [_EVAL_RESULTS] * self.args.training.do_eval:
+            if self.args.training.do_eval:
+                outputs.append(_EVAL_RESULTS)
+            for name in outputs:
                 if (self.output / name).exists():
                     raise InputError(
                         f"{self.output / name} exists. Choose another --output_dir, or pass --overwrite_output_dir."
@@ -152,7 +158,7 @@ class Finetuning:
             model, args.training, collator, train, validation, processor, compute_metrics=self.metric
         )
         if isinstance(self.trainer, MatchedTrainer) and args.training.do_train:
-            self.trainer.hold_out(rows_for_mixing(data, args))
+            self.trainer.hold_out(rows_for_mixing(data))
 
     def train(self) -> None:
         assert self.run is not None

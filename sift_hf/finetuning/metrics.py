@@ -78,7 +78,7 @@ class TaskMetric(evaluate.Metric):
     def all_names(self) -> list[str]:
         """Every key of the result."""
         if self.glue_metrics or self.labels.problem_type == REGRESSION:
-            return self.names + ["combined_score"] * (len(self.glue_metrics) > 1)
+            return [*self.names, "combined_score"] if len(self.glue_metrics) > 1 else self.names
         return self.names + [f"{name}_{label}" for label in self.labels.names for name in _CLASS_SCORES]
 
     def _info(self) -> evaluate.MetricInfo:

@@ -52,9 +52,7 @@ class Scaffold(nn.Module, ArcScoring):
         self.add_scorers(processor.config.hidden_size)
         for scorer in (self.arc_scorer, self.label_scorer):
             nn.init.zeros_(scorer.weight)
-        encode = WordEncoder(
-            deepcopy(processor.tokenizer.backend_tokenizer), processor.config.max_position_embeddings - 2
-        )
+        encode = WordEncoder(deepcopy(processor.tokenizer.backend_tokenizer), processor.config.max_positions)
         self.collate = ParserCollator(encode, bank.config.relations)
         tokens = _WORDPIECES_PER_EXAMPLE * args.training.per_device_train_batch_size
         self.batches = make_batches(bank.sentences, encode, tokens, args.training.seed)
@@ -72,10 +70,11 @@ class Scaffold(nn.Module, ArcScoring):
         batch = self.batches[torch.randint(len(self.batches), (self.world_size,))[self.rank]]
         inputs = {name: tensor.to(self.arc_scorer.weight.device) for name, tensor in self.collate([batch]).items()}
         word_ids = inputs["word_ids"]
-        words = self.dropout(average_words(encoder(inputs["input_ids"], word_ids >= 0).last_hidden_state, word_ids))
+        states = encoder(input_ids=inputs["input_ids"], attention_mask=word_ids >= 0).last_hidden_state
+        words = self.dropout(average_words(states, word_ids))
         return self.weight * self.loss(self.score_arcs(words), words, word_ids, inputs["labels"])
 
 
 def _add_parsing_loss(model: Any, _: Sequence[Any], output: Any) -> None:
     if model.training:
-        output.loss = output.loss + model.scaffold(model.roberta)
+        output.loss = output.loss + model.scaffold(model.base_model)

@@ -1,6 +1,7 @@
 """Train on a stream of raw rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from itertools import count
 from typing import Any
 
@@ -10,6 +11,7 @@ from datasets import IterableDataset
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import at
 from ..modeling.processing_sift import SemanticGraphProcessor
+from ..parsers import on_device
 from ..preprocessing.columns.access import column_names, graph_column
 from ..preprocessing.columns.inputs import RowEncoder
 from ..preprocessing.parsers.graph_cache import CachedParser
@@ -49,7 +51,10 @@ class StreamCollator(SemanticGraphCollator):
         self.origin = data.origins["train"]
         self.encoder = RowEncoder(data.splits["train"], processor, data.text_columns, data.label_column)
         has_graphs = not args.data.parser and set(self.encoder.graph_columns) <= set(column_names(data.stream))
-        self.parser = None if has_graphs else CachedParser(graphs.parser)
+        parser = graphs.parser
+        if args.training.dataloader_num_workers > 0 and not has_graphs:  # a forked worker cannot use an accelerator
+            parser = on_device(deepcopy(parser), "cpu")
+        self.parser = None if has_graphs else CachedParser(parser)
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
         if _ROW not in rows[0]:

@@ -31,6 +31,10 @@ class ClassifierTrainer(JobTrainer):
         finally:
             self.args.dataloader_drop_last = drop_last
 
+    def _get_eval_sampler(self, eval_dataset: Any) -> Any:
+        # When it trains on groups of similar length, the Trainer would shuffle the predictions too.
+        return torch.utils.data.SequentialSampler(eval_dataset)
+
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
         # The stock loss averages batches, so it counts the rows that are repeated to fill each process's last one.
         output = super().evaluation_loop(*args, **kwargs)
@@ -45,7 +49,7 @@ class MatcherTrainer(ClassifierTrainer):
     """The matcher's loss is convex, so one solve takes the place of epochs, learning rates and checkpoints."""
 
     def train(self, *_: Any, **__: Any) -> TrainOutput:
-        logger.info("The matcher is fitted in one solve, whatever the epochs, the batch size and the learning rate.")
+        logger.info("The matcher reads whole texts and is fitted in one solve, so no optimiser flag plays a part.")
         started, rows = time.monotonic(), _Rows(self.train_dataset, self.model.config)
         fitted = rows.fit(slice(None))
         _copy_into(self.model.matcher, fitted)
@@ -112,7 +116,7 @@ class MatchedTrainer(ClassifierTrainer):
 
 
 def trainer_class(config: Any) -> type[ClassifierTrainer]:
-    if config.sift_variant == "matcher":
+    if config.variant.has_matcher:
         return MatcherTrainer
     return MatchedTrainer if config.graph_matching else ClassifierTrainer
 

@@ -1,21 +1,57 @@
-"""Read a job's argument dataclasses from flags, a JSON file, or both."""
+"""Read a command's argument dataclasses from flags, a JSON file, or both."""
 
 import os
-from argparse import ArgumentError, Namespace
+from argparse import ArgumentError, ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import field, fields
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
 
 from transformers import HfArgumentParser
 
 from ..modeling.errors import InputError
 from ..preprocessing.text_files import parse_json, read_lines
 
+Command = TypeVar("Command")
+
 
 def option(default: Any, help: str, **argparse_options: Any) -> Any:
     return field(default=default, metadata={"help": help, **argparse_options})
+
+
+def switch(help: str) -> Any:
+    """A flag that takes no value, and so cannot swallow a text that follows it."""
+    return option(False, help, action="store_true")
+
+
+def positional(help: str, **argparse_options: Any) -> Any:
+    return option(None, help, positional=True, **argparse_options)
+
+
+class UsageError(InputError):
+    """Flags that do not go together. `parse_command` reports it as argparse reports its own."""
+
+
+def parse_command(cls: type[Command], argv: Sequence[str], prog: str, description: str | None) -> Command:
+    """For a command with `positional` arguments, which `HfArgumentParser` does not have."""
+    parser = ArgumentParser(prog=prog, description=description)
+    for item in fields(cls):  # type: ignore[arg-type]
+        options = dict(item.metadata)
+        kind = next(iter(get_args(item.type))) if get_origin(item.type) is UnionType else item.type
+        if get_origin(kind) is list:
+            options.setdefault("nargs", "+")
+        elif kind is not bool:
+            options["type"] = kind
+        if options.pop("positional", False):
+            parser.add_argument(item.name, **options)
+        else:
+            parser.add_argument(f"--{item.name}", default=item.default, **options)
+    try:
+        return cls(**vars(parser.parse_intermixed_args(argv)))
+    except UsageError as error:
+        parser.error(str(error))
 
 
 def names_a_file(argument: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from accelerate import PartialState
 from datasets import Dataset, DatasetDict
 
+from ..parsers import on_device
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.graphs import add_graphs, check_texts
 from ..preprocessing.parsers.graph_cache import CachedParser
@@ -19,7 +20,7 @@ def parse_splits(
     text_columns: Sequence[str],
     state: PartialState,
 ) -> dict[str, Dataset]:
-    cached = CachedParser(parser.to(state.device) if hasattr(parser, "to") else parser)
+    cached = CachedParser(on_device(parser, state.device))
     check_texts({origins[name]: split for name, split in splits.items()}, cached, text_columns)
     if state.num_processes > 1:
         texts = (text for split in splits.values() for column in text_columns for text in read_column(split, column))

@@ -51,7 +51,7 @@ class RunFolder:
             raise InputError(f"{self.path} holds another unfinished run. {_ADVICE}")
         if declined:
             raise InputError(f"{self.path} holds an unfinished run, and --resume_from_checkpoint is false. {_ADVICE}")
-        changed = [name for name, value in self.settings.items() if record["settings"].get(name, value) != value]
+        changed = [name for name, value in self.settings.items() if record["settings"].get(name) != value]
         if changed:
             raise InputError(f"{self.path} holds an unfinished run with another {', '.join(changed)}. {_ADVICE}")
         return str(complete[-1])

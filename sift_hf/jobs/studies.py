@@ -53,6 +53,12 @@ class StudyFolder:
         return self.path / "runs" / f"{name}.json"
 
 
+def recorded_settings(folder: str | Path) -> list[dict[str, Any]]:
+    """Those of each finished run in a study's folder, if there is one."""
+    has_study = Path(folder, "settings.json").is_file()
+    return [_read(path)["settings"] for path in Path(folder).glob("runs/*.json")] if has_study else []
+
+
 def model_identity(name: str) -> str:
     """A Hub id as it is, and a folder by what it holds."""
     if not (folder := Path(name)).is_dir():

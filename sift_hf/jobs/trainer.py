@@ -2,22 +2,24 @@
 
 import logging
 import os
-import shlex
 from collections.abc import Sequence
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from huggingface_hub import HfApi, ModelCard
 from transformers import Trainer, TrainingArguments
-from transformers.dynamic_module_utils import custom_object_save
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..modeling.errors import InputError, excerpt
-from ..modeling.hub import hub_errors, require_token
+from ..modeling.hub import ensure_branch, hub_errors, require_token
+from ..modeling.markdown import public_name
+from ..modeling.modeling_sift import NO_FSDP
 from .flags import option
 from .runs import CHECKPOINT_COMPLETE, RunFolder
+from .shell import join_command
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ _RARE_UPDATE_OPTIONS = {
     "train_sampling_strategy": "random",
     **dict.fromkeys(["lr_scheduler_kwargs", "optim_args", "neftune_noise_alpha"]),
 }
+_PATH_OPTIONS = ("output_dir", "logging_dir", "run_name", "resume_from_checkpoint", "deepspeed")
 # The Trainer would meet a smaller value late, and with a traceback.
 _LEAST = {
     **dict.fromkeys(["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1),
@@ -52,6 +55,8 @@ class JobArguments(TrainingArguments):
         for name, least in _LEAST.items():
             if (getattr(self, name) or 0) < least:
                 raise InputError(f"--{name} must be at least {least}, not {getattr(self, name)}")
+        if self.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true":
+            raise InputError(NO_FSDP)
         if not torch.accelerator.is_available():
             self.use_cpu = True  # or --bf16 is refused, and several processes do not find each other
         super().__post_init__()
@@ -63,8 +68,24 @@ class JobArguments(TrainingArguments):
             require_token(self.hub_token)
 
     def __getstate__(self) -> dict[str, Any]:
-        # The Trainer pickles its arguments into every checkpoint, and pushes them.
-        return {**vars(self), "hub_token": None}
+        """The Trainer pickles its arguments into every checkpoint and pushes them, so no secret or folder is kept."""
+        paths = {
+            name: Path(value).name
+            for name, value in vars(self).items()
+            if name in _PATH_OPTIONS and isinstance(value, str)
+        }
+        return {**vars(self), **paths, "hub_token": None}
+
+    def __copy__(self) -> Self:
+        """A copy, unlike a pickle, is whole."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = copy(self)
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def refuse_in_study(self, command: str) -> None:
         """A study keeps scores and no weights, and trains one model after another."""
@@ -116,8 +137,8 @@ class JobTrainer(Trainer):
         complete = output / f"checkpoint-{self.state.global_step}" / CHECKPOINT_COMPLETE
         if self.args.should_save:
             complete.unlink(missing_ok=True)
-            if self.args.push_to_hub and self.model.is_remote_code():
-                custom_object_save(self.model, output)  # a push in mid-training takes only the weights and the config
+            if self.args.push_to_hub and hasattr(self.model, "save_code"):
+                self.model.save_code(output)  # a push in mid-training takes only the weights and the config
         # The Trainer would delete old checkpoints before every process has written its part of the new one.
         limit, self.args.save_total_limit = self.args.save_total_limit, None
         try:
@@ -132,15 +153,20 @@ class JobTrainer(Trainer):
     def save_locally(self) -> None:
         """`save_model` would also push."""
         self.save_model(_internal_call=True)
+        best = self.state.best_model_checkpoint
+        self.state.best_model_checkpoint = best and Path(best).name  # this copy of the state is pushed
         self.save_state()
+        self.state.best_model_checkpoint = best
 
     def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
         with hub_errors(self.published_name):
             super().init_hf_repo(*args, **kwargs)
+            if self.is_world_process_zero():
+                ensure_branch(HfApi(token=self.args.hub_token), self.published_name, self.args.hub_revision)
 
     @property
     def published_name(self) -> str:
-        return getattr(self, "hub_model_id", None) or self.args.hub_model_id or str(self.args.output_dir)
+        return getattr(self, "hub_model_id", None) or self.args.hub_model_id or public_name(str(self.args.output_dir))
 
     def publish(self, run: RunFolder, card: ModelCard) -> None:
         """Finish the run with its card, then push the folder if asked to. A failed push changes nothing in it."""
@@ -149,8 +175,18 @@ class JobTrainer(Trainer):
         card.save(run.path / "README.md")
         run.finish()
         if self.args.push_to_hub:
-            retry = shlex.join(
-                ["hf", "upload", self.published_name, str(run.path), "--exclude", "checkpoint-*", "--exclude", "_*"]
+            command = [
+                "hf",
+                "upload",
+                self.published_name,
+                str(run.path),
+                "--exclude",
+                "checkpoint-*",
+                "--exclude",
+                "_*",
+            ]
+            retry = join_command(
+                [*command, "--revision", self.args.hub_revision] if self.args.hub_revision else command
             )
             with hub_errors(self.published_name, f"The result is whole in {run.path}; to try again: {retry}"):
                 self._finish_current_push()

@@ -1,0 +1,167 @@
+"""How a classifier is loaded, from a checkpoint of ours or from an encoder, and how it is saved with its code."""
+
+import copy
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from transformers import PreTrainedConfig, PreTrainedModel
+from transformers.dynamic_module_utils import custom_object_save
+
+from .backbone import has_stock_classifier, keys_left_random, load_backbone
+from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig
+from .errors import InputError
+from .hub import hub_options_in
+from .markdown import hub_id
+from .pipeline_sift import SemanticGraphPipeline
+from .processing_sift import SemanticGraphProcessor
+
+_OUR_TYPES = (SemanticGraphConfig.model_type, SemanticGraphAnyEncoderConfig.model_type)
+_OUR_MODULE = f"{__package__}.modeling_sift"
+_WEIGHT_OPTIONS = ("dtype", "torch_dtype", "use_safetensors", "variant", "weights_only")
+
+
+class SiftPreTrainedModel(PreTrainedModel):
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Takes one of our checkpoints, an encoder, or a finetuned stock classifier, whose head it keeps if it fits."""
+        name = pretrained_model_name_or_path
+        saved = {} if name is None else PreTrainedConfig.get_config_dict(name, **hub_options_in(kwargs))[0]
+        if saved.get("model_type") in _OUR_TYPES and (saved_by := cls._class_that_saved(saved)) is not cls:
+            return saved_by.from_pretrained(name, *args, **kwargs)
+        wants_report = kwargs.pop("output_loading_info", False)
+        if saved.get("model_type") in (None, *_OUR_TYPES):
+            model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        else:
+            model, report = cls._from_encoder(name, saved, args, kwargs)
+        if name is not None:
+            model._refuse_random_encoder(name, keys_left_random(report))
+        return (model, report) if wants_report else model
+
+    @classmethod
+    def _class_that_saved(cls, saved: Mapping[str, Any]) -> Any:
+        """The Auto classes know only ours, and ours would run a subclass's checkpoint without its changes."""
+        if cls.__module__ != _OUR_MODULE:
+            return cls
+        fitting = [kind for kind in _family(cls) if kind.config_class.model_type == saved["model_type"]]
+        if not fitting:
+            raise InputError(f"{cls.__name__} needs RoBERTa or XLM-R: use SemanticGraphForSequenceClassification")
+        [wanted] = saved.get("architectures") or [fitting[0].__name__]
+        named = [kind for kind in fitting if kind.__name__ == wanted]
+        if not named and saved.get("format_version", 1) > 1:
+            raise InputError(f"this model was saved by the class {wanted}: import or define that first")
+        return named[-1] if named else fitting[0]
+
+    @classmethod
+    def _from_encoder(cls, name: Any, saved: Mapping[str, Any], args: Any, kwargs: dict[str, Any]) -> Any:
+        config, hub_options = kwargs.pop("config", None), hub_options_in(kwargs)
+        weight_options = {key: kwargs.pop(key) for key in _WEIGHT_OPTIONS if key in kwargs}
+        if isinstance(config, PreTrainedConfig):
+            config = copy.deepcopy(config)
+        else:
+            config, kwargs = cls.config_class.from_pretrained(config or name, return_unused_kwargs=True, **kwargs)
+        config.check()
+        config.keeps_head = config.follows_authors and head_fits(saved, config)
+        kwargs |= {"config": config, "output_loading_info": True, **weight_options}
+        if isinstance(config, SemanticGraphConfig):  # its weights have RoBERTa's names
+            return super().from_pretrained(name, *args, **kwargs | hub_options)
+        trains_plain_head = config.has_plain_classifier and config.encoder_mode == "finetune"
+        config.has_stock_head = (config.keeps_head or trains_plain_head) and has_stock_classifier(config)
+        weights = load_backbone(name, config, **hub_options, **weight_options) if config.has_encoder else {}
+        weights = {f"{cls.base_model_prefix}.{key}": value for key, value in weights.items()}
+        model, report = super().from_pretrained(None, *args, state_dict=weights, **kwargs)
+        model.name_or_path = model.config.name_or_path = str(name)
+        return model, report
+
+    def _refuse_random_encoder(self, name: Any, left_random: set[str]) -> None:
+        """Heads may be new, and a pooler is part of one. The encoder under them may not."""
+        if not self.config.has_encoder:
+            return
+        prefix = next(path for path, module in self.named_modules() if module is self.base_model)
+        if lacking := sorted(key for key in left_random if key.startswith(f"{prefix}.") and ".pooler." not in key):
+            raise InputError(
+                f"{name} has no weights that fit {len(lacking)} of the encoder's, which would stay random: "
+                f"{lacking[0].removeprefix(prefix + '.')} is one"
+            )
+
+    def name_remote_code(self) -> None:
+        """Saving copies the code; these entries tell the Auto classes what is where."""
+        model_class = type(self) if _has_a_file(type(self)) else self._our_class()
+        classes = {
+            "AutoConfig": type(self.config),
+            "AutoModel": model_class,
+            "AutoModelForSequenceClassification": model_class,
+            "AutoProcessor": SemanticGraphProcessor,
+        }
+        self.config.auto_map = {name: _reference(cls) for name, cls in classes.items()}
+        task = {"impl": _reference(SemanticGraphPipeline), "pt": ["AutoModelForSequenceClassification"]}
+        self.config.custom_pipelines = PipelineTasks({"text-classification": task})
+
+    @classmethod
+    def _our_class(cls) -> Any:
+        return next(kind for kind in cls.__mro__ if kind.__module__ == _OUR_MODULE)
+
+    @classmethod
+    def is_remote_code(cls) -> bool:
+        """A subclass from a notebook or a script's main file has no code that could be copied."""
+        return super().is_remote_code() and _has_a_file(cls)
+
+    def save_code(self, folder: str | Path) -> None:
+        """Ours, and a subclass's."""
+        for kind in {self._our_class(), type(self)}:
+            if _has_a_file(kind):
+                custom_object_save(kind, folder)
+
+    def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:
+        if is_main_process and not Path(save_directory).is_file():
+            Path(save_directory).mkdir(parents=True, exist_ok=True)
+            self.save_code(save_directory)
+            self._save_local_tokenizer(Path(save_directory))
+        super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
+
+    def _save_local_tokenizer(self, folder: Path) -> None:
+        """The config cannot lead the processor to a local encoder's tokenizer, since it names no local folder."""
+        if hub_id(self.config.base_model) or (folder / "tokenizer.json").exists():
+            return
+        for source in filter(None, (self.name_or_path, self.config.base_model)):
+            if Path(source, "config.json").is_file() and any(Path(source).glob("tokenizer*.json")):
+                SemanticGraphProcessor.from_pretrained(source).tokenizer.save_pretrained(folder)
+                return
+
+
+def head_fits(saved: Mapping[str, Any], config: Any) -> bool:
+    """Whether `saved`, a config.json, is a classifier's whose outputs mean what ours are to mean."""
+    if not is_stock_classifier(saved) or not config.has_encoder or config.encoder_mode == "static":
+        return False
+    stock = PreTrainedConfig(**{key: saved[key] for key in ("id2label", "num_labels") if key in saved})
+    problem_types = {saved.get("problem_type"), config.problem_type} - {None}
+    if stock.num_labels != config.num_labels or len(problem_types) > 1:
+        return False
+    theirs, ours = (_label_names(one) for one in (stock, config))
+    return stock.num_labels == 1 or not theirs or not ours or theirs == ours
+
+
+def is_stock_classifier(saved: Mapping[str, Any]) -> bool:
+    is_classifier = any(kind.endswith("ForSequenceClassification") for kind in saved.get("architectures") or [])
+    return is_classifier and saved["model_type"] not in _OUR_TYPES
+
+
+def _label_names(config: Any) -> list[str]:
+    """Empty if the classes are only numbered."""
+    names = [str(name).casefold() for _, name in sorted((int(key), name) for key, name in config.id2label.items())]
+    return [] if all(name in (str(index), f"label_{index}") for index, name in enumerate(names)) else names
+
+
+def _family(cls: type) -> Iterator[Any]:
+    yield cls
+    for subclass in cls.__subclasses__():
+        yield from _family(subclass)
+
+
+def _has_a_file(cls: type) -> bool:
+    return cls.__module__ != "__main__" and bool(getattr(sys.modules.get(cls.__module__), "__file__", None))
+
+
+def _reference(cls: type) -> str:
+    return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"

@@ -1,0 +1,126 @@
+"""The model's options, each declared once. The config's fields, the flags and their checks all come from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import InputError
+from .variants import VARIANTS, Variant
+
+
+@dataclass(frozen=True)
+class Option:
+    default: Any
+    help: str
+    choices: Sequence[str] | None = None
+    least: int | None = None
+    is_share: bool = False  # at least 0 and below 1
+    needs: str | None = None  # the attribute of `Variant` without which it means nothing, and is refused
+    shapes_weights: bool = False  # so a trained model keeps its value
+
+    def fits(self, variant: Variant, graph_matching: bool) -> bool:
+        if self.needs == "reads_graphs" and graph_matching:
+            return True
+        return self.needs is None or bool(getattr(variant, self.needs))
+
+    def check(self, name: str, value: Any) -> None:
+        if self.choices is not None and value not in self.choices:
+            raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
+        if self.least is not None and value < self.least:
+            raise InputError(f"{name} must be at least {self.least}, not {value}")
+        if self.is_share and not 0 <= value < 1:
+            raise InputError(f"{name} must be at least 0 and below 1, not {value}")
+
+
+def _option(default: Any, help: str, **rules: Any) -> Any:
+    return field(default=default, metadata={"option": Option(default, help, **rules)})
+
+
+def _graph_option(default: Any, help: str, **rules: Any) -> Any:
+    return _option(default, help, needs="has_graph_layers", **rules)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ModelOptions:
+    max_seq_length: int = _option(256, "The most wordpieces that the encoder reads of an example.", least=6)
+    sift_variant: str = _option(
+        "sift",
+        "baseline is the plain encoder, matcher has no encoder, and the others are the papers' models.",
+        choices=tuple(VARIANTS),
+        shapes_weights=True,
+    )
+    graph_matching: bool = _option(
+        False,
+        "For pairs: mark on the encoder's input what matching the graphs finds, and mix it with a matcher.",
+        needs="can_match",
+        shapes_weights=True,
+    )
+    encoder_mode: str = _option(
+        "finetune",
+        "static uses the frozen word embeddings and no transformer.",
+        choices=("finetune", "frozen", "static"),
+    )
+    graph_layer: str = _graph_option(
+        "rgcn", "gcn and gat read no edge labels.", choices=("rgcn", "gcn", "gat"), shapes_weights=True
+    )
+    graph_control: str = _option(
+        "none",
+        "Rewire each graph's edges at random, remove them, or chain its nodes in the order of the text.",
+        choices=("none", "shuffled", "edgeless", "chain"),
+        needs="reads_graphs",
+    )
+    unaligned_nodes: str = _graph_option(
+        "concept", "What a node with no anchor starts from: AMRv1 or AMRv0.", choices=("concept", "zero")
+    )
+    graph_dim: int = _graph_option(256, "The width of a node's state.", least=1, shapes_weights=True)
+    num_bases: int = _graph_option(20, "Basis matrices that the relations share.", least=1, shapes_weights=True)
+    num_graph_layers: int = _graph_option(2, "Graph layers over each text's graph.", least=0, shapes_weights=True)
+    num_composition_layers: int = _graph_option(
+        2, "Graph layers after the pair attention.", least=0, shapes_weights=True
+    )
+    graph_dropout: float = _graph_option(0.0, "Dropout after each graph layer.", is_share=True)
+    final_dropout: float = _graph_option(0.0, "Dropout on the pooled graphs.", is_share=True)
+    pair_attention: bool = _graph_option(
+        True, "false leaves out the attention between two graphs, and the layers after it.", shapes_weights=True
+    )
+    concat_first_token: bool = _option(
+        True, "false classifies the pooled graphs alone.", needs="can_leave_out_first_token", shapes_weights=True
+    )
+    graph_loss_weight: float = _option(
+        0.2, "The graph classifier's share of light's loss.", is_share=True, needs="training_head"
+    )
+
+    @property
+    def variant(self) -> Variant:
+        return VARIANTS[self.sift_variant]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The choices that mean something to this variant."""
+        names = [name for name, option in OPTIONS.items() if option.fits(self.variant, self.graph_matching)]
+        if not self.variant.has_encoder:
+            names = [name for name in names if name not in ("encoder_mode", "max_seq_length")]
+        # Studies are compared by these, and the ones that were saved without matching do not name it.
+        return {name: getattr(self, name) for name in names if name != "graph_matching" or self.graph_matching}
+
+    def check_options(self) -> None:
+        for name, option in OPTIONS.items():
+            option.check(name, getattr(self, name))
+        name, mode = self.sift_variant, self.encoder_mode
+        if mode not in self.variant.encoder_modes:
+            fitting = [other for other, variant in VARIANTS.items() if mode in variant.encoder_modes]
+            raise InputError(f"encoder_mode {mode} goes only with sift_variant {', '.join(fitting)}, not {name}")
+        if self.graph_matching and not self.variant.can_match:
+            fitting = [other for other, variant in VARIANTS.items() if variant.can_match]
+            raise InputError(f"graph_matching goes only with sift_variant {' or '.join(fitting)}, not {name}")
+        unfit = [
+            field_name
+            for field_name, option in OPTIONS.items()
+            if not option.fits(self.variant, self.graph_matching) and getattr(self, field_name) != option.default
+        ]
+        if unfit:
+            reason = "" if self.variant.has_graph_layers else " has no graph layers, so it"
+            raise InputError(f"the {name} variant{reason} takes no {', '.join(unfit)}")
+
+
+OPTIONS: dict[str, Option] = {item.name: item.metadata["option"] for item in fields(ModelOptions)}

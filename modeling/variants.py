@@ -1,0 +1,73 @@
+"""The one table of what each `sift_variant` has and needs. No other code asks for a variant by name."""
+
+from dataclasses import dataclass
+
+from .heads import FusionHead, Head, PlainHead
+from .matcher import Matcher
+
+
+@dataclass(frozen=True)
+class Variant:
+    summary: str  # for its card; "{encoder}" becomes the encoder's name
+    head: type[Head]  # gives its predictions
+    training_head: type[Head] | None = None  # reads the graphs in its place, for a second loss
+    encoder_modes: tuple[str, ...] = ("finetune",)
+    has_encoder: bool = True
+    has_graph_layers: bool = False
+    has_static_nodes: bool = False  # its nodes start from word embeddings, and not from the encoder's states
+    reads_parser_states: bool = False
+    can_match: bool = False
+    can_leave_out_first_token: bool = False
+
+    @property
+    def has_plain_head(self) -> bool:
+        return self.head is PlainHead
+
+    @property
+    def has_matcher(self) -> bool:
+        return self.head is Matcher
+
+    @property
+    def reads_graphs(self) -> bool:
+        return self.has_graph_layers or self.has_matcher
+
+
+VARIANTS = {
+    "sift": Variant(
+        "SIFT, which adds a graph network to {encoder}",
+        FusionHead,
+        encoder_modes=("finetune", "frozen", "static"),
+        has_graph_layers=True,
+        can_match=True,
+        can_leave_out_first_token=True,
+    ),
+    "light": Variant(
+        "SIFT-Light, which is trained beside a graph network and predicts with a plain classifier over {encoder}",
+        PlainHead,
+        training_head=FusionHead,
+        has_graph_layers=True,
+    ),
+    "baseline": Variant(
+        "SIFT's baseline, a plain classifier over {encoder}",
+        PlainHead,
+        encoder_modes=("finetune", "frozen"),
+        can_match=True,
+    ),
+    "hidden": Variant(
+        "A classifier that adds a parser's pooled states to {encoder}",
+        FusionHead,
+        encoder_modes=("finetune", "frozen"),
+        reads_parser_states=True,
+    ),
+    "parallel": Variant(
+        "SIFT with a graph network over word embeddings, beside {encoder}",
+        FusionHead,
+        has_graph_layers=True,
+        has_static_nodes=True,
+    ),
+    "matcher": Variant(
+        "A matcher, which compares two texts' semantic graphs edge by edge and runs no transformer encoder",
+        Matcher,
+        has_encoder=False,
+    ),
+}

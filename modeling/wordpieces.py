@@ -1,0 +1,67 @@
+"""Tokenise examples, and say which characters of which text each wordpiece stands for."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tokenizers.pre_tokenizers import ByteLevel
+
+from .errors import InputError, first_line
+from .graph import Span
+
+
+class Wordpieces(NamedTuple):
+    """Of one example."""
+
+    input_ids: list[int]
+    token_type_ids: list[int]
+    pieces: list[list[tuple[int, Span]]]  # for each text, each wordpiece's position and characters
+    is_truncated: bool
+
+    def kept_span(self, side: int) -> Span:
+        return _hull(self.pieces[side])
+
+
+def tokenise(
+    tokenizer: Any, columns: Sequence[Sequence[str]], truncation: bool | str, max_length: int, prefix_space: bool
+) -> list[Wordpieces]:
+    """`columns` are the examples' first texts, and for pairs their second."""
+    prefix_space = prefix_space and marks_words_by_space(tokenizer)
+    shifts = [[int(prefix_space and text[:1] not in ("", " ")) for text in column] for column in columns]
+    spaced = [
+        [" " * shift + text for shift, text in zip(*column, strict=True)]
+        for column in zip(shifts, columns, strict=True)
+    ]
+    limit = {"truncation": truncation, "max_length": max_length} if truncation else {"verbose": False}
+    examples = []
+    for row, encoding in enumerate(encode_texts(tokenizer, *spaced, **limit).encodings):
+        pieces: list[list[tuple[int, Span]]] = [[] for _ in columns]
+        for position, (side, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
+            if side is not None:
+                shift = shifts[side][row]
+                pieces[side].append((position, (max(start - shift, 0), max(end - shift, 0))))
+        is_cut = len(encoding) == max_length and any(map(_lost_text, (column[row] for column in columns), pieces))
+        examples.append(Wordpieces(encoding.ids, encoding.type_ids, pieces, is_cut))
+    return examples
+
+
+def marks_words_by_space(tokenizer: Any) -> bool:
+    """Such a tokenizer, RoBERTa's for one, spells a text's first word otherwise than the same word later on."""
+    return isinstance(tokenizer.backend_tokenizer.pre_tokenizer, ByteLevel)
+
+
+def encode_texts(tokenizer: Any, *columns: Sequence[str], **options: Any) -> Any:
+    # A lone surrogate, which the tokenizer refuses, becomes one "?", so offsets hold. A literal "</s>" is text.
+    texts = ([text.encode(errors="replace").decode() for text in column] for column in columns)
+    try:
+        return tokenizer(*texts, split_special_tokens=True, **options)
+    except Exception as error:  # the tokenizers library raises nothing narrower, as when only_first cannot cut enough
+        raise InputError(f"cannot tokenise: {first_line(error)}") from error
+
+
+def _hull(pieces: Sequence[tuple[int, Span]]) -> Span:
+    return (pieces[0][1][0], pieces[-1][1][1]) if pieces else (0, 0)
+
+
+def _lost_text(text: str, pieces: Sequence[tuple[int, Span]]) -> bool:
+    start, end = _hull(pieces)
+    return bool((text[:start] + text[end:]).strip())
