@@ -12,9 +12,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Text
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
-from sift_hf.commands.export import export
 from sift_hf.data.glue import TASKS, read_glue_file, to_hub_layout
+from sift_hf.exporting import export
 from sift_hf.modeling.batching import batched
+from sift_hf.modeling.heads import Features
 from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
 from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv
 from sift_hf.modeling.word_forms import word_key
@@ -84,7 +85,7 @@ class Workloads:
             word_key.cache_clear()
             inputs = self._inputs("matched", self.batches[number], self.graphs[number])
             model.marks(inputs.match_marks, inputs.input_ids.shape[1]).sum().backward()
-            model.matcher(inputs.match_evidence)
+            model.matcher(Features(match_evidence=inputs.match_evidence))
 
         return {"matching": match, "step": self.training("matched", prepared)}
 

@@ -1,7 +1,7 @@
 """`sift-hf diagnose`: score an NLI model on HANS and on the GLUE diagnostic set."""
 
-import argparse
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from ..data.text_columns import split_names
 from ..diagnostics.nli_model import NliModel
 from ..diagnostics.sets import PHENOMENA, read_set, score_hans, score_phenomena
 from ..inference import choose_device
+from ..jobs.flags import UsageError, option, parse_command, positional, switch
 from ..modeling.errors import at
 from ..modeling.markdown import public_name, table
 from ..preprocessing.output import refuse_existing, write_json
@@ -16,25 +17,29 @@ from ..preprocessing.output import refuse_existing, write_json
 DIAGNOSIS_FORMAT_VERSION = 1
 
 
-def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="sift-hf diagnose", description=__doc__)
-    parser.add_argument("model", help="an NLI model's folder or Hub id: one from sift-hf, or a stock one")
-    parser.add_argument("--hans", type=Path, help="heuristics_evaluation_set.txt, from github.com/tommccoy1/hans")
-    parser.add_argument("--glue_diagnostic", type=Path, help="diagnostic-full.tsv, from gluebenchmark.com/diagnostics")
-    parser.add_argument("--sample", type=int, help="score a fixed random sample of this many rows of each")
-    parser.add_argument("--labels", nargs="+", help="the model's classes in order, if its config does not name them")
-    parser.add_argument("--parser", nargs="+", help="as in training; default: the model's parser")
-    parser.add_argument("--output", type=Path, help="a new JSON file for the scores")
-    parser.add_argument("--overwrite", action="store_true", help="replace --output if it exists")
-    parser.add_argument("--batch_size", type=int, default=32)
-    parser.add_argument("--device", help="default: an accelerator if there is one")
-    args = parser.parse_args(argv)
-    if not (args.hans or args.glue_diagnostic):
-        parser.error("give --hans, --glue_diagnostic or both")
-    if args.batch_size < 1 or (args.sample is not None and args.sample < 1):
-        parser.error("--batch_size and --sample must be at least 1")
-    refuse_existing(args.output, args.overwrite)
-    return args
+@dataclass
+class DiagnoseArguments:
+    model: str = positional("An NLI model's folder or Hub id: one from sift-hf, or a stock one.")
+    hans: Path | None = option(None, "heuristics_evaluation_set.txt, from github.com/tommccoy1/hans.")
+    glue_diagnostic: Path | None = option(None, "diagnostic-full.tsv, from gluebenchmark.com/diagnostics.")
+    sample: int | None = option(None, "Score a fixed random sample of this many rows of each.")
+    labels: list[str] | None = option(None, "The model's classes in order, if its config does not name them.")
+    parser: list[str] | None = option(None, "As in training. Default: the model's parser.")
+    output: Path | None = option(None, "A new JSON file for the scores.")
+    overwrite: bool = switch("Replace --output if it exists.")
+    batch_size: int = option(32, "Examples in a batch.")
+    device: str | None = option(None, "Default: an accelerator if there is one.")
+
+    def __post_init__(self) -> None:
+        if not (self.hans or self.glue_diagnostic):
+            raise UsageError("give --hans, --glue_diagnostic or both")
+        if self.batch_size < 1 or (self.sample is not None and self.sample < 1):
+            raise UsageError("--batch_size and --sample must be at least 1")
+        refuse_existing(self.output, self.overwrite)
+
+
+def parse_arguments(argv: Sequence[str]) -> DiagnoseArguments:
+    return parse_command(DiagnoseArguments, argv, "sift-hf diagnose", __doc__)
 
 
 def main(argv: Sequence[str]) -> None:

@@ -1,26 +1,32 @@
 """`sift-hf draw`: a text's graph as arcs over its words, in the terminal or as SVG."""
 
-import argparse
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..drawing.drawing import draw
+from ..jobs.flags import UsageError, option, parse_command, positional, switch
 from ..parsers import load_parser
 from ..preprocessing.output import refuse_existing
 
 
+@dataclass
+class DrawArguments:
+    text: str = positional("A text.")
+    text_pair: str | None = positional("The second text of a pair.", nargs="?")
+    parser: list[str] | None = option(None, "As in training. Default: the model's parser, or dm.")
+    model: str | None = option(None, "A finetuned model, to shade each node by its contribution to the prediction.")
+    output: Path | None = option(None, "A new .svg file. Default: print.")
+    overwrite: bool = switch("Replace --output if it exists.")
+
+    def __post_init__(self) -> None:
+        if self.output and self.output.suffix.lower() != ".svg":
+            raise UsageError("--output must end in .svg")
+        refuse_existing(self.output, self.overwrite)
+
+
 def main(argv: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser(prog="sift-hf draw", description=__doc__)
-    parser.add_argument("text")
-    parser.add_argument("text_pair", nargs="?", help="the second text of a pair")
-    parser.add_argument("--parser", nargs="+", help="as in training; default: the model's parser, or dm")
-    parser.add_argument("--model", help="a finetuned model, to shade each node by its contribution to the prediction")
-    parser.add_argument("--output", type=Path, help="a new .svg file; default: print")
-    parser.add_argument("--overwrite", action="store_true", help="replace --output if it exists")
-    args = parser.parse_intermixed_args(argv)
-    if args.output and args.output.suffix.lower() != ".svg":
-        parser.error("--output must end in .svg")
-    refuse_existing(args.output, args.overwrite)
+    args = parse_command(DrawArguments, argv, "sift-hf draw", __doc__)
     source = load_parser(args.parser) if args.parser else None
     drawing = draw(args.text, text_pair=args.text_pair, parser=source, model=args.model)
     if args.output:

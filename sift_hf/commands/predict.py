@@ -1,8 +1,8 @@
 """`sift-hf predict`: label a text, a pair, or every row of a file."""
 
-import argparse
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..data.text_columns import choose_text_columns, split_names
 from ..diffing.explanations import Explanation
 from ..finetuning.predictions import name_predictions
 from ..inference import choose_device, load_finetuned, predict_table, with_graphs
-from ..jobs.flags import names_a_file
+from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
 from ..modeling.errors import InputError, at
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
@@ -24,37 +24,35 @@ from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, write_delimited, wri
 from ..preprocessing.text_files import file_suffix, read_lines
 
 
-def _parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="sift-hf predict", description=__doc__)
-    parser.add_argument("model", help="a finetuned model's folder or Hub id")
-    parser.add_argument("text", nargs="*", help="a text, or the two of a pair")
-    parser.add_argument("--file", type=Path, help="a table, or a .txt file with one text a line")
-    parser.add_argument("--output", type=Path, help=f"a new {', '.join(OUTPUT_SUFFIXES)} file; default: print as TSV")
-    parser.add_argument("--overwrite", action="store_true", help="replace --output if it exists")
-    parser.add_argument("--text_column_names", nargs="+", help="default: those of training, or guessed from the names")
-    parser.add_argument(
-        "--parser", nargs="+", help="as in training; default: the file's graph columns, or the model's parser"
-    )
-    parser.add_argument("--explain", action="store_true", help="add the edges behind each prediction; needs matching")
-    parser.add_argument("--batch_size", type=int, default=32)
-    parser.add_argument("--device", help="default: an accelerator if there is one")
-    args = parser.parse_intermixed_args(argv)
-    if bool(args.text) == bool(args.file):
-        parser.error("give either a text or --file")
-    if args.text_column_names and not args.file:
-        parser.error("--text_column_names goes with --file")
-    if args.batch_size < 1:
-        parser.error("--batch_size must be at least 1")
-    if len(args.text) == 1 and names_a_file(args.text[0]):
-        parser.error(f"{args.text[0]} is a file: give it as --file")
-    if args.output and args.output.suffix.lower() not in OUTPUT_SUFFIXES:
-        parser.error(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
-    refuse_existing(args.output, args.overwrite)
-    return args
+@dataclass
+class PredictArguments:
+    model: str = positional("A finetuned model's folder or Hub id.")
+    text: list[str] = positional("A text, or the two of a pair.", nargs="*")
+    file: Path | None = option(None, "A table, or a .txt file with one text a line.")
+    output: Path | None = option(None, f"A new {', '.join(OUTPUT_SUFFIXES)} file. Default: print as TSV.")
+    overwrite: bool = switch("Replace --output if it exists.")
+    text_column_names: list[str] | None = option(None, "Default: those of training, or guessed from the names.")
+    parser: list[str] | None = option(None, "As in training. Default: the file's graph columns, or the model's parser.")
+    explain: bool = switch("Add the edges behind each prediction. Needs a model that matches.")
+    batch_size: int = option(32, "Examples in a batch.")
+    device: str | None = option(None, "Default: an accelerator if there is one.")
+
+    def __post_init__(self) -> None:
+        if bool(self.text) == bool(self.file):
+            raise UsageError("give either a text or --file")
+        if self.text_column_names and not self.file:
+            raise UsageError("--text_column_names goes with --file")
+        if self.batch_size < 1:
+            raise UsageError("--batch_size must be at least 1")
+        if len(self.text) == 1 and names_a_file(self.text[0]):
+            raise UsageError(f"{self.text[0]} is a file: give it as --file")
+        if self.output and self.output.suffix.lower() not in OUTPUT_SUFFIXES:
+            raise UsageError(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
+        refuse_existing(self.output, self.overwrite)
 
 
 def main(argv: Sequence[str]) -> None:
-    args = _parse_arguments(argv)
+    args = parse_command(PredictArguments, argv, "sift-hf predict", __doc__)
     table = _read_input(args)
     device = choose_device(args.device)
     model, processor = load_finetuned(args.model)
@@ -83,7 +81,7 @@ def main(argv: Sequence[str]) -> None:
         write_delimited(sys.stdout, columns, output, "\t")
 
 
-def _read_input(args: argparse.Namespace) -> Dataset:
+def _read_input(args: PredictArguments) -> Dataset:
     if args.file is None:
         texts = [text.encode(errors="replace").decode() for text in args.text]
         return Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})

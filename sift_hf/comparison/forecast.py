@@ -30,7 +30,7 @@ class Forecast:
         ]
         minutes = sum(times) / 60
         duration = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{max(minutes, 0.1):.2g} minutes"
-        return f"Expect about {duration} for the {len(times)} unfinished run{'s' * (len(times) != 1)}."
+        return f"Expect about {duration} for the {len(times)} unfinished run{'' if len(times) == 1 else 's'}."
 
     def _examples(self, system: System, size: int | None) -> float:
         training, splits = system.args.training, system.data.splits

@@ -40,6 +40,8 @@ class Wording:
         if best["interval"] is None:
             return f"{rows} one seed cannot tell whether any system beats {reference}; the best, {name}, has {gap}."
         gap += f" (95% interval {self._interval(best)})"
+        if all(found["verdict"] == "worse" for found in against):
+            return f"{rows} {reference} is better than every other system; the closest, {name}, has {gap}."
         if best["verdict"] != "better":
             return f"{rows} no system is detectably better than {reference}; the best, {name}, has {gap}."
         return f"{rows} {name} is better than {reference}: {gap}{self._against_controls(part, reference)}."
@@ -61,7 +63,7 @@ class Wording:
     def method(self) -> str:
         results = self.results
         epoch = "best epoch on these same rows, which is optimistic" if results["best_epoch"] else "last epoch"
-        direction = ", of which less is better," * (self.scale == 1)
+        direction = ", of which less is better," if self.scale == 1 else ""
         return (
             f"Scores are {results['metric'].replace('_', ' ')}{direction} at the {epoch}: mean ± standard deviation "
             f"over the seeds {', '.join(map(str, results['seeds']))}. Each 95% interval covers both seeds and "
@@ -118,5 +120,7 @@ class Wording:
         blocks = [escaped(self.answer), self.method]
         for part in self.results["comparisons"]:
             blocks += [f"## {escaped(self.heading(part))}", table(*self.scores(part))]
-            blocks += [table(*self.differences(part))] * bool(part["differences"]) + [escaped(self.warning(part))]
+            if part["differences"]:
+                blocks.append(table(*self.differences(part)))
+            blocks.append(escaped(self.warning(part)))
         return "\n\n".join(filter(None, blocks)) + "\n"

@@ -12,25 +12,25 @@ from ..preprocessing.columns.access import graph_column
 
 _TEMPLATE = """\
 ---
-{metadata}
+{{ card_data }}
 ---
 
-# {name}
+# {{ name }}
 
-{source} with a {formalism} graph for each text. The texts and labels keep the terms of their source.
+{{ source }} with a {{ formalism }} graph for each text. The texts and labels keep the terms of their source.
 `sift-hf train --dataset_name` trains on it without parsing again.
 
-{splits}
+{{ splits }}
 
 ## Parser
 
-The graphs come from {parser} (fingerprint: {fingerprint}). They were not checked by hand.
+The graphs come from {{ parser }} (fingerprint: {{ fingerprint }}). They were not checked by hand.
 
 ## Columns
 
-{columns}
+{{ columns }}
 
-Each graph (format version {version}) has these fields:
+Each graph (format version {{ version }}) has these fields:
 
 | field | one for each | meaning |
 | --- | --- | --- |
@@ -65,18 +65,15 @@ def dataset_card(
         ],
         dataset_info={"features": features._to_yaml_list()},  # JSON Lines files keep no types
     )
-    return DatasetCard(
-        _TEMPLATE.format(
-            metadata=metadata.to_yaml(),
-            name=escaped(public_name(name)),
-            source=escaped(f"{public_name(source[0])} {source[1] or ''}"),
-            formalism=escaped(parser.formalism),
-            splits=table(["split", "rows"], [(split, len(rows)) for split, rows in splits.items()]),
-            parser=escaped(parser_name),
-            fingerprint=escaped(parser.fingerprint),
-            columns=table(
-                ["column", "holds"], [(column, meanings.get(column, "as in the source")) for column in features]
-            ),
-            version=GRAPH_FORMAT_VERSION,
-        )
+    return DatasetCard.from_template(
+        metadata,
+        template_str=_TEMPLATE,
+        name=escaped(public_name(name)),
+        source=escaped(f"{public_name(source[0])} {source[1] or ''}"),
+        formalism=escaped(parser.formalism),
+        splits=table(["split", "rows"], [(split, len(rows)) for split, rows in splits.items()]),
+        parser=escaped(parser_name),
+        fingerprint=escaped(parser.fingerprint),
+        columns=table(["column", "holds"], [(column, meanings.get(column, "as in the source")) for column in features]),
+        version=GRAPH_FORMAT_VERSION,
     )

@@ -95,7 +95,8 @@ def load_source(
     source = Source({}, {})
     if task and task.name == "MNLI":  # the file's name decides between MNLI-m.tsv and MNLI-mm.tsv
         files = {
-            role + "_mismatched" * (role != "train" and "mismatched" in path.name): path for role, path in files.items()
+            f"{role}_mismatched" if role != "train" and "mismatched" in path.name else role: path
+            for role, path in files.items()
         }
     if task and args.data_dir:
         if not Path(args.data_dir).is_dir():

@@ -10,7 +10,6 @@ import torch
 from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
 
 from ..int8 import load_int8, save_int8
-from ..jobs.flags import parse_flags
 from ..jobs.runs import RunFolder
 from ..jobs.trainer import JobTrainer
 from ..modeling.errors import InputError, loading
@@ -48,10 +47,6 @@ class ParserTrainer(JobTrainer):
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
-
-
-def main(argv: Sequence[str]) -> None:
-    train_parser(*parse_flags([ParserArguments, ParserTrainingArguments], argv, "sift-hf train-parser"))
 
 
 def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> None:

@@ -1,11 +1,10 @@
-"""`sift-hf probe`: train the ceiling and the probe on a graph bank, and compare them."""
+"""Train the ceiling and the probe on a graph bank, and compare them."""
 
 import hashlib
 import json
 import logging
 import random
 import time
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,7 +13,6 @@ from typing import Any
 from torch import Tensor
 from transformers import set_seed
 
-from ..jobs.flags import parse_flags
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from ..modeling.errors import InputError
 from ..modeling.modeling_parser import BiaffineParser
@@ -32,8 +30,7 @@ logger = logging.getLogger(__name__)
 _RUN_SETTINGS = ("seed", "learning_rate", "head_learning_rate", "num_train_epochs")
 
 
-def main(argv: Sequence[str]) -> None:
-    args, training = parse_flags([ProbeArguments, ProbeTrainingArguments], argv, "sift-hf probe")
+def probe(args: ProbeArguments, training: ProbeTrainingArguments) -> dict[str, Any]:
     probing = Probing.read(args, training)
     study = StudyFolder(training.output_dir, probing.settings, _plan(args, training))
     for name in study.pending:
@@ -44,7 +41,7 @@ def main(argv: Sequence[str]) -> None:
         study.path / "results.json", {"format_version": STUDY_FORMAT_VERSION, "settings": study.settings, **results}
     )
     write_text(study.path / "results.md", format_results(results))
-    print(format_results(results), end="")
+    return results
 
 
 def _plan(args: ProbeArguments, training: ProbeTrainingArguments) -> dict[str, dict[str, Any]]:

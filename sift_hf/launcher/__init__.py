@@ -1,0 +1,41 @@
+"""The `sift-hf` command's first argument.
+
+Importing `sift_hf` loads PyTorch, which takes seconds. This folder is also installed as a package of its own,
+`sift_hf_launcher`, so that --help and a mistyped command are answered at once.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Each is a module of `sift_hf.commands`, with a `main`.
+COMMANDS = {
+    "train": "finetune a classifier, from raw text",
+    "predict": "label a text, a pair or a file",
+    "diff": "show which edges differ between two texts",
+    "parse": "add graph columns to a dataset, and save or push it",
+    "compare": "find out whether the graph helps on your data",
+    "diagnose": "score an NLI model on HANS and the GLUE diagnostic set",
+    "draw": "draw a text's graph",
+    "export": "save SIFT-Light or the baseline as a stock classifier",
+    "train-parser": "train a biaffine parser on graph banks",
+    "probe": "measure how much of a graph bank's structure a frozen encoder shows",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="sift-hf",
+        description="Classify and compare texts by their semantic graphs.",
+        epilog="commands:\n" + "\n".join(f"  {name:14}{summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each has --help")
+    argv = sys.argv[1:] if argv is None else argv
+    command = parser.parse_args(argv[:1]).command
+    with import_module("sift_hf.cli").command_line():
+        import_module(f"sift_hf.commands.{command.replace('-', '_')}").main(argv[1:])
