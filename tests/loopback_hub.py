@@ -8,6 +8,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from huggingface_hub import ModelCard
+
 TOKEN = "hf_loopback"
 _API = re.compile(r"/api/(models|datasets)/([^/]+/[^/]+)(?:/([a-z-]+)/[^/]+(?:/(.*))?)?")
 _FILE = re.compile(r"/(datasets/)?([^/]+/[^/]+)/resolve/[^/]+/(.+)")
@@ -33,7 +35,17 @@ class LoopbackHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.commits = {}, {}, []
+        self.branches = set()  # they share their repository's files
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+def card_error(card):
+    """The Hub's rule for the datasets of a model's results."""
+    for model in ModelCard(card).data.to_dict().get("model-index", []):
+        for result in model["results"]:
+            if not re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", result["dataset"]["type"], re.ASCII):
+                return "dataset.type fails to match the required pattern"
+    return None
 
 
 def revision(files):
@@ -88,7 +100,8 @@ class Handler(BaseHTTPRequestHandler):
         path, body = urlsplit(self.path).path, self.rfile.read(int(self.headers["Content-Length"]))
         api = _API.fullmatch(path)
         if path == "/api/validate-yaml":
-            return self.reply()
+            error = card_error(json.loads(body)["content"])
+            return self.reply({"errors": [{"message": error}]}, 400) if error else self.reply()
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             return self.reply({"error": "Invalid credentials"}, 401)
         if path == "/api/repos/create":
@@ -105,6 +118,12 @@ class Handler(BaseHTTPRequestHandler):
                 for item in json.loads(body)["objects"]
             ]
             return self.reply({"objects": objects})
+        branch = api[1], api[2], path.rpartition("/")[2]
+        if api[3] == "branch":
+            self.server.branches.add(branch)
+            return self.reply()
+        if branch[2] != "main" and branch not in self.server.branches:
+            return self.reply({"error": "Invalid rev id"}, 404, {"X-Error-Code": "RevisionNotFound"})
         if api[3] == "preupload":
             modes = {
                 item["path"]: "lfs" if item["path"].endswith((".parquet", ".safetensors", ".bin")) else "regular"

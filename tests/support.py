@@ -9,7 +9,15 @@ import sys
 from pathlib import Path
 
 import torch
-from transformers import AutoTokenizer, RobertaConfig, RobertaForMaskedLM, RobertaTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+    BertTokenizer,
+    RobertaConfig,
+    RobertaForMaskedLM,
+    RobertaTokenizer,
+)
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.demo import generate_pairs
@@ -70,16 +78,42 @@ def make_encoder(folder, dropout=0.1):
     return str(folder)
 
 
-def make_model(encoder, **options):
+def make_other_encoder(folder, kind, auto_class=AutoModelForMaskedLM, **options):
+    """Tiny and random, with weights large enough to show. ModernBERT and RoBERTa get a byte-level tokenizer."""
+    texts = [text for pair in generate_pairs("train", 100) for text in pair[:2]]
+    untrained = RobertaTokenizer() if kind in ("modernbert", "roberta", "mpnet") else BertTokenizer()
+    tokenizer = untrained.train_new_from_iterator(texts, vocab_size=400, show_progress=False)
+    particular = {
+        "electra": {"embedding_size": 16},
+        "albert": {"embedding_size": 16},
+        "distilbert": {"hidden_dim": 64},
+        "deberta-v2": {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "pooler_hidden_size": 32},
+        "modernbert": {
+            "classifier_pooling": "mean",
+            "bos_token_id": 0,
+            "eos_token_id": 2,
+            "cls_token_id": 0,
+            "sep_token_id": 2,
+        },
+    }.get(kind, {})
+    sizes = {"vocab_size": len(tokenizer), "max_position_embeddings": 64, "initializer_range": 0.2, **TINY}
+    config = AutoConfig.for_model(kind, pad_token_id=tokenizer.pad_token_id, **sizes, **particular, **options)
+    torch.manual_seed(0)
+    auto_class.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def make_model(encoder, model_class=RobertaForSemanticGraphClassification, **options):
     """A model whose new weights are large enough for every part to show in the logits, and its processor."""
     torch.manual_seed(0)
     if options.get("sift_variant") not in ("baseline", "hidden", "matcher"):
         options = {"relations": RELATIONS, "graph_dim": 8, "num_bases": 3, **options}
-    model = RobertaForSemanticGraphClassification.from_pretrained(encoder, **options)
+    model = model_class.from_pretrained(encoder, **options)
     if model.config.sift_variant == "hidden":
         model.set_parser(load_parser("dm"))
     for name, parameter in model.named_parameters():
-        if not name.startswith(("roberta", "parser.")):
+        if not name.startswith(("roberta", "backbone", "parser.")):
             torch.nn.init.normal_(parameter, std=0.3)
     if model.config.graph_matching:
         model.mix.set(encoder_weight=0.7, matcher_weight=0.4)

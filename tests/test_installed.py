@@ -1,7 +1,9 @@
 import json
 import shutil
 import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from support import ROOT, flags, run_python
@@ -22,7 +24,10 @@ def test_installed_from_git_and_built_as_a_wheel_it_trains_outside_the_checkout(
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]
     run_python("-m", "pip", "wheel", *offline, f"git+{source.as_uri()}", cwd=work)
     [wheel] = work.glob("*.whl")
-    assert {name.partition("/")[0].partition("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {"sift_hf"}
+    assert {name.partition("/")[0].partition("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {
+        "sift_hf",
+        "sift_hf_launcher",
+    }
     run_python("-m", "pip", "install", *offline, "--target", site, wheel, cwd=work)
 
     # Prints, on exit, where the package's modules came from.
@@ -39,7 +44,9 @@ def test_installed_from_git_and_built_as_a_wheel_it_trains_outside_the_checkout(
 
 @pytest.mark.parametrize(("argument", "answer"), [("--help", "train-parser"), ("trian", "invalid choice")])
 def test_help_and_a_mistyped_command_import_nothing_heavy(argument, answer):
-    result = run_python("-m", "sift_hf", argument, env={"PYTHONPROFILEIMPORTTIME": "1"}, check=False)
+    result = run_python(
+        Path(sys.executable).with_name("sift-hf"), argument, env={"PYTHONPROFILEIMPORTTIME": "1"}, check=False
+    )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert answer in result.stdout + result.stderr
-    assert "sift_hf.cli" in imported and not imported & {"torch", "numpy", "transformers", "datasets"}
+    assert "argparse" in imported and not imported & {"torch", "numpy", "transformers", "datasets"}

@@ -82,5 +82,10 @@ def test_a_study_repeats_no_run_and_keeps_its_scores(expected, monkeypatch):
     after = compare(**expected["study"], output_dir="study")
     assert not trained and after["systems"] == before["systems"]
     assert after["comparisons"][0]["systems"] == before["comparisons"][0]["systems"]
-    compare(**expected["study"] | {"systems": ["baseline"], "seeds": [1, 2, 3]}, output_dir="study")
-    assert trained == [("baseline", 3)]
+    Path("study/runs/sift.all.seed2.json").rename("first-try.json")
+    compare(**expected["study"] | {"systems": ["sift"]}, output_dir="study")
+    assert trained == [("sift", 2)]
+    first, second = (
+        json.loads(Path(name).read_text()) for name in ("first-try.json", "study/runs/sift.all.seed2.json")
+    )
+    assert second["training_loss"] == pytest.approx(first["training_loss"], abs=1e-3)  # the model that it began with

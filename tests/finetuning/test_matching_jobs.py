@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from support import chain_graph, flags, json_lines, write_pairs
 from transformers import pipeline
 
-from sift_hf import InputError, SemanticGraphCollator, compare, draw, finetune
+from sift_hf import InputError, SemanticGraphCollator, compare, draw, finetune, read_table
 from sift_hf.cli import main
 from sift_hf.demo import generate_pairs
 from sift_hf.finetuning.matcher_fit import fit_matcher
@@ -117,8 +117,12 @@ def test_the_encoder_never_trains_on_the_rows_that_weigh_it(encoder, tmp_path, m
         lambda self, rows: batches.append({tuple(row["input_ids"]) for row in rows}) or collate(self, rows),
     )
     options = flags(model_name_or_path=encoder, train_file=write_pairs(tmp_path, "train", 20), max_steps=1)
-    main(["train", "--graph_matching", "--do_train", *options, "--output_dir", str(tmp_path / "out")])
-    trained, mixed = batches
+    for seed in "12":
+        main(
+            ["train", "--graph_matching", "--do_train", *options, "--seed", seed, "--output_dir", f"{tmp_path}/{seed}"]
+        )
+    trained, mixed, _, mixed_with_another_seed = batches
+    assert mixed == mixed_with_another_seed
     assert (len(trained), len(mixed), trained & mixed) == (16, 4, set())
 
 
@@ -126,9 +130,13 @@ def test_the_mix_follows_an_encoder_that_knows_what_the_matcher_cannot(train, tm
     """The label is in a word that is no node."""
     graphs = dict.fromkeys(["a_graph", "b_graph"], chain_graph("The The"))
     rows = [{"a": f"The The {word}", "b": "The The", **graphs, "label": word} for word in ["judge", "pilot"] * 100]
+    rows = [{**row, "b": row["b"] + " x" * (number % 9) + " " * number} for number, row in enumerate(rows)]
     file = json_lines(tmp_path / "a.jsonl", rows)
     options = {"train_file": file, "validation_file": file, "max_steps": 60, "learning_rate": 3e-3}
-    assert train(**options, **SYSTEMS["baseline"])["eval_accuracy"] == 1
+    # Grouping by length must not reorder the rows that are mixed on, nor those that are predicted.
+    options |= {"train_sampling_strategy": "group_by_length", "max_seq_length": 32, "test_file": file}
+    assert train(**options, **SYSTEMS["baseline"], do_train=True, do_eval=True, do_predict=True)["eval_accuracy"] == 1
+    assert read_table(tmp_path / "out/predictions.tsv")["prediction"][:] == [row["label"] for row in rows]
     assert json.loads((tmp_path / "out/train_results.json").read_text())["mix_encoder_weight"] > 0.5
 
 

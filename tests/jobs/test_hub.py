@@ -104,11 +104,21 @@ def endings(hub, folder):
         return ["parse", *flags(task_name="rte", output=folder / name, push_to_hub=repo, hub_token=token, **options)]
 
     bank = write(folder / "bank.conllu", TREE)
+    odd_file = write(folder / "my réviews (v2).csv", "text,label\n" + "Good.,a\nBad.,b\n" * 2)
     commands = {
         "no token": train("no-token", **push("me/x", None)),
         "refused token": train("refused", **push("me/x", "hf_wrong")),
         "failed upload": train("failed", **push("me/full")),
         "train": train("pushed", save_steps=1, **push("me/rte")),
+        "odd file to a branch": train(
+            "odd",
+            push_to_hub=True,
+            hub_model_id="me/odd",
+            hub_token=TOKEN,
+            train_file=odd_file,
+            validation_split=0.5,
+            hub_revision="next",
+        ),
         "parse": parse("parsed", "me/rte-dm"),
         "parse as jsonl": parse("parsed-jsonl", "me/rte-jsonl", format="jsonl"),
         "parse with refused token": parse("parse-refused", "me/x", "hf_wrong"),
@@ -178,6 +188,11 @@ def test_every_push_in_mid_training_has_the_code_and_none_the_token(endings, hub
     assert len(commits) > 1
     assert all({"modeling_sift.py", "rgcn.py", "model.safetensors", "tokenizer.json"} <= files for files in commits)
     assert not any(TOKEN.encode() in content for content in hub.repos["models", "me/rte"].values())
+
+
+def test_an_odd_file_name_and_a_new_branch_are_pushed(endings, hub):
+    [result, *_] = ModelCard(hub.repos["models", "me/odd"]["README.md"].decode()).data.eval_results
+    assert result.dataset_name == "my réviews (v2).csv" and hub.branches == {("models", "me/odd", "next")}
 
 
 def test_model_card(endings, hub, folder):

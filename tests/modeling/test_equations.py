@@ -59,9 +59,9 @@ def naive_layers(layers, states, graph, config):
     return states
 
 
-def naive_attention(attention, own, other):
+def naive_attention(attention, own, other, transposed):
     weight, one = attention.scorer.weight[:, 0], torch.ones(1)
-    updated = []
+    weight, updated = weight.T if transposed else weight, []
     for h in own:
         shares = torch.stack([torch.cat([h, one]) @ weight @ torch.cat([g, one]) for g in other]).softmax(0)
         attended = sum(share * g for share, g in zip(shares, other, strict=True))
@@ -71,7 +71,10 @@ def naive_attention(attention, own, other):
 
 def naive_logits(model, tokenizer, texts):
     config, head, graphs = model.config, model.graph_encoder, [graph_of(text) for text in texts]
-    encoding = tokenizer(*([text] for text in texts)).encodings[0]
+    as_authors = config.format_version > 1
+    space = " " if as_authors else ""
+    encoding = tokenizer(*([text and space + text] for text in texts)).encodings[0]
+    offsets = [(first - len(space), last - len(space)) for first, last in encoding.offsets]
     states = model.roberta(torch.tensor([encoding.ids])).last_hidden_state[0]
     first_token = states[0]
     if config.encoder_mode == "static" or config.sift_variant == "parallel":
@@ -82,7 +85,7 @@ def naive_logits(model, tokenizer, texts):
         for (start, end), concept in zip(spans_of(graph), graph["concepts"], strict=True):
             overlapping = [
                 states[position]
-                for position, (first, last) in enumerate(encoding.offsets)
+                for position, (first, last) in enumerate(offsets)
                 if encoding.sequence_ids[position] == side and max(first, start) < min(last, end)
             ]
             if start == end and config.unaligned_nodes == "concept":
@@ -90,9 +93,14 @@ def naive_logits(model, tokenizer, texts):
                 overlapping = list(model.roberta.embeddings.word_embeddings.weight[pieces])
             mean = torch.stack(overlapping).mean(0) if overlapping else torch.zeros(config.hidden_size)
             nodes.append(head.node_projection(mean).relu())
+        if as_authors and not graph["sources"]:  # in these texts, a top with no edge
+            nodes = []
         sides.append(naive_layers(head.layers, nodes, graph, config))
     if len(sides) == 2 and all(sides) and config.pair_attention:
-        attended = [naive_attention(head.pair_attention, sides[side], sides[1 - side]) for side in (0, 1)]
+        attended = [
+            naive_attention(head.pair_attention, sides[side], sides[1 - side], side == 1 and as_authors)
+            for side in (0, 1)
+        ]
         sides = [naive_layers(head.composition_layers, attended[side], graphs[side], config) for side in (0, 1)]
     pooled = [torch.stack(nodes).amax(0) if nodes else torch.zeros(config.graph_dim) for nodes in sides]
     features = [head.output_projection(vector).relu() for vector in pooled]
@@ -105,6 +113,7 @@ def naive_logits(model, tokenizer, texts):
     "options",
     [
         {},
+        {"format_version": 1},
         {"sentence_pair": False},
         {"num_bases": 100},
         {"unaligned_nodes": "zero"},

@@ -10,6 +10,7 @@ from sift_hf import InputError
 from sift_hf.modeling import pairing
 from sift_hf.modeling.evidence import count_features
 from sift_hf.modeling.graph import make_graph
+from sift_hf.modeling.heads import Features
 from sift_hf.modeling.matching import KINDS, match
 from sift_hf.modeling.word_forms import word_key
 
@@ -45,6 +46,8 @@ def kinds(first, second, control="none"):
         "company companies",
         "child children",
         "she her",
+        "e-mail e-mails",
+        "B B.",
         "not n't n’t",
     ],
 )
@@ -53,7 +56,9 @@ def test_a_words_inflections_share_a_key(forms):
 
 
 def test_words_that_are_only_alike_stay_apart():
-    words = "employer employee lessor lessee not note hop hope Jan Jane 100 1000 10s Monday Tuesday us US".split()
+    words = (
+        "employer employee lessor lessee not note hop hope Jan Jane 100 1000 10s Monday Tuesday us US new news".split()
+    )
     assert len(set(map(word_key, words))) == len(words)
 
 
@@ -141,7 +146,7 @@ def test_the_encoder_trains_on_its_own_logits_and_predicts_with_the_mix(encoder)
     own = model.train()(**inputs, labels=torch.tensor([0]))
     own.loss.backward()
     assert model.marks.weight.grad.any() and model.matcher.weight.grad is None
-    expected = 0.7 * own.logits + 0.4 * model.matcher(inputs.match_evidence)
+    expected = 0.7 * own.logits + 0.4 * model.matcher(Features(match_evidence=inputs.match_evidence))
     torch.testing.assert_close(model.eval()(**inputs).logits, expected)
 
 
@@ -158,3 +163,11 @@ def test_the_encoder_trains_on_its_own_logits_and_predicts_with_the_mix(encoder)
 def test_options_that_do_not_fit_are_refused(encoder, options, message):
     with pytest.raises(InputError, match=message):
         make_model(encoder, **options)
+
+
+def test_a_loop_of_ones_own_is_told_that_it_fits_no_matcher(encoder, caplog):
+    model, processor = make_model(encoder, graph_matching=True)
+    model.matcher.weight.data.zero_()
+    for _ in range(2):
+        run_model(model.train(), processor, ["a b"], ["b a"])
+    assert caplog.text.count("fitted by sift_hf.finetune") == 1

@@ -100,7 +100,7 @@ def test_checkpoints_relations_and_label_order_win(encoder, tmp_path):
         ({"sift_variant": "light", "concat_first_token": False}, "takes no concat_first_token"),
         ({"graph_loss_weight": 0.5}, "the sift variant takes no graph_loss_weight"),
         ({"num_bases": 0}, "at least 1"),
-        ({"format_version": 2}, "upgrade sift_hf"),
+        ({"format_version": 3}, "upgrade sift_hf"),
     ],
 )
 def test_bad_options_are_refused(encoder, options, message):

@@ -1,0 +1,66 @@
+"""Other systems, other processes and other people's machines."""
+
+import multiprocessing
+import os
+import pickle
+import sys
+
+import pytest
+import torch
+from support import ChainParser, write_pairs
+
+from sift_hf import inference
+from sift_hf.cli import main
+from sift_hf.comparison.systems import read_system
+from sift_hf.jobs.shell import join_command, split_command
+from sift_hf.parser_training.examples import ParserCollator, Sentence
+from sift_hf.preprocessing.parsers.graph_cache import CachedParser
+
+
+def test_a_windows_path_keeps_its_backslashes(monkeypatch):
+    flags = r'--parser C:\data\new.mrp "D:\my graphs\b.mrp"'
+    assert read_system(f"mine={flags}")[1]["parser"] == [r"C:\data\new.mrp", r"D:\my graphs\b.mrp"]
+    monkeypatch.setattr(sys, "platform", "linux")
+    assert split_command(r"--parser my\ graphs.mrp") == ["--parser", "my graphs.mrp"]
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert split_command(r"--parser C:\a\ --seed 1") == ["--parser", "C:\\a\\", "--seed", "1"]
+    assert join_command(["hf", r"C:\my runs\out", "_*"]) == r'hf "C:\my runs\out" _*'
+
+
+def test_the_parsers_collator_can_be_sent_to_a_worker(dm):
+    collator, batch = ParserCollator(dm.word_encoder, ["ARG1"]), [[Sentence(["[SEP]", "ran"], [(1, 0, "ARG1")], [1])]]
+    torch.testing.assert_close(pickle.loads(pickle.dumps(collator))(batch), collator(batch))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_worker_opens_the_graph_cache_anew():
+    cached, context = CachedParser(ChainParser("forked")), multiprocessing.get_context("fork")
+    inherited, answers = cached._database(), context.SimpleQueue()
+    cached(["a b"])
+    worker = context.Process(target=lambda: answers.put((cached._database() is inherited, cached(["a b"]))))
+    worker.start()
+    assert answers.get() == (False, cached(["a b"]))
+    worker.join()
+
+
+@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+def test_a_stream_is_parsed_in_workers(train, pairs, start_method):
+    options = {"dataloader_num_workers": 1, "dataloader_multiprocessing_context": start_method}
+    assert train(**pairs, **options, streaming=True, graph_dim=8, do_train=True) == {}
+
+
+def test_predict_puts_a_given_parser_on_the_models_device(trained, dm, monkeypatch):
+    moved = []
+    monkeypatch.setattr(inference, "load_parser", lambda _: dm)
+    monkeypatch.setattr(dm, "to", lambda device: moved.append(device) or dm)
+    main(["predict", str(trained), "a", "b", "--device", "cpu", "--parser", "dm"])
+    assert moved == [torch.device("cpu")]
+
+
+def test_nothing_that_would_be_pushed_names_a_local_folder(train, encoder, tmp_path):
+    best = {"load_best_model_at_end": True, "eval_strategy": "steps", "save_strategy": "steps", "eval_steps": 1}
+    train(train_file=write_pairs(tmp_path, "train", 10), validation_split=0.2, graph_dim=8, save_steps=1, **best)
+    pushed = [path for path in (tmp_path / "out").iterdir() if path.is_file() and not path.name.startswith("_")]
+    assert {"config.json", "processor_config.json", "README.md", "training_args.bin"} < {path.name for path in pushed}
+    private = os.path.commonpath([encoder, tmp_path]).encode()
+    assert [path.name for path in pushed if private in path.read_bytes()] == []
