@@ -64,7 +64,7 @@ class SiftPreTrainedModel(PreTrainedModel):
         config.check()
         config.keeps_head = config.follows_authors and head_fits(saved, config)
         kwargs |= {"config": config, "output_loading_info": True, **weight_options}
-        if isinstance(config, SemanticGraphConfig):  # its weights have RoBERTa's names
+        if config.model_type == SemanticGraphConfig.model_type:  # its weights have RoBERTa's names
             return super().from_pretrained(name, *args, **kwargs | hub_options)
         trains_plain_head = config.has_plain_classifier and config.encoder_mode == "finetune"
         config.has_stock_head = (config.keeps_head or trains_plain_head) and has_stock_classifier(config)
@@ -153,7 +153,7 @@ def _label_names(config: Any) -> list[str]:
     return [] if all(name in (str(index), f"label_{index}") for index, name in enumerate(names)) else names
 
 
-def _family(cls: type) -> Iterator[Any]:
+def _family(cls: Any) -> Iterator[Any]:
     yield cls
     for subclass in cls.__subclasses__():
         yield from _family(subclass)

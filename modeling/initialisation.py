@@ -22,9 +22,9 @@ from .rgcn import GroupedRGCNConv
 _MARKS_DEVIATION = 0.05
 
 
-def initialise_weights(module: nn.Module, config: Any, silent: Collection[nn.Module]) -> bool:
+def initialise_weights(module: nn.Module, config: Any, silent: Collection[nn.Module | None]) -> bool:
     """Whether `module` is one of ours. The `silent` ones start at zero."""
-    if isinstance(module, Matcher) or module in silent:
+    if getattr(module, "attribute", None) == Matcher.attribute or module in silent:
         for weight in module.parameters(recurse=False):
             init.zeros_(weight)
     elif isinstance(module, GroupedRGCNConv | GroupedGATConv | PyGLinear):

@@ -121,7 +121,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if not initialise_weights(module, self.config, self._silent_weights()):
             super()._init_weights(module)
 
-    def _silent_weights(self) -> list[nn.Module]:
+    def _silent_weights(self) -> list[nn.Module | None]:
         """Beside a classifier's own head these start at zero, so that the model starts with that one's logits."""
         if not self.config.keeps_head:
             return []
@@ -372,14 +372,15 @@ class RobertaForSemanticGraphClassification(SemanticGraphForSequenceClassificati
 
 def _predicting_heads(config: SiftConfigBase) -> list[type[Head]]:
     """Our heads whose logits add up to the prediction, with those of a stock head if the encoder has one."""
-    head = config.variant.head
+    # No `is` or `isinstance` on the config's classes: remote code imports them and the model's as two packages.
+    head, is_plain = config.variant.head, config.has_plain_classifier
     if config.has_stock_head:
-        return [] if head is PlainHead and config.encoder_mode == "finetune" else [head]
-    return [PlainHead, head] if config.keeps_head and head is not PlainHead else [head]
+        return [] if is_plain and config.encoder_mode == "finetune" else [head]
+    return [PlainHead, head] if config.keeps_head and not is_plain else [head]
 
 
 def model_class_for(config: SiftConfigBase) -> type[SemanticGraphForSequenceClassification]:
-    is_roberta = isinstance(config, SemanticGraphConfig)
+    is_roberta = config.model_type == SemanticGraphConfig.model_type
     return RobertaForSemanticGraphClassification if is_roberta else SemanticGraphForSequenceClassification
 
 

@@ -176,7 +176,7 @@ class SemanticGraphProcessor(ProcessorMixin):
         tokenised = self._tokenise(texts, truncation, max_length) if texts[0] and config.has_encoder else []
         for row in range(len(texts[0])):
             example, its_graphs = [column[row] for column in texts], [column[row] for column in graphs]
-            found = _encoder_inputs(tokenised[row]) if tokenised else {"truncated": False}
+            found: dict[str, Any] = _encoder_inputs(tokenised[row]) if tokenised else {"truncated": False}
             pieces = pieces_of_nodes(its_graphs, tokenised[row]) if tokenised else []
             if "graph_nodes" in inputs:
                 found |= graph_inputs(example, its_graphs, pieces, relation_ids, config, self.tokenizer)

@@ -79,12 +79,12 @@ class JobArguments(TrainingArguments):
     def __copy__(self) -> Self:
         """A copy, unlike a pickle, is whole."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__.update(vars(self))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy(self)
-        vars(twin).update(deepcopy(vars(self), memo))
+        twin.__dict__.update(deepcopy(vars(self), memo))
         return twin
 
     def refuse_in_study(self, command: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from transformers import AutoModel, AutoProcessor
+from transformers import AutoModel, AutoProcessor, pipeline
 
 from sift_hf import compare, finetune, load_parser, read_table
 from sift_hf.comparison import job
@@ -45,6 +45,12 @@ def test_a_parser_gives_its_old_graphs(expected, name):
     parser = load_parser(name)
     assert parser(expected["texts"] + expected["pairs"]) == expected["graphs"][name]
     assert parser.fingerprint == expected["fingerprints"][name]
+
+
+def test_a_checkpoints_own_pipeline_runs_on_this_releases_model(expected):
+    classify = pipeline("sentiment-analysis", model="models/sift", trust_remote_code=True, function_to_apply="none")
+    answer = classify({"text": expected["texts"][0], "text_pair": expected["pairs"][0]})
+    assert answer["score"] == pytest.approx(max(expected["logits"]["sift"][0]), abs=1e-5)
 
 
 def test_a_checkpoints_own_parser_gives_its_old_graphs(expected):

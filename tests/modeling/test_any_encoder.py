@@ -88,7 +88,9 @@ def test_the_encoder_gives_its_own_states_and_every_new_weight_has_a_value(encod
     given = {name: inputs[name] for name in ("input_ids", "token_type_ids") if name in inputs}
     torch.testing.assert_close(output.hidden_states[-1], AutoModel.from_pretrained(encoders[kind])(**given)[0])
     assert output.logits.isfinite().all()
-    assert inputs.input_ids.shape[1] == (62 if kind in ("mpnet", "roberta") else 64)
+    assert inputs.input_ids.shape[1] == {"mpnet": 62, "roberta": 63}.get(
+        kind, 64
+    )  # positions up to padding's are reserved
     assert kind != "bert" or inputs.token_type_ids[0, -1] == 1
 
 

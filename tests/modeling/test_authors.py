@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphConfig, SemanticGraphProcessor
 
 
-@pytest.mark.parametrize(("options", "low", "high"), [({}, 0, 1e-5), ({"format_version": 1}, 0.3, 0.4)], ids=str)
+@pytest.mark.parametrize(("options", "low", "high"), [({}, 0, 1e-5), ({"format_version": 1}, 0.411, 0.412)], ids=str)
 def test_their_weights_give_their_logits(real_data, options, low, high):
     cases = json.loads((real_data / "sift-reference/cases.json").read_text())
     model = RobertaForSemanticGraphClassification(SemanticGraphConfig(**cases["config"], **options)).eval()

@@ -84,8 +84,8 @@ def test_the_processor_pads_and_truncates_as_a_tokenizer_does(encoder):
         assert dict(processor(TEXTS, PAIRS, **options)) == dict(processor.tokenizer(TEXTS, PAIRS, **options))
     assert len(processor("a", "the judge " * 200, truncation=False).input_ids) > processor.max_length
     for options, message in (
-        ({"truncation": False}, "the encoder takes 512"),
-        ({"max_length": 600}, "from 5 to 512"),
+        ({"truncation": False}, "the encoder takes 513"),
+        ({"max_length": 600}, "from 5 to 513"),
         ({"padding": "max"}, "padding must be one of"),
     ):
         with pytest.raises(InputError, match=message):

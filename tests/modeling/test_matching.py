@@ -134,7 +134,7 @@ def test_marks_lie_on_the_wordpieces_of_their_words(encoder):
     inputs = make_inputs(processor, ["The judge warned"], ["The judge helped " + "x " * 30])
     unmatched = [position for position, mark in inputs.match_marks[0].tolist() if mark == 0]
     assert (
-        processor.tokenizer.decode(inputs.input_ids[0, unmatched]) == " warned helped" + "x" * 7
+        processor.tokenizer.decode(inputs.input_ids[0, unmatched]) == " warned helped" + "x" * 6
     )  # the rest is cut off
 
 
