@@ -26,7 +26,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         formalism: The kind of graph that the model was trained on, such as "dm". It refuses any other.
         sentence_pair: Whether an example is two texts or one.
         text_columns: The columns that it was trained on, which the commands look for first in a new file.
-        chunk_by_length: Encode a batch in chunks of similar length. `None` does so on CPU only.
+        chunk_by_length: Spare the encoder a batch's padding. `None` does so on CPU only.
         base_model: The pretrained encoder that finetuning began from.
         keeps_head: Whether that was a finetuned classifier whose logits are part of ours.
         parser_config: The configuration of the parser that the model carries, if any; see `set_parser`.

@@ -25,6 +25,7 @@ from .initialisation import initialise_own_layer, initialise_weights
 from .matcher import Marks, Matcher, Mix
 from .model_card import model_card
 from .node_inputs import average_concepts, average_wordpieces, widened
+from .packing import can_pack, encode_packed
 
 logger = logging.getLogger(__name__)
 
@@ -330,8 +331,12 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             )
 
         # On a GPU, more and smaller calls can be slower.
-        in_chunks = _or_default(self.config.chunk_by_length, inputs["inputs_embeds"].device.type == "cpu")
-        return encode_in_chunks(run, inputs) if in_chunks and not asked else run(**inputs)
+        skips_padding = _or_default(self.config.chunk_by_length, inputs["inputs_embeds"].device.type == "cpu")
+        if asked or not skips_padding:
+            return run(**inputs)
+        if type(backbone) is RobertaModel and can_pack(backbone, inputs["attention_mask"]):
+            return Encoded(encode_packed(backbone, inputs))
+        return encode_in_chunks(run, inputs)
 
     def pool_parser_states(self, text_characters: Tensor | None) -> Tensor:
         """The hidden variant's vector for each text: [batch, text, the parser's hidden size]."""

@@ -2,7 +2,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import make_model, run_model
+from support import make_inputs, make_model, run_model
 
 from sift_hf.modeling.batching import group_by_length
 
@@ -30,10 +30,24 @@ def test_little_of_the_encoders_work_is_padding_on_cpu(encoder, chunk, within_li
     assert (1 - torch.cat(masks).float().mean() <= 0.15) == within_limit
 
 
-def test_chunks_change_no_gradient(encoder):
+def test_roberta_multiplies_no_padding_on_cpu(encoder):
+    model, processor = make_model(encoder, sentence_pair=False)
+    shapes = []
+    model.roberta.encoder.layer[0].intermediate.register_forward_pre_hook(
+        lambda _, given: shapes.append(given[0].shape)
+    )
+    inputs = make_inputs(processor, TEXTS)
+    model(**inputs)
+    assert shapes == [(inputs["attention_mask"].sum(), 32)]
+
+
+@pytest.mark.parametrize("is_watched", [False, True], ids=["packed", "in chunks"])
+def test_skipping_padding_changes_no_gradient(encoder, is_watched):
     gradients = []
     for chunk in (True, False):
         model, processor = make_model(encoder, sentence_pair=False, chunk_by_length=chunk)
+        if is_watched:
+            model.roberta.encoder.layer[1].register_forward_hook(lambda *_: None)
         run_model(model, processor, TEXTS, labels=torch.arange(len(TEXTS)) % 2).loss.backward()
         gradients.append({name: parameter.grad for name, parameter in model.named_parameters()})
     torch.testing.assert_close(*gradients)
