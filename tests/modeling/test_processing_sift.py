@@ -29,7 +29,8 @@ texts = st.lists(
 @given(texts, texts)
 def test_each_node_covers_exactly_its_words_pieces(make_processor, first, second):
     processor = make_processor()
-    inputs = encode(processor, first, second)
+    graphs = [{**chain_graph(text), "tops": []} for text in (first, second)]  # a lone top would be no node
+    inputs = processor(first, second, *graphs)
     found = [
         (side, processor.tokenizer.decode(inputs.input_ids[start:end]).strip())
         for start, end, side in inputs.graph_nodes
