@@ -31,6 +31,13 @@ def average_words(pieces: Tensor, word_ids: Tensor) -> Tensor:
     return masked_mean(pieces, word_ids[:, None, :] == positions[:, None])
 
 
+class UncachedGelu(nn.Module):
+    """oneDNN keeps a kernel for each shape of input, and over a corpus these fragment the heap by hundreds of MB."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        return functional.gelu(states.mT).mT  # PyTorch hands only contiguous tensors to oneDNN
+
+
 class ArcScoring:
     """A mixin for two modules: the parser, and the scaffold, which scores arcs over the classifier's encoder."""
 
@@ -111,7 +118,7 @@ class ArcScoring:
 
 
 def _projection(hidden_size: int, width: int | None) -> nn.Module | None:
-    return None if width is None else nn.Sequential(nn.Linear(hidden_size, 2 * width), nn.GELU())
+    return None if width is None else nn.Sequential(nn.Linear(hidden_size, 2 * width), UncachedGelu())
 
 
 def _prune(confidences: dict[Edge, float], single_relations: list[str]) -> list[Edge]:

@@ -12,6 +12,7 @@ from safetensors import safe_open
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration_parser import BiaffineParserConfig
+from .damage import naming_damage
 from .errors import InputError
 from .modeling_parser import BiaffineParser
 
@@ -45,7 +46,7 @@ class CarriedParser(BiaffineParser):
             files = {file for key, file in shards.items() if key.startswith(_PREFIX)}
         weights = {}
         for file in files:
-            with safe_open(find(file), "pt") as stored:
+            with naming_damage(name, **hub_options), safe_open(find(file), "pt") as stored:
                 keys = [key for key in stored.keys() if key.startswith(_PREFIX)]  # noqa: SIM118
                 weights.update({key.removeprefix(_PREFIX): stored.get_tensor(key) for key in keys})
         if not weights:  # the parser was set after loading

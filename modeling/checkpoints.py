@@ -11,6 +11,7 @@ from transformers.dynamic_module_utils import custom_object_save
 
 from .backbone import has_stock_classifier, keys_left_random, load_backbone
 from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig
+from .damage import naming_damage
 from .errors import InputError
 from .hub import hub_options_in
 from .markdown import hub_id
@@ -26,7 +27,11 @@ class SiftPreTrainedModel(PreTrainedModel):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Takes one of our checkpoints, an encoder, or a finetuned stock classifier, whose head it keeps if it fits."""
-        name = pretrained_model_name_or_path
+        with naming_damage(pretrained_model_name_or_path, **hub_options_in(kwargs)):
+            return cls._load(pretrained_model_name_or_path, args, kwargs)
+
+    @classmethod
+    def _load(cls, name: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         saved = {} if name is None else PreTrainedConfig.get_config_dict(name, **hub_options_in(kwargs))[0]
         if saved.get("model_type") in _OUR_TYPES and (saved_by := cls._class_that_saved(saved)) is not cls:
             return saved_by.from_pretrained(name, *args, **kwargs)

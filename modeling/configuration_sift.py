@@ -7,6 +7,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig, RobertaConfig
 
 from .backbone import refuse_unfit_encoder
+from .damage import naming_damage
 from .errors import InputError
 from .markdown import without_folders
 from .options import ModelOptions
@@ -256,7 +257,8 @@ class SemanticGraphConfig(SiftConfigBase, RobertaConfig):
 
 def read_config(name: str, **hub_options: Any) -> SiftConfigBase:
     """The configuration of one of our models, or of a new one over the encoder `name`, in the class that fits it."""
-    model_type = PreTrainedConfig.get_config_dict(name, **hub_options)[0].get("model_type")
+    with naming_damage(name, **hub_options):
+        model_type = PreTrainedConfig.get_config_dict(name, **hub_options)[0].get("model_type")
     return config_class_for(model_type).from_pretrained(name, **hub_options)
 
 

@@ -1,7 +1,11 @@
 """The one exception for mistakes in what a user supplies."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# Control characters but for the tab and the line feed, and those that reorder what follows them.
+_OBEYED = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class InputError(ValueError):
@@ -17,7 +21,7 @@ def at(place: object) -> Iterator[None]:
         if place is None or str(error).startswith((f"{place}:", f"{place}, ")):
             raise
         separator = ", " if str(error).startswith(("row ", "line ", "column ")) else ": "
-        raise InputError(f"{place}{separator}{error}") from error.__cause__
+        raise type(error)(f"{place}{separator}{error}") from error.__cause__
 
 
 @contextmanager
@@ -34,6 +38,11 @@ def excerpt(value: object, limit: int = 80) -> str:
     """Quote a value for an error message, on one line."""
     quoted = repr(value)
     return quoted if len(quoted) <= limit else quoted[: limit - 1] + "…"
+
+
+def visible(text: str) -> str:
+    """With what a terminal would obey spelled out, as \\x1b."""
+    return _OBEYED.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def first_line(error: BaseException) -> str:

@@ -63,14 +63,16 @@ class GraphEncoder(nn.Module):
         self.output_projection = nn.Linear(config.graph_dim, config.graph_dim)
         self.dropout = nn.Dropout(config.final_dropout)
 
-    def forward(self, node_inputs: Tensor, sides: Tensor, graph_edges: Tensor) -> EncodedGraphs:
+    def forward(
+        self, node_inputs: Tensor, sides: Tensor, graph_edges: Tensor, needs_attention: bool = True
+    ) -> EncodedGraphs:
         """Takes [batch, node, hidden], each node's graph (0, 1, or -1 for padding), and [batch, edge, 3]."""
         real = (sides >= 0).nonzero(as_tuple=True)
         edges = GroupedEdges.from_edges(*self.list_edges(graph_edges, sides), sides.numel())
         states = self.layers(self.node_projection(node_inputs[real]).relu(), edges)  # [real node, graph_dim]
         padded, attention = _padded(states, real, sides), None
         if self.attends:
-            compared, attention = self.pair_attention(padded, sides, real)
+            compared, attention = self.pair_attention(padded, sides, real, needs_attention)
             has_both = (sides == 0).any(dim=1) & (sides == 1).any(dim=1)
             composed = self.composition_layers(compared, edges)
             padded = _padded(torch.where(has_both[real[0], None], composed, states), real, sides)

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from .errors import visible
+
 _HUB_ID = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
 def escaped(value: object) -> str:
     """One line that Markdown and HTML show as it is."""
-    text = " ".join(str(value).split())
+    text = visible(" ".join(str(value).split()))
     text = re.sub(r"[<>&|`]", lambda match: f"&#{ord(match[0])};", text)
     return re.sub(r"[\\*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", lambda match: "\\" + match[0], text)
 

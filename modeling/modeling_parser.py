@@ -3,8 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -13,11 +12,12 @@ import torch
 from huggingface_hub import ModelCard
 from tokenizers import Tokenizer
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from .arc_scoring import ArcScoring, Parse, average_words
+from .arc_scoring import ArcScoring, Parse, UncachedGelu, average_words
 from .batching import group_by_length
 from .biaffine import Biaffine
 from .configuration_parser import BiaffineParserConfig
@@ -58,6 +58,9 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         self.encoder = AutoModel.from_config(config.encoder_config)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None
+        for module in list(self.encoder.modules()):
+            if vars(module).get("act") is functional.gelu:  # as in transformers' own module
+                module.act = UncachedGelu()
         self.add_scorers(config.encoder_config.hidden_size)
         if config.surface_features:
             # Letter case marks names, and an uncased encoder would not see it.
@@ -186,7 +189,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         results: dict[int, Result] = {}
         self.eval()
         try:
-            with torch.autocast(self.device.type, enabled=False), _without_kernel_cache(self.dtype):
+            with torch.autocast(self.device.type, enabled=False):
                 for group in group_by_length([encode.length(words) for words in sentences], _BATCH_WORDPIECES, 0.1):
                     inputs = {name: ids.to(self.device) for name, ids in encode([sentences[i] for i in group]).items()}
                     results.update(zip(group, compute(inputs), strict=True))
@@ -213,21 +216,6 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
                 spans += sentence
             graphs.append(graph_over_words(text, spans, edges, tops, self.formalism))
         return graphs
-
-
-@contextmanager
-def _without_kernel_cache(dtype: torch.dtype) -> Iterator[None]:
-    """oneDNN keeps a kernel for each shape of input, and over a corpus these fragment the heap by hundreds of MB."""
-    # In float32 on x86 it serves only the activation. Elsewhere it does the matrix products, and must stay.
-    dispensable = dtype == torch.float32 and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (dispensable and torch.backends.mkldnn.enabled):
-        yield
-        return
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        torch.backends.mkldnn.enabled = True  # type: ignore[assignment]
 
 
 @lru_cache(maxsize=4)

@@ -221,7 +221,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         # The graph step.
         graphs = None
         if reads_nodes and graph_nodes is not None:
-            graphs = self.graph_encoder(states[:, 1:], graph_nodes[..., 2], graph_edges)
+            graphs = self.graph_encoder(states[:, 1:], graph_nodes[..., 2], graph_edges, output_pair_attention)
             features = features._replace(text_vectors=graphs.pooled)
         elif config.variant.reads_parser_states:
             pooled = self.pool_parser_states(text_characters) if parser_states is None else parser_states

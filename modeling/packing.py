@@ -18,7 +18,7 @@ def can_pack(roberta: Any, attention_mask: Tensor) -> bool:
     passed_over = [roberta, roberta.encoder]
     for layer in roberta.encoder.layer:
         passed_over += [layer, layer.attention, layer.attention.self]
-    return is_padded_at_end and not roberta.is_gradient_checkpointing and not any(map(_is_watched, passed_over))
+    return is_padded_at_end and not roberta.is_activation_checkpointing and not any(map(_is_watched, passed_over))
 
 
 def _is_watched(module: nn.Module) -> bool:

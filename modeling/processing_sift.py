@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
@@ -11,14 +12,17 @@ from transformers.utils import cached_file
 from .carried_parser import CarriedParser
 from .collator import GRAPH_INPUTS, pad_inputs
 from .configuration_sift import SiftConfigBase, config_class_for, read_config
-from .errors import InputError, at
+from .damage import naming_damage
+from .errors import InputError, at, excerpt
 from .evidence import count_features, list_marks
 from .graph import Graph, check_formalism, check_graph, check_text
 from .graph_inputs import graph_inputs, nodes_read, pieces_of_nodes
 from .hub import hub_options_in
 from .matching import match
+from .pair_attention import check_pair_size
 from .wordpieces import Wordpieces, tokenise
 
+_PARSER_LOCK = Lock()  # loading changes process-wide settings for a moment
 _PADDINGS = (None, False, "do_not_pad", True, "longest", "max_length")
 _TRUNCATIONS = (None, False, "do_not_truncate", True, "longest_first", "only_first", "only_second")
 
@@ -44,7 +48,11 @@ class SemanticGraphProcessor(ProcessorMixin):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *_: Any, **kwargs: Any) -> Self:
         source, options = str(pretrained_model_name_or_path), hub_options_in(kwargs)
+        with naming_damage(source, **options):
+            return cls._load(source, options)
 
+    @classmethod
+    def _load(cls, source: str, options: dict[str, Any]) -> Self:
         def find(name: str) -> str | None:
             return cached_file(source, name, _raise_exceptions_for_missing_entries=False, **options)
 
@@ -146,8 +154,9 @@ class SemanticGraphProcessor(ProcessorMixin):
         has_some = any(column is not None for column in given)
         if not (self.config.needs_graphs or (self.config.uses_graphs and has_some)):
             return []
-        if None in given and self._parser is None:
-            self._parser = CarriedParser.of_checkpoint(self.config.name_or_path, self.config, **self._hub_options)
+        with _PARSER_LOCK:
+            if None in given and self._parser is None:
+                self._parser = CarriedParser.of_checkpoint(self.config.name_or_path, self.config, **self._hub_options)
         if None in given and self._parser is None:
             raise InputError(
                 f"this model needs {'graph and graph_pair' if len(texts) == 2 else 'graph'} with each text, "
@@ -180,6 +189,9 @@ class SemanticGraphProcessor(ProcessorMixin):
             pieces = pieces_of_nodes(its_graphs, tokenised[row]) if tokenised else []
             if "graph_nodes" in inputs:
                 found |= graph_inputs(example, its_graphs, pieces, relation_ids, config, self.tokenizer)
+                if config.sentence_pair and config.pair_attention:
+                    with at(f"the pair that starts with {excerpt(example[0])}"):
+                        check_pair_size(len(found["graph_nodes"]))
             if "text_characters" in inputs:
                 kept = [text[slice(*tokenised[row].kept_span(side))] for side, text in enumerate(example)]
                 found["text_characters"] = [[ord(char), side] for side, text in enumerate(kept) for char in text]

@@ -1,12 +1,16 @@
 """Tokenise examples, and say which characters of which text each wordpiece stands for."""
 
 from collections.abc import Sequence
+from threading import Lock
 from typing import Any, NamedTuple
 
 from tokenizers.pre_tokenizers import ByteLevel
 
 from .errors import InputError, first_line
 from .graph import Span
+
+# A fast tokenizer keeps each call's truncation as state, so two threads would cut each other's texts.
+TOKENIZER_LOCK = Lock()
 
 
 class Wordpieces(NamedTuple):
@@ -53,7 +57,8 @@ def encode_texts(tokenizer: Any, *columns: Sequence[str], **options: Any) -> Any
     # A lone surrogate, which the tokenizer refuses, becomes one "?", so offsets hold. A literal "</s>" is text.
     texts = ([text.encode(errors="replace").decode() for text in column] for column in columns)
     try:
-        return tokenizer(*texts, split_special_tokens=True, **options)
+        with TOKENIZER_LOCK:
+            return tokenizer(*texts, split_special_tokens=True, **options)
     except Exception as error:  # the tokenizers library raises nothing narrower, as when only_first cannot cut enough
         raise InputError(f"cannot tokenise: {first_line(error)}") from error
 

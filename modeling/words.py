@@ -34,6 +34,7 @@ _WORD = regex.compile(
         | (?-i:(?<=\p{{Ll}})\.(?=(?:com|org|net|edu|gov)\b))
       )++
     | \.{{2,}} | \.(?:\ \.){{2,}} | -{{2,}} | `` | '' | [!?]+
+    | \p{{Regional_Indicator}}{{2}}[\p{{M}}\u200d]*    # \X would count back through a run of flags for each one
     | (?=\S)\X
     """,
     regex.VERBOSE | regex.IGNORECASE,

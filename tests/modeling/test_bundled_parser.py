@@ -89,10 +89,9 @@ def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
     )
 
 
-@pytest.mark.parametrize("enabled", [True, False])
-def test_a_failed_parse_leaves_onednn_as_it_was(dm, monkeypatch, enabled):
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", enabled)
-    monkeypatch.setattr(dm, "decode", lambda *_: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+def test_parsing_needs_no_onednn_kernel_and_leaves_its_flag_alone(dm, monkeypatch, capfd):
+    flags, decode = [], dm.decode
+    monkeypatch.setattr(dm, "decode", lambda *args: flags.append(torch.backends.mkldnn.enabled) or decode(*args))
+    with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
         dm(["Dogs bark."])
-    assert torch.backends.mkldnn.enabled == enabled
+    assert flags == [True] and "eltwise" not in capfd.readouterr().out

@@ -45,3 +45,8 @@ def test_every_character_is_in_one_word_and_every_word_in_one_sentence(text, lim
     assert "".join(words(text).split()) == "".join(text.split())
     assert [span for sentence in sentences for span in sentence] == spans == sorted(spans)
     assert all(1 <= len(sentence) <= limit for sentence in sentences)
+
+
+def test_each_flag_is_a_word():
+    text = "🇫🇷🇩🇪\ufe0f🇯🇵🇺"
+    assert [text[start:end] for start, end in split_words(text)] == ["🇫🇷", "🇩🇪\ufe0f", "🇯🇵", "🇺"]
