@@ -35,9 +35,11 @@ setup(
     package_data={"sift_hf": ["py.typed", "bundled_dm/*", "comparison/*.jinja"]},
     install_requires=[
         "accelerate>=1.16",
+        "charset-normalizer>=3.3",
         "conllu>=6",
         "datasets>=5.2",
         "evaluate>=0.4.6",
+        "filelock>=3.16",
         "jinja2>=3.1",
         "openpyxl>=3.1",
         "penman>=1.3",

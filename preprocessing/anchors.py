@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ..modeling.graph import Graph, Span
+from ..modeling.graph import Graph, Span, edges_of, make_graph, spans_of
 
 _PLAIN_MARKS = str.maketrans(
     {**dict.fromkeys("‘’`", "'"), **dict.fromkeys('“”"', "''"), **dict.fromkeys("–—", "--"), "…": "..."}
@@ -42,3 +42,17 @@ def hull(spans: Sequence[Span]) -> Span:
     """The smallest span that covers all the anchored ones; (0, 0) if there are none."""
     anchored = [(start, end) for start, end in spans if start != end] or [(0, 0)]
     return min(start for start, _ in anchored), max(end for _, end in anchored)
+
+
+def join_graphs(parts: list[tuple[int, Graph]], formalism: str) -> Graph:
+    """One graph from those of a text's sentences, each with its first character's offset."""
+    if len(parts) == 1 and parts[0][0] == 0:
+        return parts[0][1]
+    spans: list[Span] = []
+    concepts, edges, tops = [], [], []
+    for offset, graph in parts:
+        edges += [(source + len(spans), target + len(spans), role) for source, target, role in edges_of(graph)]
+        tops += [top + len(spans) for top in graph["tops"]]
+        spans += [(start + offset, end + offset) if start < end else (0, 0) for start, end in spans_of(graph)]
+        concepts += graph["concepts"]
+    return make_graph(spans, concepts, edges, tops, formalism)

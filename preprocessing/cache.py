@@ -1,11 +1,22 @@
-"""Where tables, graphs and frozen states are cached."""
+"""Where tables, graphs and frozen states are cached, and how a damaged cache is noticed and rebuilt."""
 
+import hashlib
+import logging
 import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import datasets
-from datasets.fingerprint import get_temporary_cache_files_directory
+import pyarrow as pa
+from datasets.fingerprint import Hasher, get_temporary_cache_files_directory
+from filelock import FileLock
+
+from ..modeling.errors import InputError
+from .output import write_text, written_whole
+
+logger = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
@@ -19,3 +30,64 @@ def writable_cache_folder() -> Path:
     if datasets.is_caching_enabled() and os.access(cache_folder(), os.W_OK | os.X_OK):
         return cache_folder()
     return Path(get_temporary_cache_files_directory())
+
+
+def content_hash(paths: Iterable[Path]) -> str:
+    """A hash of the files' bytes, in order. A folder stands for the files in it."""
+    digest = hashlib.sha256()
+    for path in paths:
+        for file in sorted(item for item in path.rglob("*") if item.is_file()) if path.is_dir() else [path]:
+            try:
+                with file.open("rb") as stream:
+                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+            except OSError as error:
+                raise InputError(f"{file}: {error.strerror}") from error
+    return digest.hexdigest()[:16]
+
+
+def cached_file(name: str, build: Callable[[Path], None]) -> Path:
+    """The cache's file of that name. `build` writes it, unless it is there and as it was written."""
+    path = writable_cache_folder() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    checksum = Path(f"{path}.checksum")
+    with FileLock(f"{path}.lock"):
+        if path.exists() and checksum.exists():
+            if checksum.read_bytes() == content_hash([path]).encode():
+                return path
+            report_damage(path)
+        with written_whole(path) as scratch:
+            build(scratch)
+        write_text(checksum, content_hash([path]))
+    return path
+
+
+def map_rows(split: Any, function: Callable[..., Any], identity: object, **options: Any) -> Any:
+    """`split.map`, for a function that keeps every row. `identity` is all that decides its result, beside the rows.
+
+    `datasets` would hash the function, which changes with use and not with edits to its code, and would trust a cached
+    result that is cut short.
+    """
+    if not isinstance(split, datasets.Dataset):
+        return split.map(function, **options)
+    options["new_fingerprint"] = Hasher.hash(repr([split._fingerprint, identity]))
+    calls = 0
+
+    def counted(*arguments: Any) -> Any:
+        nonlocal calls
+        calls += 1
+        return function(*arguments)
+
+    try:
+        mapped = split.map(counted, **options)
+        mapped.data.validate()
+        if len(mapped) == len(split):
+            return mapped
+    except (pa.ArrowException, OSError):
+        if calls:  # so the cache played no part
+            raise
+    report_damage(options.get("cache_file_name") or split._get_cache_file_path(options["new_fingerprint"]))
+    return split.map(function, **options, load_from_cache_file=False)
+
+
+def report_damage(path: object) -> None:
+    logger.warning("The cache file %s is damaged, so it is made again.", path)

@@ -6,10 +6,14 @@ from types import ModuleType
 from ..modeling.errors import InputError
 
 
+class MissingExtraError(InputError):
+    """No fault of a file or a row."""
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(
+        raise MissingExtraError(
             f'{purpose} needs the "{extra}" extra ({error}). Install it with: pip install "sift_hf[{extra}]"'
         ) from error

@@ -1,27 +1,26 @@
-"""Open a text file however it was saved: gzipped or not, in any common encoding, with any line endings."""
+"""Read a text file's lines, gzipped or not."""
 
-import codecs
 import gzip
-import hashlib
 import io
 import json
+import logging
+import re
 import zlib
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+import charset_normalizer
 
 from ..modeling.errors import InputError, excerpt
 
-MAX_LINE_CHARACTERS = 100_000_000
+logger = logging.getLogger(__name__)
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+MAX_LINE_CHARACTERS = 100_000_000
+# Among more code pages than this one, a short file's could not be told.
+_GUESSED = {"cp_isolation": ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"], "threshold": 0.5}
+_ADVICE = "save the file as UTF-8, or name a table's encoding, as in --encoding cp1251"
 
 
 def file_suffix(path: Path) -> str:
@@ -35,68 +34,39 @@ def plain_or_gzipped(path: Path) -> Path:
     return gzipped if gzipped.exists() and not path.exists() else path
 
 
-def open_binary(path: Path) -> IO[bytes]:
+@contextmanager
+def open_binary(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as file:
-            gzipped = file.read(2) == b"\x1f\x8b"
-        return gzip.open(path) if gzipped else path.open("rb")  # type: ignore[return-value]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or f'damaged or cut short: {error}'}") from error
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Yield each line with its ending as "\\n"."""
-    try:
-        with io.TextIOWrapper(open_binary(path), encoding=_find_encoding(path)) as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), start=1):
-                if "\0" in line:
-                    raise InputError(f"{path}, line {number}: holds a NUL character; is this a text file?")
-                if len(line) == MAX_LINE_CHARACTERS:
-                    raise InputError(f"{path}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters")
-                yield line.removeprefix("\ufeff")  # files joined with `cat` keep each part's mark
-    except UnicodeError as error:
-        raise InputError(f"{path}: not UTF-8, UTF-16 or Windows-1252 text ({error}); save it as UTF-8") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: damaged or cut short: {error}") from error
-
-
-def _find_encoding(path: Path) -> str:
+def guess_encoding(path: Path) -> str:
     with open_binary(path) as file:
-        head = file.read(4096)
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if zeros.count(0) > len(head) / 4:
-            return encoding
-    first_invalid, has_utf8 = None, False
-    with open_binary(path) as file:
-        for number, line in enumerate(file, start=1):
-            try:
-                has_utf8 |= not line.decode().isascii()
-            except UnicodeDecodeError:
-                first_invalid = first_invalid or number
-    if first_invalid and has_utf8:
-        raise InputError(f"{path}, line {first_invalid}: not UTF-8, though other lines are; the file mixes encodings")
-    return "cp1252" if first_invalid else "utf-8"
+        content = file.read()
+    # A file with any UTF-8 beyond ASCII is UTF-8, and a byte that does not fit is damage.
+    if b"\0" not in content and (content.isascii() or not content.decode(errors="ignore").isascii()):
+        return "utf-8"
+    match = charset_normalizer.from_bytes(content, **_GUESSED).best()  # type: ignore[arg-type]
+    if match and not match.encoding.startswith("utf"):
+        logger.warning("%s is read as %s. If its texts come out wrong, %s.", path, match.encoding, _ADVICE)
+    return match.encoding if match else "utf-8"
 
 
-def read_blocks(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Yield each run of non-blank lines, without their endings, and the number of its first line."""
-    for blank, run in groupby(enumerate(read_lines(path), start=1), key=lambda item: not item[1].strip()):
-        if not blank:
-            numbered = list(run)
-            yield numbered[0][0], [line.rstrip("\n") for _, line in numbered]
-
-
-def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each line's number and object."""
-    for number, line in enumerate(read_lines(path), start=1):
-        if line.strip():
-            record = parse_json(line, path, number)
-            if not isinstance(record, dict):
-                raise InputError(f"{path}, line {number}: expected a JSON object, got {excerpt(record)}")
-            yield number, record
+def read_lines(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[str]:
+    """Yield each line with its ending: "\\n", unless `newline` is "", which keeps the file's."""
+    encoding = encoding or guess_encoding(path)
+    with open_binary(path) as file, io.TextIOWrapper(file, encoding, "surrogateescape", newline) as text:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), start=1):
+            if not line.isascii() and re.search("[\udc80-\udcff]", line):
+                raise InputError(f"{path}, line {number}: a character is broken, or is not {encoding}; {_ADVICE}")
+            if "\0" in line:
+                raise InputError(f"{path}, line {number}: holds a NUL character; is this a text file?")
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise InputError(f"{path}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters")
+            yield line.removeprefix("\ufeff")  # files joined with `cat` keep each part's mark
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
@@ -108,14 +78,7 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise InputError(f"{path}, line {first_line}: JSON nested too deeply, or with a huge number") from error
 
 
-def content_hash(paths: Iterable[Path]) -> str:
-    """A hash of the files' bytes, in order. A folder stands for the files in it."""
-    digest = hashlib.sha256()
-    for path in paths:
-        for file in sorted(item for item in path.rglob("*") if item.is_file()) if path.is_dir() else [path]:
-            try:
-                with file.open("rb") as stream:
-                    digest.update(hashlib.file_digest(stream, "sha256").digest())
-            except OSError as error:
-                raise InputError(f"{file}: {error.strerror}") from error
-    return digest.hexdigest()[:16]
+def parse_json_object(line: str, path: Path, number: int) -> dict[str, Any]:
+    if not isinstance(record := parse_json(line, path, number), dict):
+        raise InputError(f"{path}, line {number}: expected a JSON object, got {excerpt(record)}")
+    return record

@@ -9,7 +9,12 @@ from contextlib import contextmanager
 import torch
 
 from .launcher import main as main
-from .modeling.errors import InputError
+from .modeling.errors import InputError, visible
+
+
+class _VisibleFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return visible(super().format(record))
 
 
 @contextmanager
@@ -17,6 +22,7 @@ def command_line() -> Iterator[None]:
     """Show our progress messages, and turn a user's mistake into a message without a traceback."""
     logger, handler = logging.getLogger("sift_hf"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
+    handler.setFormatter(_VisibleFormatter())
     logger.addHandler(handler)
     # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
     torch.set_flush_denormal(True)
@@ -25,7 +31,7 @@ def command_line() -> Iterator[None]:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(visible(f"error: {error}"))
     except KeyboardInterrupt:
         print(
             "Interrupted. To go on from what was saved, repeat the command without --overwrite_output_dir.",

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from .modeling.batching import batched
 from .modeling.collator import SemanticGraphCollator
-from .modeling.configuration_sift import read_config
+from .modeling.configuration_sift import SiftConfigBase, read_config
 from .modeling.errors import InputError, first_line, loading
 from .modeling.modeling_sift import model_class_for
 from .modeling.processing_sift import SemanticGraphProcessor
@@ -22,11 +22,18 @@ from .preprocessing.columns.graphs import add_graphs
 from .preprocessing.columns.inputs import encode
 
 
-def load_finetuned(name: str) -> tuple[Any, SemanticGraphProcessor]:
+def finetuned_config(name: str) -> SiftConfigBase:
     with loading(f"the model {name}"):
-        if not (config := read_config(name)).is_finetuned:
-            raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
-        return model_class_for(config).from_pretrained(name), SemanticGraphProcessor.from_pretrained(name)
+        config = read_config(name)
+    if not config.is_finetuned:
+        raise InputError(f"{name} is not a finetuned SIFT model: make one with `sift-hf train`")
+    return config
+
+
+def load_finetuned(name: str) -> tuple[Any, SemanticGraphProcessor]:
+    model_class = model_class_for(finetuned_config(name))
+    with loading(f"the model {name}"):
+        return model_class.from_pretrained(name), SemanticGraphProcessor.from_pretrained(name)
 
 
 def choose_device(name: str | None) -> torch.device:

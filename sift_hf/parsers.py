@@ -13,6 +13,7 @@ from transformers.utils import logging as transformers_logging
 
 from .int8 import INT8_WEIGHTS, load_int8
 from .modeling.configuration_parser import BiaffineParserConfig
+from .modeling.damage import naming_damage
 from .modeling.errors import InputError, loading
 from .modeling.markdown import hub_id, public_name
 from .modeling.modeling_parser import BiaffineParser
@@ -71,7 +72,7 @@ def describe_parser(names: Sequence[str] | None) -> str:
 
 
 def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
-    with loading(f"the parser {name}", SafetensorError):
+    with loading(f"the parser {name}", SafetensorError), naming_damage(name, **hub_options):
         config, _ = PreTrainedConfig.get_config_dict(name, **hub_options)
         if config.get("model_type") != BiaffineParserConfig.model_type:
             raise InputError(f"{name} is not a parser from `sift-hf train-parser`; to use graph files, name each file")

@@ -21,6 +21,13 @@ def name_key(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
 
 
+def split_names(names: str | Sequence[str] | None) -> list[str] | None:
+    """Column names given as a list, between commas, or both."""
+    if names is None:
+        return None
+    return [name.strip() for item in ([names] if isinstance(names, str) else names) for name in item.split(",")]
+
+
 def match_column(columns: Iterable[str], name: str) -> str | None:
     columns = list(columns)
     matches = [name] if name in columns else [column for column in columns if name_key(column) == name_key(name)]

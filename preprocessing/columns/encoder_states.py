@@ -12,7 +12,7 @@ from datasets import Dataset, Features, Value, concatenate_datasets
 from ...modeling.collator import MATCH_INPUTS, pad_inputs
 from ...modeling.errors import InputError
 from ...modeling.processing_sift import SemanticGraphProcessor
-from ..cache import writable_cache_folder
+from ..cache import map_rows, writable_cache_folder
 from .access import like, splits_of
 
 AnyDataset = TypeVar("AnyDataset")
@@ -34,6 +34,8 @@ def add_encoder_states(
     if not all(isinstance(split, Dataset) for split in splits.values()):
         raise InputError("a stream cannot keep states; train on it as it is, and the model encodes each batch")
     digest = hashlib.sha256(json.dumps([_STATES_VERSION, getattr(model.parser, "fingerprint", None)]).encode())
+    if torch.is_autocast_enabled(model.device.type):
+        digest.update(str(torch.get_autocast_dtype(model.device.type)).encode())
     for tensor in getattr(model, model.base_model_prefix).state_dict().values():
         digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
     compute = partial(_compute_states, model, processor.tokenizer.pad_token_id)
@@ -52,15 +54,16 @@ def add_encoder_states(
         key = digest.copy()
         for batch in inputs.iter(1000):
             key.update(json.dumps(batch).encode())
-        states = inputs.map(
+        states = map_rows(
+            inputs,
             compute,
+            key.hexdigest(),
             batched=True,
             batch_size=batch_size,
             remove_columns=inputs.column_names,
             features=Features(dict.fromkeys(names, Value("large_binary"))),
             # Without a file, `map` would keep the states of an in-memory dataset in memory.
             cache_file_name=str(writable_cache_folder() / f"states-{key.hexdigest()[:16]}.arrow"),
-            new_fingerprint=key.hexdigest()[:16],
             desc="Running the frozen encoder",
         )
         others = split.remove_columns([column for column in names if column in split.column_names])

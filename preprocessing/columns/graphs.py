@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
+import pyarrow.compute as pc
 from datasets import Dataset, Features, List, Value
-from datasets.fingerprint import Hasher, generate_random_fingerprint
+from datasets.fingerprint import generate_random_fingerprint
 
 from ...modeling.errors import InputError, at
 from ...modeling.graph import GRAPH_FORMAT_VERSION, Parser, check_text
+from ..cache import map_rows
 from ..parsers.graph_cache import CachedParser
 from .access import Split, as_text_columns, column_names, find_column, graph_column, like, read_column, splits_of
 
@@ -81,11 +83,15 @@ def _add_to_split(split: Split, parser: CachedParser, names: list[str], split_na
         return split.map(parse, **{**options, "batch_size": min(parser.batch_size, 64)})
     if len(split) == 0:
         return Dataset.from_dict({column: [] for column in features}, features=features)
-    # `map` would hash the parser object, which changes with use and not with edits to its code.
-    identity = [split._fingerprint, parser.fingerprint or generate_random_fingerprint(), columns, GRAPH_FORMAT_VERSION]
-    return split.map(
-        parse, **options, new_fingerprint=Hasher.hash(identity), desc=f"Parsing {split_name or ''}".strip()
-    )
+    identity = [parser.cache_key or generate_random_fingerprint(), columns, GRAPH_FORMAT_VERSION]
+    return map_rows(split, parse, identity, **options, desc=f"Parsing {split_name or ''}".strip())
+
+
+def count_empty_graphs(split: Dataset, text_column: str) -> int:
+    column = graph_column(text_column)
+    batches = split.select_columns(column).with_format("arrow").iter(10_000)
+    sizes = (pc.list_value_length(pc.struct_field(batch[column], "starts")).to_pylist() for batch in batches)
+    return sum(found.count(0) for found in sizes)
 
 
 def collect_relations(dataset: Any) -> list[str]:

@@ -9,6 +9,8 @@ from datasets.fingerprint import Hasher
 from ...modeling.collator import ROW_WIDTHS
 from ...modeling.errors import InputError, at
 from ...modeling.processing_sift import SemanticGraphProcessor
+from ...modeling.wordpieces import TOKENIZER_LOCK
+from ..cache import map_rows
 from .access import (
     Split,
     as_text_columns,
@@ -20,12 +22,13 @@ from .access import (
     read_column,
     splits_of,
 )
-from .labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet, is_missing, name_classes, read_labels
+from .label_cells import says_no_label
+from .labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet, name_classes, read_labels
 
 AnyDataset = TypeVar("AnyDataset")
 
 # Part of the cache key: raise it when the same rows start to give other inputs.
-_ENCODING_VERSION = 1
+_ENCODING_VERSION = 2
 _INPUT_FEATURES = {
     "input_ids": List(Value("int32")),
     "attention_mask": List(Value("int8")),
@@ -72,7 +75,7 @@ def _name_labels(config: Any, train: Split, column: str) -> None:
     numbered = all(current.is_id(value) and not isinstance(value, bool) for value in read_labels(train, column))
     if numbered and current.problem_type == SINGLE_LABEL:
         return
-    found = LabelSet.infer(train, column, regression=current.problem_type == REGRESSION)
+    found = LabelSet.infer(train, column, current.problem_type == REGRESSION, config.problem_type)
     if len(found.names) != config.num_labels:
         raise InputError(
             f"column {column!r} has {len(found.names)} labels, but the model has num_labels={config.num_labels}"
@@ -83,7 +86,9 @@ def _name_labels(config: Any, train: Split, column: str) -> None:
 def has_labels(split: Split, column: str | None) -> bool:
     """Test sets have no label column, or one that is empty or -1 throughout."""
     found = column and match_column(column_names(split), column)
-    return bool(found) and any(not is_missing(value) and value != -1 for value in read_labels(split, str(found)))
+    return bool(found) and any(
+        not says_no_label(value) and value not in (-1, "-1") for value in read_labels(split, str(found))
+    )
 
 
 def _find_graphs(config: Any, columns: list[str], text_columns: list[str]) -> list[str]:
@@ -145,17 +150,18 @@ def _encode_split(split: Split, encoder: RowEncoder) -> Split:
         return Dataset.from_dict({column: [] for column in features or {}}, features=features)
     config = processor.config
     identity = [
-        [_ENCODING_VERSION, split._fingerprint, encoder.text_columns, encoder.graph_columns, encoder.label_column],
+        [_ENCODING_VERSION, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
         [encoder.input_names, config.graph_control, config.follows_authors, config.adds_prefix_space],
         _tokenizer_identity(processor),
     ]
-    return split.with_format(None).map(encoder, **options, new_fingerprint=Hasher.hash(repr(identity)), desc="Encoding")
+    return map_rows(split.with_format(None), encoder, identity, **options, desc="Encoding")
 
 
 def _tokenizer_identity(processor: SemanticGraphProcessor) -> str:
     backend = processor.tokenizer.backend_tokenizer
     # Each call leaves its settings in the backend and sets them anew, so they are no part of what the tokenizer is.
-    backend.no_truncation()
-    backend.no_padding()
-    return Hasher.hash([backend.to_str(), processor.tokenizer.truncation_side])
+    with TOKENIZER_LOCK:
+        backend.no_truncation()
+        backend.no_padding()
+        return Hasher.hash([backend.to_str(), processor.tokenizer.truncation_side])

@@ -1,6 +1,5 @@
 """Read AMR graphs in PENMAN notation."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,11 +9,12 @@ from typing import Any
 import penman
 from penman.models.amr import model as amr_model
 
-from ...modeling.errors import InputError, at, excerpt
+from ...modeling.errors import InputError, excerpt
 from ...modeling.graph import Edge, Graph, Span, check_text, make_graph
-from ..anchors import hull
 from ..parsers.amr_alignment import align_amr
 from ..text_files import read_lines
+from .amr_anchors import file_anchors
+from .entries import Entry, attempt
 
 MAX_DEPTH = 200
 
@@ -22,8 +22,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[()]')
 _ALIGNED_ATOM = re.compile(r"(.*?)(?:~(?:[a-zA-Z]\.?)?(\d{1,9}(?:,\d{1,9})*))?", re.DOTALL)
 # A text runs to the end of its line, whatever "::" it holds; other fields end where the next one starts.
 _FIELD = re.compile(r"(?<!\S)::(?:(snt|tok|tokens)(?!\S)(.*)|(\S+)(.*?)(?=\s::|$))")
-_ISI_ALIGNMENT = re.compile(r"(\d{1,9})-(1(?:\.\d+)*)")
-_JAMR_ALIGNMENT = re.compile(r"(\d{1,9})-(\d{1,9})\|(\S+)")
+_TABLE_LINE = re.compile(r"::(node|edge)\s")
 
 
 @dataclass
@@ -34,6 +33,7 @@ class Amr:
     edges: list[Edge] = field(default_factory=list)
     tokens: list[list[int]] = field(default_factory=list)  # per node, from markers such as "~e.3"
     addresses: dict[str, int] = field(default_factory=dict)  # a node's place in the tree, as aligners write it
+    variables: dict[str, int] = field(default_factory=dict)
 
     def graph(self, spans: list[Span] | None = None) -> Graph:
         return make_graph(
@@ -41,53 +41,69 @@ class Amr:
         )
 
 
-def read_penman(path: Path) -> Iterator[tuple[str, Graph]]:
+@dataclass
+class _Block:
+    """A graph's comments and lines."""
+
+    first_line: int = 0  # of the graph, or until that starts, of its last comment
+    fields: dict[str, str] = field(default_factory=dict)
+    tables: list[list[str]] = field(default_factory=list)  # the cells of its ::node and ::edge lines
+    lines: list[str] = field(default_factory=list)
+    depth: int = 0
+
+    @property
+    def text(self) -> str | None:
+        return self.fields.get("snt", self.fields.get("tok"))
+
+
+def read_penman(path: Path) -> Iterator[Entry]:
     """Alignments in the file are used; a graph without any is aligned here."""
-    for number, fields, notation in _read_entries(path):
-        with at(f"{path}, line {number}"):
-            text = fields.get("snt", fields.get("tok"))
-            if text is None:
-                raise InputError('the graph has no "# ::snt" line, the text that it is matched by')
-            check_text(text)
-            amr = decode_amr(notation)
-            if not any(amr.tokens):
-                _read_alignment_field(amr, fields.get("alignments", ""))
-            if any(amr.tokens):
-                graph = amr.graph(_anchor(amr, text, _tokens(fields, text)))
-            else:
-                graph = align_amr(text, amr.graph())
-        yield text, graph
+    for block in _read_blocks(path):
+        if block.lines or "snt" in block.fields:
+            yield attempt(f"{path}, line {block.first_line}", block.text, _read_graph, block)
 
 
-def _read_entries(path: Path) -> Iterator[tuple[int, dict[str, str], str]]:
-    fields: dict[str, str] = {}
-    lines: list[str] = []
-    first = depth = 0
+def _read_graph(block: _Block) -> tuple[str, Graph]:
+    if not block.lines:
+        raise InputError("the sentence has no graph; is the file cut short?")
+    if not block.lines[0].lstrip().startswith("("):
+        raise InputError(f"expected a comment or a graph, got {excerpt(block.lines[0].strip())}")
+    if block.depth > 0:
+        raise InputError("the graph's brackets are never closed")
+    if (text := block.text) is None:
+        raise InputError('the graph has no "# ::snt" line, the text that it is matched by')
+    check_text(text)
+    if ")" not in block.lines[-1]:
+        raise InputError(f"the graph goes on after its last bracket, with {excerpt(block.lines[-1].strip())}")
+    amr = decode_amr("".join(block.lines))
+    anchors = file_anchors(amr, text, block.fields, block.tables)
+    return text, amr.graph(anchors) if anchors else align_amr(text, amr.graph())
+
+
+def _read_blocks(path: Path) -> Iterator[_Block]:
+    """A graph ends where the next one's fields start, so that its faults stay its own."""
+    block = _Block()
     for number, line in enumerate(read_lines(path), start=1):
-        if line.lstrip().startswith("#"):
-            found = {
-                (match[1] or match[3]): (match[2] or match[4] or "").strip()
-                for match in _FIELD.finditer(line.lstrip("# \t"))
-            }
-            if lines and found:
-                break
-            if "snt" in fields and "snt" in found:
-                raise InputError(f"{path}, line {number}: the sentence before this one has no graph")
-            fields.update(found)
-        elif line.strip():
-            if not lines and not line.lstrip().startswith("("):
-                raise InputError(f"{path}, line {number}: expected a comment or a graph, got {excerpt(line.strip())}")
-            first = first if lines else number
-            lines.append(line)
+        content = line.strip()
+        if content.startswith("#"):
+            content = content.lstrip("# \t")
+            found = {(match[1] or match[3]): (match[2] or match[4] or "").strip() for match in _FIELD.finditer(content)}
+            if (found and block.lines) or ("snt" in found and "snt" in block.fields):
+                yield block
+                block = _Block()
+            if _TABLE_LINE.match(content):
+                block.tables.append(content[2:].split("\t" if "\t" in content else None))
+            block.fields.update(found)
+            block.first_line = block.first_line if block.lines else number
+        elif content:
+            if block.lines and block.depth <= 0 and content.startswith("("):
+                yield block
+                block = _Block()
+            block.first_line = block.first_line if block.lines else number
+            block.lines.append(line)
             brackets = _STRING_OR_BRACKET.findall(line)
-            depth += brackets.count("(") - brackets.count(")")
-            if depth <= 0:
-                yield first, fields, "".join(lines)
-                fields, lines, depth = {}, [], 0
-    if lines:
-        raise InputError(f"{path}, line {first}: the graph's brackets are never closed")
-    if "snt" in fields:
-        raise InputError(f"{path}: the last sentence has no graph; is the file cut short?")
+            block.depth += brackets.count("(") - brackets.count(")")
+    yield block
 
 
 def decode_amr(notation: str) -> Amr:
@@ -111,6 +127,7 @@ def decode_amr(notation: str) -> Amr:
         nodes: dict[Any, int] = {}
         edges: list[tuple[Any, Any, str]] = []
         _walk(tree.node, ("1", "0"), set(variables), nodes, edges, amr)
+        amr.variables = {variable: nodes[variable] for variable in variables}
         amr.edges = [(nodes[source], nodes[target], role) for source, target, role in edges]
     return amr
 
@@ -152,49 +169,3 @@ def _walk(
 def _split_alignment(atom: str) -> tuple[str, list[int]]:
     name, marker = _ALIGNED_ATOM.fullmatch(atom).groups()  # type: ignore[union-attr]
     return name, [int(token) for token in marker.split(",")] if marker else []
-
-
-def _read_alignment_field(amr: Amr, alignments: str) -> None:
-    for item in alignments.split():
-        if match := _ISI_ALIGNMENT.fullmatch(item):
-            tokens, addresses = [int(match[1])], [match[2]]
-        elif match := _JAMR_ALIGNMENT.fullmatch(item):
-            tokens, addresses = [int(match[1]), int(match[2]) - 1], match[3].split("+")
-        else:  # an aligned role
-            continue
-        for address in addresses:
-            if address in amr.addresses:
-                amr.tokens[amr.addresses[address]] += tokens
-
-
-def _tokens(fields: dict[str, str], text: str) -> list[str]:
-    if "tok" in fields or "tokens" not in fields:
-        return fields.get("tok", text).split()
-    try:
-        return [str(token) for token in json.loads(fields["tokens"])]  # as amrlib writes them
-    except (ValueError, TypeError, RecursionError):
-        return fields["tokens"].split()
-
-
-def _lower(text: str) -> str:
-    """Lower case that keeps every offset."""
-    return "".join(character.lower()[0] for character in text)
-
-
-def _anchor(amr: Amr, text: str, tokens: list[str]) -> list[Span]:
-    spans: list[Span] = []
-    end = 0
-    lowered = _lower(text)  # some corpora lower-case their tokens
-    for token in tokens:
-        # Tokenisers write a split hyphen as "@-@" and respell some marks; a token that is not found anchors nothing.
-        spellings = [_lower(token), _lower(token).strip("@")]
-        found = [(lowered.find(word, end, end + len(word) + 20), word) for word in spellings if word]
-        start, word = min([place for place in found if place[0] >= 0], default=(end, ""))
-        end = start + len(word)
-        spans.append((start, end))
-    if not all(0 <= token < len(spans) for aligned in amr.tokens for token in aligned):
-        raise InputError(f"an alignment points past the sentence's {len(spans)} tokens")
-    anchors = [hull([spans[token] for token in aligned]) for aligned in amr.tokens]
-    if all(start == end for start, end in anchors):
-        raise InputError(f"the aligned tokens are not in the text {excerpt(text)}")
-    return anchors

@@ -1,88 +1,139 @@
-"""Read the basic dependency trees of a CoNLL-U file."""
+"""Read CoNLL-U and CoNLL-U Plus: the basic trees, or in a file without heads the graphs of the DEPS column."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
-import conllu
 from conllu.exceptions import ParseException
+from conllu.parser import parse_id_value, parse_int_value
 
-from ...modeling.errors import InputError, at, excerpt
-from ...modeling.graph import Graph, Span, check_graph, check_text, make_graph
-from ..text_files import read_blocks
+from ...modeling.errors import InputError, excerpt
+from ...modeling.graph import Edge, Graph, Span, check_graph, check_text, graph_over_words, make_graph
+from .entries import Entry, attempt, read_blocks
+from .sdp import formalism_of
 
-_COLUMNS = 10
+COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)")
+_COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split()
+
+Token = dict[str, Any]  # a row's cells, by column
 
 
-def read_conllu(path: Path) -> Iterator[tuple[str, Graph]]:
-    """Every word is a node. Empty nodes belong to the enhanced graph only and are left out."""
+def read_conllu(path: Path) -> Iterator[Entry]:
+    """In a tree every word is a node. Empty nodes belong to the enhanced graph only and are left out."""
+    formalism = "ud"
+    if all(token.get("HEAD", "_") == "_" for _, _, tokens in _read_rows(path) for token in tokens):
+        formalism = formalism_of(
+            label for _, _, tokens in _read_rows(path) for row in tokens for _, label in _deps(row)
+        )
+    for number, text, tokens in _read_rows(path):
+        known_text = text or " ".join(token.get("FORM", "") for token in tokens if token.get("ID", "").isdecimal())
+        yield attempt(f"{path}, line {number}", known_text, partial(_read_sentence, formalism), text, tokens)
+
+
+def _read_rows(path: Path) -> Iterator[tuple[int, str | None, list[Token]]]:
+    """Each sentence's first line, text and rows."""
+    columns = _COLUMNS
     for first_line, lines in read_blocks(path):
-        rows = [line for line in lines if line[0] != "#"]
+        text, tokens = None, []
         for number, line in enumerate(lines, first_line):
-            if line[0] != "#" and line.rstrip().count("\t") != _COLUMNS - 1:
-                raise InputError(f"{path}, line {number}: CoNLL-U has {_COLUMNS} columns between tabs")
-        if rows:
-            text = next((match[1].strip() for line in lines if (match := _TEXT_COMMENT.match(line))), None)
-            with at(f"{path}, line {first_line}"):
-                yield _read_sentence(text, rows)
+            if match := COLUMNS_COMMENT.match(line):
+                columns = match[1].upper().split()
+            elif match := _TEXT_COMMENT.match(line):
+                text = text or match[1].strip()
+            elif line[0] != "#":
+                cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
+                fault = len(cells) != len(columns) and f"line {number} has not {len(columns)} columns between tabs"
+                tokens.append({**dict(zip(columns, cells, strict=False)), "fault": fault})
+        if tokens:
+            yield first_line, text, tokens
 
 
-def _read_sentence(text: str | None, rows: list[str]) -> tuple[str, Graph]:
+def _deps(token: Token) -> list[tuple[str, str]]:
+    parts = (part.partition(":") for part in token.get("DEPS", "_").split("|") if part != "_")
+    return [(head, label) for head, _, label in parts]
+
+
+def _read_sentence(formalism: str, text: str | None, tokens: list[Token]) -> tuple[str, Graph]:
     try:
-        tokens = [token for row in rows for token in conllu.parse_token_and_metadata(_only_what_we_read(row))]
-    except (ParseException, ValueError) as error:
+        for token in tokens:
+            if token["fault"]:
+                raise InputError(token["fault"])
+            token.update(
+                ID=parse_id_value(token["ID"]), FORM=token["FORM"], HEAD=parse_int_value(token.get("HEAD", "_"))
+            )
+    except (ParseException, KeyError, ValueError) as error:
         raise InputError(f"not a CoNLL-U sentence: {error}") from error
-    words = [token for token in tokens if isinstance(token["id"], int)]
-    if [word["id"] for word in words] != list(range(1, len(words) + 1)):
+    words = [token for token in tokens if isinstance(token["ID"], int)]
+    if [word["ID"] for word in words] != list(range(1, len(words) + 1)):
         raise InputError("the sentence's words are not numbered 1, 2, 3…; is a blank line missing?")
-    for word in words:
-        if word["head"] is None or not 0 <= word["head"] <= len(words) or word["head"] == word["id"]:
-            raise InputError(f"word {word['id']} ({excerpt(word['form'])}) needs another word, or 0, as its head")
     surface = _surface_tokens(tokens, words)
     if text is None:
-        glued = [(token["misc"] or {}).get("SpaceAfter") == "No" for token, _ in surface]
-        text = "".join(
-            token["form"] + ("" if glue else " ") for (token, _), glue in zip(surface, glued, strict=True)
-        ).strip()
+        gaps = ("" if "SpaceAfter=No" in token.get("MISC", "").split("|") else " " for token, _ in surface)
+        text = "".join((token["FORM"] or " ") + gap for (token, _), gap in zip(surface, gaps, strict=True)).strip()
     check_text(text)
-    edges = [(word["head"] - 1, word["id"] - 1, word["deprel"]) for word in words if word["head"] > 0]
-    tops = [word["id"] - 1 for word in words if word["head"] == 0]
-    graph = make_graph(_find_words(text, surface), [word["form"] for word in words], edges, tops, "ud")
+    spans = _find_words(text, surface)
+    graph = _tree(words, spans) if formalism == "ud" else graph_over_words(text, spans, *_arcs(words), formalism)
     check_graph(graph, text)
     return text, graph
 
 
-def _only_what_we_read(row: str) -> str:
-    """`conllu` also splits at two spaces, and would refuse a row for a field that we do not use."""
-    number, form, _, _, _, _, head, relation, _, misc = (" ".join(cell.split()) for cell in row.rstrip().split("\t"))
-    return "\t".join([number, form or "_", "_", "_", "_", "_", head, relation, "_", misc])
+def _tree(words: list[Token], spans: list[Span]) -> Graph:
+    """spaCy makes tokens of extra white space. They are no nodes, and their dependents go to their heads."""
+    for word in words:
+        if word["HEAD"] is None or not 0 <= word["HEAD"] <= len(words) or word["HEAD"] == word["ID"]:
+            raise InputError(f"word {word['ID']} ({excerpt(word['FORM'])}) needs another word, or 0, as its head")
+    for space in (word for word in words if not word["FORM"]):
+        for word in words:
+            word["HEAD"] = space["HEAD"] if word["HEAD"] == space["ID"] else word["HEAD"]
+    kept = [word for word in words if word["FORM"]]
+    node_of = {word["ID"]: node for node, word in enumerate(kept)}
+    edges = [
+        (node_of[word["HEAD"]], node_of[word["ID"]], word.get("DEPREL", "_"))
+        for word in kept
+        if word["HEAD"] in node_of
+    ]
+    tops = [node_of[word["ID"]] for word in kept if word["HEAD"] == 0]
+    return make_graph([spans[word["ID"] - 1] for word in kept], [word["FORM"] for word in kept], edges, tops, "ud")
 
 
-def _surface_tokens(tokens: list[Any], words: list[Any]) -> list[tuple[Any, list[str]]]:
+def _arcs(words: list[Token]) -> tuple[list[Edge], list[int]]:
+    """The edges and tops in DEPS, between word indices."""
+    edges, tops = [], []
+    for index, word in enumerate(words):
+        for head, label in _deps(word):
+            if not (re.fullmatch(r"\d{1,9}(\.\d+)?", head, re.ASCII) and label and float(head) < len(words) + 1):
+                raise InputError(f"word {word['ID']} needs HEAD:LABEL pairs in DEPS, not {excerpt(word['DEPS'])}")
+            if float(head) == 0:
+                tops.append(index)
+            elif "." not in head:
+                edges.append((int(head) - 1, index, label))
+    return edges, tops
+
+
+def _surface_tokens(tokens: list[Token], words: list[Token]) -> list[tuple[Token, list[str]]]:
     """Each token as it is written, with its words: several for a multiword token such as "don't"."""
-    ranges = {token["id"][0]: token for token in tokens if isinstance(token["id"], tuple) and token["id"][1] == "-"}
+    ranges = {token["ID"][0]: token for token in tokens if isinstance(token["ID"], tuple) and token["ID"][1] == "-"}
     surface, first = [], 1
     while first <= len(words):
-        last = ranges[first]["id"][2] if first in ranges else first
-        surface.append((ranges.get(first, words[first - 1]), [word["form"] for word in words[first - 1 : last]]))
-        first = max(first, last) + 1
+        last = max(first, ranges[first]["ID"][2] if first in ranges else first)
+        surface.append((ranges.get(first, words[first - 1]), [word["FORM"] for word in words[first - 1 : last]]))
+        first = last + 1
     return surface
 
 
-def _find_words(text: str, surface: list[tuple[Any, list[str]]]) -> list[Span]:
+def _find_words(text: str, surface: list[tuple[Token, list[str]]]) -> list[Span]:
     spans: list[Span] = []
-    end = 0
+    end, plain = 0, text.translate({0xA0: " "})
     for token, forms in surface:
-        start = text.find(token["form"], end)
-        if start < 0:
-            start = text.translate({0xA0: " "}).find(token["form"], end)
+        start = plain.find(token["FORM"], end)
         if start < 0 or text[end:start].strip():
-            raise InputError(f"the token {excerpt(token['form'])} does not come next in the text {excerpt(text)}")
-        end = start + len(token["form"])
-        if "".join(forms) == token["form"]:
+            raise InputError(f"the token {excerpt(token['FORM'])} does not come next in the text {excerpt(text)}")
+        end = start + len(token["FORM"])
+        if "".join(forms) == token["FORM"]:
             spans += pairwise(accumulate(map(len, forms), initial=start))
         else:  # "du" for "de le": the words share the token
             spans += [(start, end)] * len(forms)

@@ -4,30 +4,39 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...modeling.errors import InputError, at
+from ...modeling.errors import InputError
 from ...modeling.graph import Graph, check_graph, check_text, make_graph
 from ..anchors import hull
 from ..parsers.amr_alignment import align_amr
-from ..text_files import read_json_lines
+from ..text_files import parse_json_object, read_lines
+from .entries import BadGraph, Entry, attempt
 
 
-def read_mrp(path: Path) -> Iterator[tuple[str, Graph]]:
-    for number, record in read_json_lines(path):
-        with at(f"{path}, line {number}"):
-            text = record.get("input")
-            if not isinstance(text, str):
-                raise InputError('the graph has no "input", the text that it is matched by')
-            check_text(text)
+def read_mrp(path: Path) -> Iterator[Entry]:
+    for number, line in enumerate(read_lines(path), start=1):
+        if line.strip():
             try:
-                graph = _convert(text, record)
-            except KeyError as error:
-                raise InputError(f"not an MRP graph: it lacks the field or node {error}") from error
-            except (TypeError, ValueError, AttributeError) as error:
-                raise InputError(f"not an MRP graph: {error}") from error
-            check_graph(graph, text)
-            if graph["formalism"] == "amr" and graph["starts"] == graph["ends"]:
-                graph = align_amr(text, graph)
-        yield text, graph
+                record = parse_json_object(line, path, number)
+            except InputError as error:
+                yield BadGraph(None, str(error))
+            else:
+                text = record["input"] if isinstance(record.get("input"), str) else None
+                yield attempt(f"{path}, line {number}", text, _read_graph, text, record)
+
+
+def _read_graph(text: str | None, record: dict[str, Any]) -> tuple[str, Graph]:
+    if text is None:
+        raise InputError('the graph has no "input", the text that it is matched by')
+    check_text(text)
+    try:
+        graph = _convert(text, record)
+    except KeyError as error:
+        raise InputError(f"not an MRP graph: it lacks the field or node {error}") from error
+    except (TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"not an MRP graph: {error}") from error
+    check_graph(graph, text)
+    needs_anchors = graph["formalism"] == "amr" and graph["starts"] == graph["ends"]
+    return text, align_amr(text, graph) if needs_anchors else graph
 
 
 def _convert(text: str, record: dict[str, Any]) -> Graph:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...modeling.errors import InputError
-from ...modeling.graph import Graph, Span, edges_of, empty_graph, make_graph, spans_of
+from ...modeling.graph import Graph, empty_graph
 from ...modeling.words import split_sentences
-from ..anchors import collapsed
+from ..anchors import collapsed, join_graphs
+from ..cache import content_hash
 from ..extras import import_extra
 from ..formats.amr import decode_amr
-from ..text_files import content_hash
 from .amr_alignment import align_amr
 
 logger = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class AmrlibParser:
         if failures:
             logger.warning("The AMR parse has failed for %d of %d sentences so far.", self.failures, self.sentences)
         remaining = iter(graphs)
-        return [_join([(start, next(remaining)) for start, _ in found]) for found in spans]
+        return [join_graphs([(start, next(remaining)) for start, _ in found], "amr") for found in spans]
 
     def _parse(self, sentences: list[str]) -> list[str | None]:
         if not sentences:
@@ -71,15 +71,3 @@ def _read(sentence: str, notation: str | None) -> Graph:
     graph = align_amr(sentence, amr.graph())
     # amrlib turns stray output into one node; a real one-node graph, such as "Hello", has its word.
     return empty_graph("amr") if len(graph["starts"]) == 1 and graph["starts"] == graph["ends"] else graph
-
-
-def _join(parts: list[tuple[int, Graph]]) -> Graph:
-    """One graph from those of a text's sentences, each with its first character's offset."""
-    spans: list[Span] = []
-    concepts, edges, tops = [], [], []
-    for offset, graph in parts:
-        edges += [(source + len(spans), target + len(spans), role) for source, target, role in edges_of(graph)]
-        tops += [top + len(spans) for top in graph["tops"]]
-        spans += [(start + offset, end + offset) if start < end else (0, 0) for start, end in spans_of(graph)]
-        concepts += graph["concepts"]
-    return make_graph(spans, concepts, edges, tops, "amr")

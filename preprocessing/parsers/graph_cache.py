@@ -5,7 +5,9 @@ import json
 import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, cast
 
 import datasets
@@ -13,7 +15,7 @@ import datasets
 from ...modeling.batching import batched
 from ...modeling.errors import InputError, at, excerpt
 from ...modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
-from ..cache import cache_folder
+from ..cache import cache_folder, report_damage
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ class CachedParser:
             raise InputError(f"expected a parser, such as load_parser('dm'), got {excerpt(parser)}")
         self.parser = parser
         self.fingerprint: str | None = getattr(parser, "fingerprint", None) or None
+        self.cache_key: str | None = getattr(parser, "cache_key", self.fingerprint)
         self.batch_size: int = getattr(parser, "batch_size", 1000)
         self.parsed = 0  # texts that the store did not have
         self._connections: dict[int, sqlite3.Connection] = {}  # by process, as one must not cross a fork
@@ -45,6 +48,14 @@ class CachedParser:
         return {**vars(self), "_connections": {}}
 
     def __call__(self, texts: list[str]) -> list[Graph]:
+        try:
+            return self._find_or_parse(texts)
+        except _DamagedError:
+            self._connections.pop(os.getpid()).close()
+            self._remove_file()
+            return self._find_or_parse(texts)
+
+    def _find_or_parse(self, texts: list[str]) -> list[Graph]:
         found = {text: self._read(text) for text in texts}
         for batch in batched([text for text, graph in found.items() if graph is None], self.batch_size):
             graphs = list(self.parser(batch))
@@ -62,13 +73,15 @@ class CachedParser:
             self.parser.require(texts)
 
     def store(self, graphs: Mapping[str, Graph]) -> None:
-        with self._database() as database:
+        with _noticing_damage(), self._database() as database:
             rows = [(text_hash(text), json.dumps(graph, separators=(",", ":"))) for text, graph in graphs.items()]
             database.executemany("INSERT OR IGNORE INTO graphs VALUES (?, ?)", rows)
 
     def _read(self, text: str) -> Graph | None:
-        rows = self._database().execute("SELECT graph FROM graphs WHERE text_hash = ?", (text_hash(text),)).fetchall()
-        return json.loads(rows[0][0]) if rows else None
+        with _noticing_damage():
+            query = "SELECT graph FROM graphs WHERE text_hash = ?"
+            rows = self._database().execute(query, (text_hash(text),)).fetchall()
+            return json.loads(rows[0][0]) if rows else None
 
     def _complete(self, text: str, graph: Any) -> Graph:
         with at(f"the parser's graph for {excerpt(text)}"):
@@ -84,20 +97,51 @@ class CachedParser:
             self._connections[os.getpid()] = self._open()
         return self._connections[os.getpid()]
 
+    @property
+    def _path(self) -> Path:
+        return cache_folder() / f"graphs{GRAPH_FORMAT_VERSION}-{text_hash(str(self.cache_key)).hex()}.sqlite"
+
     def _open(self) -> sqlite3.Connection:
-        if self.fingerprint and datasets.is_caching_enabled():
-            path = cache_folder() / f"graphs{GRAPH_FORMAT_VERSION}-{text_hash(str(self.fingerprint)).hex()}.sqlite"
+        if self.cache_key and datasets.is_caching_enabled():
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                return _connect(str(path))
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    return _connect(str(self._path))
+                except _DamagedError:
+                    self._remove_file()
+                    return _connect(str(self._path))
             except (OSError, sqlite3.Error) as error:
-                logger.warning("Cannot use the graph cache %s (%s); going on without it.", path, error)
+                logger.warning("Cannot use the graph cache %s (%s); going on without it.", self._path, error)
         return _connect("")  # a temporary file
+
+    def _remove_file(self) -> None:
+        report_damage(self._path)
+        self._path.unlink(missing_ok=True)
+
+
+class _DamagedError(Exception):
+    pass
+
+
+@contextmanager
+def _noticing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, ValueError) as error:
+        # Python's own errors, such as for a value that is no UTF-8, have no code of SQLite's.
+        if getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise _DamagedError from error
+        raise
 
 
 def _connect(path: str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=600, check_same_thread=False)
-    connection.execute(_SCHEMA)
+    try:
+        with _noticing_damage():
+            connection.execute(_SCHEMA)
+    except BaseException:
+        connection.close()
+        raise
     return connection
 
 

@@ -1,26 +1,29 @@
 """Read CSV and TSV files, whose delimiter and use of quotes have to be worked out."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 from ...modeling.errors import InputError
 from ..text_files import MAX_LINE_CHARACTERS, file_suffix, read_lines
-from .header import HEADER_SAMPLE_ROWS, Row, find_header, fits
+from .header import Hints, Row, find_header, fits
+
+logger = logging.getLogger(__name__)
 
 Splitter = Callable[[Iterable[str], str], Iterator[Row]]
-
-_DELIMITERS = ",\t;|"
 _SAMPLE_LINES = 500
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def split_standard(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     """RFC 4180: a quoted cell may hold delimiters, doubled quotes and line breaks."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     reader, number = csv.reader(lines, delimiter=delimiter, strict=True), 1
     try:
         for cells in reader:
@@ -32,7 +35,7 @@ def split_standard(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 def split_literal(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     """Quotes are ordinary characters, as in most TSV files."""
-    return ((number, line.rstrip("\n").split(delimiter)) for number, line in enumerate(lines, start=1))
+    return ((number, line.rstrip("\r\n").split(delimiter)) for number, line in enumerate(lines, start=1))
 
 
 def split_lenient(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
@@ -40,109 +43,86 @@ def split_lenient(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     mark = re.escape(delimiter)
     cell = re.compile(rf'(?: *"((?:[^"]|"")*+)" *|([^{mark}]*)){mark}')
     for number, line in enumerate(lines, start=1):
-        matches = cell.finditer(line.rstrip("\n") + delimiter)
+        matches = cell.finditer(line.rstrip("\r\n") + delimiter)
         yield number, [match[2] if match[1] is None else match[1].replace('""', '"') for match in matches]
 
 
 class DelimitedFile:
-    """The rows of a file, as often as they are asked for."""
+    """The rows of a file, as often as they are asked for. Without `split`, call `choose_splitter` first."""
 
-    def __init__(self, path: Path, delimiter: str | None = None, split: Splitter | None = None) -> None:
-        self.path = path
+    def __init__(self, path: Path, hints: Hints, delimiter: str | None = None, split: Splitter = split_lenient) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+        self.path, self.hints, self.split = path, hints, split
         self.delimiter = delimiter or self._find_delimiter()
-        self.split = split or self._find_splitter()
 
     def __iter__(self) -> Iterator[Row]:
         return self._rows(self.split)
 
     def _rows(self, split: Splitter) -> Iterator[Row]:
-        lines = (
-            "\n" if number == 0 and _EXCEL_HINT.fullmatch(line) else line
-            for number, line in enumerate(read_lines(self.path))
-        )
-        return (row for row in split(lines, self.delimiter) if any(cell.strip() for cell in row[1]))
+        return (row for row in split(self._lines(), self.delimiter) if "".join(row[1]).strip())
+
+    def _lines(self) -> Iterator[str]:
+        """The file's own line ending becomes "\\n". Any other is part of a text."""
+        for number, line in enumerate(read_lines(self.path, self.hints.encoding, newline="")):
+            if number == 0:
+                ending = line[len(line.rstrip("\r\n")) :] or "\n"
+                line = ending if _EXCEL_HINT.fullmatch(line) else line
+            yield line.removesuffix(ending) + "\n" if line.endswith(ending) else line
 
     def _find_delimiter(self) -> str:
         """The one that cuts the most lines into the same number of cells, two or more."""
-        sample = [line for line in islice(read_lines(self.path), _SAMPLE_LINES) if line.strip()]
-        if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
-            return hint[1]
+        sample = [line for line in islice(read_lines(self.path, self.hints.encoding), _SAMPLE_LINES) if line.strip()]
         usual = "," if file_suffix(self.path) == ".csv" else "\t"
-
-        def fit(delimiter: str) -> tuple[float, bool]:
-            shares = [0.0]
-            for split in (split_standard, split_lenient):
-                widths: list[int] = []
-                try:
-                    widths.extend(len(cells) for _, cells in split(sample, delimiter))
-                except InputError:  # the sample may end inside a quoted cell
-                    if len(sample) < _SAMPLE_LINES or len(widths) < 10:
-                        widths += [0] * len(sample)
-                # Titles may stand above the header, but the header itself must fit.
-                common = Counter(width for width in widths if width > 1 and width in widths[:10])
-                shares.append(max(common.values(), default=0) / max(len(widths), 1))
-            return max(shares), delimiter == usual
-
-        best = max(_DELIMITERS, key=fit)
-        if fit(best)[0] <= 0.5:
+        if not sample or self.hints.expects([sample[0].strip('"\n')]) or len(self.hints.column_names or []) == 1:
             return usual
+        if hint := _EXCEL_HINT.fullmatch(sample[0]):
+            return hint[1]
+
+        def share(delimiter: str) -> float:
+            widths = list(map(len, csv.reader(sample, delimiter=delimiter)))
+            # Titles may stand above the header, but the header itself must fit.
+            common = Counter(width for width in widths if width > 1 and width in widths[:10])
+            return max(common.values(), default=0) / len(widths)
+
+        best = max(usual + ",\t;|", key=share)
         # Punctuation in a single column of prose: the header has none, and a space follows each.
-        is_prose = best not in sample[0] and not re.search(re.escape(best) + r"\S", "".join(sample))
-        return usual if is_prose and best != "\t" else best
+        is_prose = best != "\t" and best not in sample[0] and not re.search(re.escape(best) + r"\S", "".join(sample))
+        return usual if is_prose or share(best) < 0.5 else best
 
-    def _find_splitter(self) -> Splitter:
-        if not any('"' in line for line in read_lines(self.path)):
-            return split_literal
-        standard, lenient, literal = map(self._count_rows, (split_standard, split_lenient, split_literal))
+    def choose_splitter(self) -> None:
+        """The first by which all rows fit. If none does, the one that gets furthest will name the real fault."""
+        order, reach = [split_standard, split_lenient, split_literal], cache(self._reach)
+        if not any('"' in line for line in self._lines()):
+            order = [split_literal]
+        elif self.delimiter == "\t":
+            order.insert(0 if self._never_quotes() else 1, order.pop())
+        self.split = next((split for split in order if reach(split) == inf), None) or max(order[::-1], key=reach)
         # Two stray quotes can pass for a cell of several lines, which swallows the rows between them.
-        line = self._doubtful_join() if standard and (lenient or literal) not in (0, standard) else None
-        if self.delimiter == "\t" and literal and (not standard or line or self._has_bare_quotes()):
-            return split_literal
-        if line:
-            raise InputError(
-                f"{self.path}, line {line}: a quote here may be a stray one or open a cell of several lines; "
-                'write a stray one as "" in a quoted cell, or save the table as xlsx or JSON Lines'
-            )
-        for split, rows in ((split_standard, standard), (split_lenient, lenient), (split_literal, literal)):
-            if rows:
-                return split
-        # Nothing fits, and reading will say where. The reading that gets furthest names the real fault.
-        return max((split_literal, split_lenient, split_standard), key=lambda split: self._check(split)[1] or 0)
+        joins = (number for number, cells in self if any("\n" in cell for cell in cells))
+        if self.split is split_standard and (line := next(joins, None)) and reach(split_lenient) == inf:
+            advice = 'If it is a stray one, the rows that it joins are lost: write it as "" in a quoted cell'
+            logger.warning("%s, line %d: a quote opens a cell of several lines. %s.", self.path, line, advice)
 
-    def _doubtful_join(self) -> int | None:
-        """The line of a cell that seems to hold rows. In prose, a space or a line break follows a comma."""
-        doubles_quotes = any('"' in cell for _, cells in self._rows(split_standard) for cell in cells)
-        if doubles_quotes and not self._has_bare_quotes():
-            return None
-        like_rows = re.compile(re.escape(self.delimiter) + r"\S")
-        rows = self._rows(split_standard)
-        return next(
-            (number for number, cells in rows for cell in cells if "\n" in cell and like_rows.search(cell)), None
-        )
+    def _never_quotes(self) -> bool:
+        """Whether a TSV file has a quote that a writer would have quoted, or a "cell" that holds other rows' cells."""
+        if next(self._lines()).startswith('"'):
+            return False
+        swallowed, seen = set[str](), set[int]()
+        with suppress(InputError):
+            for (_, raws), (_, cells) in zip(self._rows(split_literal), self._rows(split_standard), strict=False):
+                if any('"' in raw and raw == cell for raw, cell in zip(raws, cells, strict=False)):
+                    return True
+                swallowed.update(part for cell in cells if "\n" in cell for part in re.split("[\t\n]", cell)[1:-1])
+                seen.update(map(hash, cells))
+        return any(part and hash(part) in seen for part in swallowed)
 
-    def _has_bare_quotes(self) -> bool:
-        """A writer that quotes would have quoted a cell with a quote inside."""
-        pairs = zip(self._rows(split_literal), self._rows(split_standard), strict=False)
-        return any(
-            '"' in raw and raw == read
-            for (_, raws), (_, reads) in pairs
-            for raw, read in zip(raws, reads, strict=False)
-        )
-
-    def _count_rows(self, split: Splitter) -> int:
-        """The number of rows if they form a rectangle, else 0."""
-        rows, fault = self._check(split)
-        return rows if fault is None else 0
-
-    def _check(self, split: Splitter) -> tuple[int, int | None]:
-        """The number of rows, and the line of the first that does not fit the header."""
-        count = number = 0
-        try:
-            header, _ = find_header(list(islice(self._rows(split), HEADER_SAMPLE_ROWS)))
+    def _reach(self, split: Splitter) -> float:
+        """The line up to which the rows fit the header."""
+        number = 0
+        with suppress(InputError):
+            header = find_header(self._rows(split), self.hints)
             for number, cells in self._rows(split):
-                count += 1
-                if number > header[0] and not fits(cells, header[1]):
-                    return count, number
-        except InputError:
-            return count, number + 1
-        return count, None
+                if number > header[0] and not fits(cells, header[1], self.hints):
+                    return number
+            return inf
+        return number + 1

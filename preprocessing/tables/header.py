@@ -2,102 +2,117 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple, Self
 
 from ...modeling.errors import InputError, excerpt
+from ..columns.access import name_key, split_names
 from ..numbers import to_number
 
 logger = logging.getLogger(__name__)
 
-Row = tuple[int, list[Any]]  # a line or row number, and its cells
-HEADER_SAMPLE_ROWS = 50
-_MAX_TITLE_ROWS = 10
-_TOTALS = ("total", "totals", "grand total")
+Row = tuple[int, list[str]]  # a line or row number, and its cells
+NO_HEADER = "The header may be missing: if the first row is an example, name the columns with --column_names"
+_SAMPLE_ROWS, _MAX_TITLE_ROWS = 50, 10
 
 
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+class Hints(NamedTuple):
+    """What a file cannot say about itself."""
+
+    encoding: str | None = None
+    column_names: Sequence[str] | None = None
+    expected: Collection[str] | None = None  # names of columns that the caller could use
+
+    @classmethod
+    def checked(cls, encoding: str | None, column_names: str | Sequence[str] | None, expected: Any = None) -> Self:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"--encoding {encoding!r} is no text encoding, as utf-8 and cp1251 are") from error
+        return cls(encoding, split_names(column_names), expected)
+
+    def expects(self, names: Iterable[str]) -> bool:
+        return not set(map(name_key, self.expected or [])).isdisjoint(map(name_key, names))
 
 
-def _used_width(cells: Sequence[Any]) -> int:
-    return max((index + 1 for index, cell in enumerate(cells) if not is_blank(cell)), default=0)
+NO_HINTS = Hints()
 
 
-def fits(cells: Sequence[Any], header: Sequence[Any]) -> bool:
-    """Blank cells at the end are no fault: spreadsheets pad rows, and some writers end each with a delimiter."""
-    return len(cells) >= _used_width(header) and _used_width(cells) <= len(header)
+def used_width(cells: Sequence[str]) -> int:
+    """Blank cells at the end do not count: spreadsheets pad rows, and some writers end each with a delimiter."""
+    return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def find_header(rows: Sequence[Row]) -> tuple[Row, list[Row]]:
-    """The header, and the title rows above it, among the first non-empty rows."""
-    if not rows:
+def are_names(cells: Sequence[str]) -> bool:
+    names = [cell.strip() for cell in cells if cell.strip()]
+    return all(len(name.split()) <= 6 and name[-1] not in ".!" and to_number(name) is None for name in names)
+
+
+def find_header(rows: Iterable[Row], hints: Hints) -> Row:
+    """Among the first non-empty rows, where titles may stand above it."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if not sample:
         raise InputError("the table is empty")
-    [(usual_width, _)] = Counter(_used_width(cells) for _, cells in rows[len(rows) // 2 :]).most_common(1)
-    for index, (number, cells) in enumerate(rows[: min(_MAX_TITLE_ROWS, len(rows) - 1)]):
-        filled = sum(not is_blank(cell) for cell in cells)
-        followed_by_gap = rows[index + 1][0] > number + 1
-        # A title is one cell, or is narrower than the table and set off from it. A header may lack its first name.
-        lone_title = filled == 1 and usual_width > 1 and (_used_width(cells) < usual_width or usual_width > 2)
-        narrow_title = _used_width(cells) < usual_width and followed_by_gap
-        set_off = followed_by_gap and index + 2 < len(rows) and rows[index + 2][0] == rows[index + 1][0] + 1
-        if not (lone_title or narrow_title or (set_off and _is_dated_or_keyed(cells))):
-            if index == 0 or _looks_like_names(cells):
-                return rows[index], list(rows[:index])
-            break
-    return rows[0], []
+    if hints.column_names:
+        is_written = list(map(name_key, sample[0][1])) == list(map(name_key, hints.column_names))
+        return sample[0][0] if is_written else 0, list(hints.column_names)
+    [(usual_width, _)] = Counter(used_width(cells) for _, cells in sample[len(sample) // 2 :]).most_common(1)
+    for index, (number, cells) in enumerate(sample[: min(_MAX_TITLE_ROWS, len(sample) - 1)]):
+        filled, is_narrow = [cell.strip() for cell in cells if cell.strip()], used_width(cells) < usual_width
+        is_set_off = sample[index + 1][0] > number + 1
+        is_dated = any(cell[0].isdigit() or cell[-1] == ":" for cell in filled)  # as in "Exported:, 1 May"
+        # A title is one cell, or is set off from the table. A header may lack its first name.
+        is_title = (len(filled) == 1 and (is_narrow or usual_width > 2)) or (is_set_off and (is_narrow or is_dated))
+        if hints.expects(cells) or not is_title:
+            return sample[index if hints.expects(cells) or are_names(cells) else 0]
+    return sample[0]
 
 
-def _is_dated_or_keyed(cells: Sequence[Any]) -> bool:
-    """As in "Exported:, 1 May", a title as wide as a narrow table."""
-    return any(str(cell).strip()[0].isdigit() or str(cell).strip()[-1] == ":" for cell in cells if not is_blank(cell))
-
-
-def _looks_like_names(cells: Sequence[Any]) -> bool:
-    names = [cell.strip() if isinstance(cell, str) else None for cell in cells if not is_blank(cell)]
-    return all(name and len(name.split()) <= 6 and name[-1] not in ".!" for name in names)
+def fits(cells: Sequence[str], names: Sequence[str], hints: Hints) -> bool:
+    """Under names that the user gave, a row may be short."""
+    return used_width(cells) <= len(names) and (bool(hints.column_names) or len(cells) >= used_width(names))
 
 
 class HeadedRows:
     """Rows of cells as records. `unit` is what the rows' numbers count."""
 
-    def __init__(self, rows: Iterable[Row], source: object, unit: str, names: Sequence[str] | None = None) -> None:
-        self.rows, self.unit = rows, unit
-        self.header: Row = (0, list(names or []))
-        if names is None:
-            self.header, titles = find_header(list(islice(rows, HEADER_SAMPLE_ROWS)))
-            if titles:
-                logger.warning("%s: the header is on %s %d; what is above it is a title.", source, unit, self.header[0])
-        self.names = ["" if is_blank(cell) else " ".join(str(cell).split()) for cell in self.header[1]]
-        repeated = [name for name, count in Counter(self.names).items() if name and count > 1]
-        if repeated:
-            raise InputError(f"{unit} {self.header[0]}: the header has {repeated[0]!r} twice; is the header missing?")
-        # A column without a name is kept if it holds anything, as the index that pandas writes does.
+    def __init__(self, rows: Iterable[Row], source: object, unit: str, hints: Hints) -> None:
+        self.rows, self.unit, self.hints = rows, unit, hints
+        self.header = number, cells = find_header(rows, hints)
+        self.names = [" ".join(cell.split()) for cell in cells]
+        self.advice = "" if hints.column_names or hints.expects(cells) or are_names(cells) else f". {NO_HEADER}"
+        for name, count in Counter(self.names).items():
+            if name and count > 1:
+                raise InputError(f"{unit} {number}: the header has {name!r} twice. {NO_HEADER}")
+        if number > next(iter(rows))[0]:
+            logger.warning("%s: the header is on %s %d; what is above it is a title.", source, unit, number)
         unnamed = [index for index, name in enumerate(self.names) if not name]
-        if unnamed:
-            for index in {i for cells in self._body() for i in unnamed if i < len(cells) and not is_blank(cells[i])}:
-                self.names[index] = f"column_{index + 1}"
+        for number, cells in self._body():
+            if self._is_header(cells):
+                logger.warning("%s: %s %d repeats the header, and is left out.", source, unit, number)
+            for index in unnamed:  # such a column is kept if it holds anything, as the index that pandas writes does
+                if index < len(cells) and cells[index].strip():
+                    self.names[index] = f"column_{index + 1}"
+        words = [cell.strip(" :").casefold() for cell in cells if cell.strip() and to_number(cell) is None]
+        if len(cells) > 1 and words in (["total"], ["totals"], ["grand total"]):
+            logger.warning("%s: %s %d is read as an example. If it is a total, remove it.", source, unit, number)
 
-    def _body(self) -> Iterator[list[Any]]:
-        spaced = len(self.header[1]) > 1 and all(name.startswith(" ") for name in self.header[1][1:])  # "a, b, c"
-        last: Row = (0, [])
-        for number, cells in self.rows:
-            if number <= self.header[0]:
-                continue
-            if not fits(cells, self.header[1]):
-                found = f"{len(cells)} cells where the header has {len(self.header[1])}"
+    def _is_header(self, cells: list[str]) -> bool:
+        return len(cells) > 1 and cells == self.header[1]
+
+    def _body(self) -> Iterator[Row]:
+        for number, cells in (row for row in self.rows if row[0] > self.header[0]):
+            if not fits(cells, self.header[1], self.hints):
                 raise InputError(
-                    f"{self.unit} {number}: {found}; look for a stray delimiter or line break in {excerpt(cells)}"
+                    f"{self.unit} {number}: {len(cells)} cells for {len(self.names)} columns; "
+                    f"look for a stray delimiter or line break in {excerpt(cells)}{self.advice}"
                 )
-            if cells == self.header[1]:
-                raise InputError(f"{self.unit} {number}: the header is repeated here; remove this {self.unit}")
-            last = number, cells
-            yield [cell.removeprefix(" ") for cell in cells] if spaced else cells
-        words = [cell.strip(" :").casefold() for cell in last[1] if not is_blank(cell) and to_number(cell) is None]
-        if len(words) == 1 and words[0] in _TOTALS and sum(not is_blank(cell) for cell in last[1]) > 1:
-            raise InputError(f"{self.unit} {last[0]}: this last row is a total, not an example; remove it")
+            yield number, cells
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for cells in self._body():
-            yield {name: cell for name, cell in zip(self.names, cells, strict=False) if name}
+    def __iter__(self) -> Iterator[dict[str, str | None]]:
+        is_spaced = len(self.names) > 1 and all(name.startswith(" ") for name in self.header[1][1:])  # "a, b, c"
+        for _, cells in self._body():
+            if not self._is_header(cells):
+                values = [cell.removeprefix(" ") for cell in cells] if is_spaced else cells
+                yield {name: value for name, value in zip_longest(self.names, values) if name}

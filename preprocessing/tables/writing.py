@@ -1,11 +1,11 @@
-"""Write rows as a table, whole or not at all, and so that a spreadsheet shows text as text."""
+"""Write rows as a table, whole or not at all, so that it reads back as it was and a spreadsheet shows text as text."""
 
-import csv
 import json
 import logging
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,7 +17,9 @@ from ..output import written_whole
 logger = logging.getLogger(__name__)
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
-_MAX_SHEET_ROWS, _MAX_SHEET_CELL = 1_048_576, 32_767
+_MAX_SHEET_ROWS, _MAX_SHEET_COLUMNS, _MAX_SHEET_CELL = 1_048_576, 16_384, 32_767
+# What XML cannot hold or would change, and the start of what a spreadsheet would take for an escape.
+_ESCAPED_IN_SHEETS = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|(?<=\r)\n|_(?=x[0-9A-Fa-f]{4})")
 
 Rows = Iterable[Sequence[Any]]
 
@@ -26,7 +28,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
     suffix = path.suffix.lower()
     with written_whole(path) as scratch:
         if suffix == ".parquet":
-            pq.write_table(pa.Table.from_pylist([dict(zip(columns, row, strict=True)) for row in rows]), scratch)
+            _write_parquet(scratch, columns, rows)
         elif suffix == ".xlsx":
             _write_sheet(scratch, columns, rows)
         else:
@@ -35,50 +37,79 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
                 if suffix == ".jsonl":
                     file.writelines(_json(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
                 else:
-                    write_delimited(file, columns, rows, "," if suffix == ".csv" else "\t")
+                    file.writelines(delimited_lines(columns, rows, "," if suffix == ".csv" else "\t"))
 
 
-def write_delimited(file: IO[str], columns: Sequence[str], rows: Rows, delimiter: str) -> None:
+def delimited_lines(columns: Sequence[str], rows: Rows, delimiter: str) -> Iterator[str]:
     """These formats cannot mark a cell as text, so one that a spreadsheet would run as a formula gets an apostrophe."""
-    guarded = 0
-
-    def cell(value: Any) -> Any:
-        nonlocal guarded
-        if isinstance(value, str) and _is_formula(value):
-            guarded += 1
-            return "'" + value
-        return _json(value) if isinstance(value, list | dict) else value
-
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(cell, columns))
-    writer.writerows(map(cell, row) for row in rows)
+    table = [list(map(_as_text, row)) for row in [columns, *rows]]
+    # Most TSV files never quote. A quoted header tells that this one does, where its rows would leave a doubt.
+    quotes_header = delimiter == "\t" and any("\n" in cell for row in table for cell in row)
+    needs_quotes, guarded = re.compile(f'[{delimiter}"\r\n\ufeff]'), 0
+    for number, row in enumerate(table):
+        for index, cell in enumerate(row):
+            if re.search("\0|[\r\n]\ufeff", cell):
+                raise InputError(f"row {number} holds a NUL or a byte order mark, which CSV and TSV lose: write .jsonl")
+            if _needs_guard(cell):
+                cell, guarded = "'" + cell, guarded + 1
+            is_quoted = needs_quotes.search(cell) or (number == 0 and quotes_header)
+            row[index] = '"' + cell.replace('"', '""') + '"' if is_quoted else cell
+        yield delimiter.join(row) + "\n"
     if guarded:
         logger.warning(
             "%d cells got a leading ' so that they are not formulas. xlsx, Parquet and JSON Lines need none.", guarded
         )
 
 
-def _is_formula(text: str) -> bool:
+def unguarded(record: dict[str, Any]) -> dict[str, Any]:
+    """A row of predictions without those apostrophes. In other tables they are the user's own."""
+    if "prediction" not in record:
+        return record
+    return {_unguard(name): cell and _unguard(cell) for name, cell in record.items()}
+
+
+def _unguard(cell: str) -> str:
+    return cell.removeprefix("'") if _needs_guard(cell) else cell
+
+
+def _needs_guard(cell: str) -> bool:
     """Neither a number nor signs alone, such as the labels + and -, can run."""
+    text = cell.lstrip("'")  # which needs one more, to be told from a guarded cell
     return text.lstrip().startswith(("=", "+", "-", "@")) and to_number(text) is None and bool(text.strip("+-"))
+
+
+def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
+    try:
+        pq.write_table(pa.Table.from_pylist([dict(zip(columns, row, strict=True)) for row in rows]), path)
+    except (pa.ArrowException, OverflowError) as error:
+        raise InputError(f"a column does not fit in Parquet ({error}): write .jsonl") from error
 
 
 def _write_sheet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     workbook = Workbook()
     for number, row in enumerate([columns, *rows], start=1):
         for column, value in enumerate(row, start=1):
-            if value is not None and not isinstance(value, int | float):
-                text = _json(value) if isinstance(value, list | dict) else str(value)
-                value = ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-            if number > _MAX_SHEET_ROWS or len(str(value)) > _MAX_SHEET_CELL:
+            if value is not None and not _fits_sheet_number(value):
+                value = _ESCAPED_IN_SHEETS.sub(lambda match: f"_x{ord(match[0]):04X}_", _as_text(value))
+            if number > _MAX_SHEET_ROWS or column > _MAX_SHEET_COLUMNS or len(str(value)) > _MAX_SHEET_CELL:
                 raise InputError(f"row {number - 1} does not fit in an xlsx sheet: write another format")
             cell = workbook.active.cell(number, column, value)
             if isinstance(value, str):
                 cell.data_type = "s"
     workbook.save(path)
+
+
+def _fits_sheet_number(value: Any) -> bool:
+    """A spreadsheet keeps 15 digits."""
+    return isinstance(value, int | float) and abs(value) < 1e15 and float(f"{value:.15g}") == value
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return _json(value)
+    return "" if value is None else str(value)
 
 
 def _json(value: Any) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..data.text_columns import split_names
 from ..diagnostics.nli_model import NliModel
 from ..diagnostics.sets import PHENOMENA, read_set, score_hans, score_phenomena
 from ..inference import choose_device
 from ..jobs.flags import UsageError, option, parse_command, positional, switch
 from ..modeling.errors import at
 from ..modeling.markdown import public_name, table
+from ..preprocessing.columns.access import split_names
 from ..preprocessing.output import refuse_existing, write_json
 
 DIAGNOSIS_FORMAT_VERSION = 1

@@ -19,7 +19,7 @@ from ..jobs.parse_splits import parse_splits
 from ..modeling.errors import InputError
 from ..modeling.hub import hub_errors, require_token
 from ..parsers import describe_parser, load_parser
-from ..preprocessing.columns.access import graph_column, read_column
+from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.output import refuse_existing, written_whole
 from ..preprocessing.tables.writing import write_table
 
@@ -81,9 +81,7 @@ def main(argv: Sequence[str]) -> None:
     if not state.is_main_process:
         return
     for name, split in splits.items():
-        empty = sum(
-            not graph["starts"] for column in text_columns for graph in read_column(split, graph_column(column))
-        )
+        empty = sum(count_empty_graphs(split, column) for column in text_columns)
         logger.info("%s: %d rows, %d empty graphs", name, len(split), empty)
     files = {name: f"{name}.{args.format}" for name in splits}
     card = dataset_card(

@@ -1,5 +1,6 @@
 """`sift-hf predict`: label a text, a pair, or every row of a file."""
 
+import logging
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,18 +11,21 @@ import numpy as np
 from datasets import Dataset
 from scipy.special import expit, softmax
 
-from ..data.text_columns import choose_text_columns, split_names
+from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
+from ..data.text_columns import choose_text_columns, expected_columns, report_guess
 from ..diffing.explanations import Explanation
 from ..finetuning.predictions import name_predictions
-from ..inference import choose_device, load_finetuned, predict_table, with_graphs
+from ..inference import choose_device, finetuned_config, load_finetuned, predict_table, with_graphs
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
-from ..modeling.errors import InputError, at
-from ..preprocessing.columns.access import graph_column
+from ..modeling.errors import InputError, at, visible
+from ..preprocessing.columns.access import graph_column, split_names
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
 from ..preprocessing.output import refuse_existing
+from ..preprocessing.tables.header import Hints
 from ..preprocessing.tables.reading import read_table_as_written
-from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, write_delimited, write_table
-from ..preprocessing.text_files import file_suffix, read_lines
+from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, delimited_lines, write_table
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -32,6 +36,8 @@ class PredictArguments:
     output: Path | None = option(None, f"A new {', '.join(OUTPUT_SUFFIXES)} file. Default: print as TSV.")
     overwrite: bool = switch("Replace --output if it exists.")
     text_column_names: list[str] | None = option(None, "Default: those of training, or guessed from the names.")
+    encoding: str | None = option(None, ENCODING_HELP)
+    column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
     parser: list[str] | None = option(None, "As in training. Default: the file's graph columns, or the model's parser.")
     explain: bool = switch("Add the edges behind each prediction. Needs a model that matches.")
     batch_size: int = option(32, "Examples in a batch.")
@@ -40,8 +46,9 @@ class PredictArguments:
     def __post_init__(self) -> None:
         if bool(self.text) == bool(self.file):
             raise UsageError("give either a text or --file")
-        if self.text_column_names and not self.file:
-            raise UsageError("--text_column_names goes with --file")
+        for name in ("text_column_names", "encoding", "column_names"):
+            if getattr(self, name) and not self.file:
+                raise UsageError(f"--{name} goes with --file")
         if self.batch_size < 1:
             raise UsageError("--batch_size must be at least 1")
         if len(self.text) == 1 and names_a_file(self.text[0]):
@@ -53,8 +60,8 @@ class PredictArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(PredictArguments, argv, "sift-hf predict", __doc__)
-    table = _read_input(args)
-    device = choose_device(args.device)
+    device, config = choose_device(args.device), finetuned_config(args.model)
+    table, text_columns = _read_input(args, config.text_columns)
     model, processor = load_finetuned(args.model)
     model.to(device)
     if args.explain and not model.config.has_matcher:
@@ -63,9 +70,6 @@ def main(argv: Sequence[str]) -> None:
             "--graph_matching. For the papers' graph models, `sift-hf draw --model` shades the nodes"
         )
     with at(args.file):
-        text_columns = table.column_names
-        if args.file:
-            text_columns = choose_text_columns(table, split_names(args.text_column_names), model.config.text_columns)
         parsed = with_graphs(table, text_columns, model, args.parser)
         logits = predict_table(model, processor, parsed, text_columns, args.batch_size)
     added = _prediction_columns(logits, LabelSet.of_config(model.config))
@@ -78,16 +82,24 @@ def main(argv: Sequence[str]) -> None:
     if args.output:
         write_table(args.output, columns, output)
     else:
-        write_delimited(sys.stdout, columns, output, "\t")
+        sys.stdout.writelines(map(visible, delimited_lines(columns, output, "\t")))
 
 
-def _read_input(args: PredictArguments) -> Dataset:
+def _read_input(args: PredictArguments, trained_on: list[str] | None) -> tuple[Dataset, list[str]]:
+    """The rows, and their text columns."""
     if args.file is None:
         texts = [text.encode(errors="replace").decode() for text in args.text]
-        return Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})
-    if file_suffix(args.file) == ".txt" and "\t" not in next(read_lines(args.file), "\t"):
-        return Dataset.from_dict({"text": [line.rstrip("\n") for line in read_lines(args.file)]})
-    return read_table_as_written(args.file)
+        table = Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})
+        return table, table.column_names
+    asked = split_names(args.text_column_names)
+    hints = Hints.checked(args.encoding, args.column_names, expected_columns(asked, trained_on))
+    table = read_table_as_written(args.file, hints)
+    with at(args.file):
+        text_columns = choose_text_columns(table, asked, trained_on)
+    if not asked:
+        report_guess(table, args.file, text_columns, trained_on)
+    logger.info("%s: %d rows, with the texts in %s.", args.file, len(table), " and ".join(map(repr, text_columns)))
+    return table, text_columns
 
 
 def _prediction_columns(logits: np.ndarray, labels: LabelSet) -> dict[str, list[Any]]:

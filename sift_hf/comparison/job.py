@@ -34,8 +34,9 @@ def compare(recipe: str | os.PathLike[str] | None = None, /, **options: Any) -> 
     `systems` may also be a dict of each system's name and options. Returns what it writes to results.json.
     """
     comparison = Comparison({**(read_recipe(Path(recipe), COMPARE_CLASSES) if recipe else {}), **options})
-    comparison.train()
-    return comparison.report()
+    with comparison.study:
+        comparison.train()
+        return comparison.report()
 
 
 class Comparison:
@@ -67,9 +68,12 @@ class Comparison:
             for name, (system, size, seed) in self.runs.items()
         }
         shared = {"rows_sha256": first.rows_hash, "metric": self.metric.main, "best_epoch": self.best_epoch}
-        self.study = StudyFolder(options["output_dir"], shared, plan)
+        details = {name: system.details for name, (system, _, _) in self.runs.items()}
+        self.study = StudyFolder(options["output_dir"], shared, plan, details)
         for system in self.systems:
-            self.study.refuse_other_settings(f"{system.file_stem}.*", system.settings, free=("train_size", "seed"))
+            self.study.refuse_other_settings(
+                f"{system.file_stem}.*", system.settings, system.details, free=("train_size", "seed")
+            )
 
     def train(self) -> None:
         forecast, pending = Forecast(self.best_epoch), self.study.pending

@@ -1,7 +1,6 @@
 """The systems of a comparison: each is the shared flags with some changed."""
 
 import hashlib
-import json
 import logging
 import re
 from collections.abc import Iterable, Mapping
@@ -13,6 +12,7 @@ from typing import Any
 from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from ..finetuning.data import TaskData, load_data
 from ..finetuning.model import load_config
+from ..jobs.changes import hash_columns, hash_model
 from ..jobs.flags import given_flags
 from ..jobs.shell import split_command
 from ..jobs.studies import model_identity
@@ -21,9 +21,9 @@ from ..modeling.errors import InputError, at, excerpt
 from ..modeling.options import OPTIONS
 from ..modeling.variants import VARIANTS
 from ..parsers import load_parser
-from ..preprocessing.columns.access import graph_column, read_column
+from ..preprocessing.cache import content_hash
+from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import label_key
-from ..preprocessing.text_files import content_hash
 from .arguments import PRESETS
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ _SHARED_ONLY = (
 # These say where things are or how to read them; what they give is hashed.
 _LOCATIONS = (
     "token cache_dir data_dir dataset_name dataset_config_name train_file validation_file test_file "
-    "max_predict_samples train_subsample seed parser graph_bank"
+    "max_predict_samples train_subsample seed parser graph_bank encoding column_names skip_unlabelled"
 ).split()
 
 
@@ -101,13 +101,13 @@ class System:
             settings["checkpoint_format"] = self.config.format_version
         return settings
 
+    @cached_property
+    def details(self) -> dict[str, Any]:
+        model, tokenizer = map(hash_model, (self.args.model.model_name_or_path, self.args.model.tokenizer_name))
+        return {**self.args.training.update_details, "model content": model, "tokenizer content": tokenizer}
+
     def _hash(self, columns: list[str]) -> str:
-        digest = hashlib.sha256()
-        for split in self.data.splits.values():
-            for column in (column for column in columns if column in split.column_names):
-                for value in read_column(split, column):
-                    digest.update(json.dumps(value).encode() + b"\n")
-        return digest.hexdigest()[:16]
+        return hash_columns(self.data.splits.values(), columns)
 
     def run_name(self, size: int | None, seed: int) -> str:
         return f"{self.file_stem}.{size or 'all'}.seed{seed}"
@@ -177,7 +177,7 @@ def _check_pair(first: System, second: System) -> None:
     kinds = [(one.data.labels.problem_type, set(map(label_key, one.data.labels.names))) for one in (first, second)]
     if first.rows_hash != second.rows_hash or kinds[0] != kinds[1]:
         raise InputError(f"the systems {first.name} and {second.name} must have the same texts and labels")
-    if first.settings == second.settings:
+    if (first.settings, first.details) == (second.settings, second.details):
         raise InputError(f"the systems {first.name} and {second.name} have the same settings")
 
 

@@ -7,12 +7,13 @@ from typing import Any
 from datasets import ClassLabel, Dataset, Features, Value
 
 from ..modeling.errors import at
+from ..preprocessing.cache import map_rows
 from ..preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column
-from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, is_missing, name_classes
-from ..preprocessing.tables.delimited import DelimitedFile, split_literal, split_standard
-from ..preprocessing.tables.header import HeadedRows
-from ..preprocessing.tables.reading import read_table_as_written, table_from_records
-from ..preprocessing.text_files import file_suffix, plain_or_gzipped
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, name_classes
+from ..preprocessing.tables.delimited import split_literal, split_standard
+from ..preprocessing.tables.header import NO_HINTS, Hints
+from ..preprocessing.tables.reading import read_table_as_written
+from ..preprocessing.text_files import file_suffix, plain_or_gzipped, read_lines
 
 HUB_DATASET = "nyu-mll/glue"
 _COLA_COLUMNS = ("source", "label", "mark", "sentence")
@@ -82,17 +83,14 @@ def find_split_file(task: GlueTask, folder: Path, split: str) -> Path | None:
     return path if path.is_file() else None
 
 
-def read_glue_file(task: GlueTask, path: Path) -> Dataset:
+def read_glue_file(task: GlueTask, path: Path, hints: Hints = NO_HINTS) -> Dataset:
     """The original files follow known conventions, so nothing about them is guessed. Others are read as any table."""
+    hints = hints._replace(expected=[*task.texts, *task.texts.values()])
     if file_suffix(path) != ".tsv":
-        return read_table_as_written(path)
-    rows = DelimitedFile(path, "\t", split_standard if task.name == "QQP" else split_literal)
-
-    def records() -> HeadedRows:
-        headless = task.name == "CoLA" and not match_column(next(iter(rows), (0, []))[1], "sentence")
-        return HeadedRows(rows, path, "line", _COLA_COLUMNS if headless else None)
-
-    return table_from_records(path, task.name, records)
+        return read_table_as_written(path, hints)
+    if task.name == "CoLA" and not hints.expects(next(read_lines(path, hints.encoding), "").split("\t")):
+        hints = hints._replace(column_names=hints.column_names or _COLA_COLUMNS)
+    return read_table_as_written(path, hints, split_standard if task.name == "QQP" else split_literal)
 
 
 def to_hub_layout(task: GlueTask, split: Split) -> Split:
@@ -107,7 +105,7 @@ def to_hub_layout(task: GlueTask, split: Split) -> Split:
 
     def encode_label(value: Any, row: int) -> Any:
         value = name_classes(value, old_features.get(label_column))
-        if is_missing(value) or value == -1:
+        if labels.is_unlabelled(value) or value == -1:
             return -1
         is_number = task.classes and isinstance(value, str) and value.strip().isdecimal()
         with at(f"row {row + 1}, column {label_column!r}"):
@@ -121,4 +119,5 @@ def to_hub_layout(task: GlueTask, split: Split) -> Split:
     features = Features(
         {**{name: old_features.get(old, Value("string")) for name, old in sources.items()}, "label": label_feature}
     )
-    return split.map(convert, batched=True, with_indices=True, remove_columns=columns, features=features)
+    options = {"batched": True, "with_indices": True, "remove_columns": columns, "features": features}
+    return map_rows(split, convert, [task.name, sources, label_column], **options)

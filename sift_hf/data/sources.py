@@ -10,12 +10,15 @@ from datasets.fingerprint import Hasher
 
 from ..jobs.flags import option
 from ..modeling.errors import InputError, at, first_line
-from ..preprocessing.columns.access import Split, column_names, find_column, name_key
+from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names
+from ..preprocessing.tables.header import Hints
 from ..preprocessing.tables.reading import read_table_as_written
 from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file, to_hub_layout
-from .text_columns import choose_text_columns, rename_like, split_names
+from .text_columns import choose_text_columns, expected_columns, rename_like, report_guess
 
 ROLES = ("train", "validation", "test")
+ENCODING_HELP = "Of the table files, such as cp1251. Default: UTF-8, UTF-16 or Windows-1252, whichever fits."
+COLUMN_NAMES_HELP = "For CSV, TSV and xlsx files without a header: a,b,c."
 
 
 @dataclass
@@ -30,6 +33,8 @@ class SourceArguments:
     text_column_names: list[str] | None = option(
         None, "One column, or two for pairs: a,b. Default: guessed from the names."
     )
+    encoding: str | None = option(None, ENCODING_HELP)
+    column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
     parser: list[str] | None = option(
         None,
         "dm (the default), a trained parser's folder or Hub id, amrlib:DIR, spacy:NAME, or graph files. "
@@ -54,6 +59,8 @@ class SourceArguments:
         if self.parser is not None and not isinstance(self.parser, list | tuple):
             self.parser = [str(self.parser)]
         self.text_column_names = split_names(self.text_column_names)
+        if (self.encoding or self.column_names) and not (self.files or self.data_dir):
+            raise InputError("--encoding and --column_names are for table files, such as --train_file")
 
     @property
     def task(self) -> GlueTask | None:
@@ -87,9 +94,17 @@ def role_of(split_name: str) -> str | None:
 
 
 def load_source(
-    args: SourceArguments, roles: Collection[str | None], streaming: bool = False, **hub_options: Any
+    args: SourceArguments,
+    roles: Collection[str | None],
+    streaming: bool = False,
+    expected: Sequence[str] = (),
+    **hub_options: Any,
 ) -> Source:
-    """Those splits with the given roles that exist. A file replaces the splits of its role."""
+    """Those splits with the given roles that exist. A file replaces the splits of its role.
+
+    `expected` are columns that the caller will look for, beside the texts'.
+    """
+    hints = Hints.checked(args.encoding, args.column_names, expected_columns(args.text_column_names, expected))
     task, files = args.task, {role: path for role, path in args.files.items() if role in roles}
     wanted = set(roles) - set(files)
     source = Source({}, {})
@@ -113,7 +128,7 @@ def load_source(
         source.splits = {str(split): rows for split, rows in loaded.items() if role_of(split) in wanted}
         source.origins = {split: f"{name} ({split})" for split in source.splits}
     for name, path in files.items():
-        source.splits[name] = read_glue_file(task, path) if task else read_table_as_written(path)
+        source.splits[name] = read_glue_file(task, path, hints) if task else read_table_as_written(path, hints)
         source.origins[name] = str(path)
     for name, split in source.splits.items():
         if task:
@@ -147,6 +162,8 @@ def with_text_columns(
     with at(source.origins[first]):
         asked = list(args.task.texts) if args.task else args.text_column_names
         names = choose_text_columns(source.splits[first], asked, trained_on, label_column)
+    if not asked:
+        report_guess(source.splits[first], source.origins[first], names, trained_on)
     for name, split in source.splits.items():
         with at(source.origins[name]):
             source.splits[name] = rename_like(split, names)

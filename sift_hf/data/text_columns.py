@@ -1,9 +1,14 @@
-"""Decide which of a table's columns hold the texts."""
+"""Decide which of a table's columns hold the texts, and say so where it is a guess."""
 
+import logging
 from collections.abc import Sequence
+from itertools import chain, islice
 
-from ..modeling.errors import InputError
+from ..modeling.errors import InputError, excerpt
 from ..preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column, name_key
+from ..preprocessing.tables.header import NO_HEADER, are_names
+
+logger = logging.getLogger(__name__)
 
 _USUAL_TEXT_COLUMNS = (
     ("sentence1", "sentence2"),
@@ -16,14 +21,14 @@ _USUAL_TEXT_COLUMNS = (
     ("sentence",),
     ("text",),
 )
+_USUAL_NAMES = tuple(dict.fromkeys(chain(*_USUAL_TEXT_COLUMNS)))
 _NOT_TEXT = {"label", "labels", "id", "idx", "index", "column1"}
+_SAMPLE_ROWS, _LEAST_WORDS = 20, 3
 
 
-def split_names(names: str | Sequence[str] | None) -> list[str] | None:
-    """Column names given as a list, between commas, or both."""
-    if names is None:
-        return None
-    return [name.strip() for item in ([names] if isinstance(names, str) else names) for name in item.split(",")]
+def expected_columns(*names: Sequence[str] | None) -> list[str]:
+    """For `Hints`: the names that show a row to be a header."""
+    return [*_USUAL_NAMES, "label", "labels", *chain(*filter(None, names))]
 
 
 def choose_text_columns(
@@ -37,19 +42,57 @@ def choose_text_columns(
         if len(names) > 2:
             raise InputError(f"an example is one text or two, not {len(names)}: {list(names)}")
         return [find_column(columns, name) for name in names]
-    with_graphs = [column for column in columns if graph_column(column) in columns]
+    graphs = set(columns) & set(map(graph_column, columns))
+    with_graphs = [column for column in columns if graph_column(column) in graphs]
     usual = next(
         (found for group in _USUAL_TEXT_COLUMNS if all(found := [match_column(columns, name) for name in group])), []
     )
     others = [column for column in columns if name_key(column) not in _NOT_TEXT and column != label_column]
-    for candidates in (
-        usual if set(usual) == set(with_graphs) else with_graphs,
-        usual,
-        others if len(others) == 1 else [],
-    ):
+    for candidates in (usual if set(usual) == set(with_graphs) else with_graphs, usual):
         if 1 <= len(candidates) <= 2:
             return [str(column) for column in candidates]
-    raise InputError(f"cannot tell which of the columns {columns} hold the texts: give --text_column_names")
+    advice = header_advice(split)
+    if len(others) != 1 or (advice and others == columns):
+        raise InputError(
+            f"cannot tell which of the columns {excerpt(columns, 300)} hold the texts: give --text_column_names{advice}"
+        )
+    return others
+
+
+def header_advice(split: Split) -> str:
+    """For an error about a column: a sentence, if the columns' names read like the cells under them."""
+    columns, rows = column_names(split), list(islice(split, _SAMPLE_ROWS))
+    recurs = any(row[column] == column for row in rows for column in columns)
+    is_prose = any(len(column.split()) >= _LEAST_WORDS or column[-1:] == "?" for column in columns)
+    return f". {NO_HEADER}" if recurs or is_prose or not are_names(columns) else ""
+
+
+def report_guess(split: Split, origin: object, taken: Sequence[str], trained_on: Sequence[str] | None) -> None:
+    """Say what is doubtful about text columns that the user did not name."""
+    if trained_on and list(map(name_key, taken)) == list(map(name_key, trained_on)):
+        return
+    if not set(map(name_key, taken)) <= set(map(name_key, _USUAL_NAMES)):
+        is_alone = len(column_names(split)) == 1
+        advice = f". {NO_HEADER}" if is_alone else "; --text_column_names chooses others"
+        logger.warning("%s: the texts are taken from %s%s.", origin, " and ".join(map(repr, taken)), advice)
+    rows = list(islice(split, _SAMPLE_ROWS))
+    unused = [
+        column
+        for column in column_names(split)
+        if column not in taken and name_key(column) not in _NOT_TEXT and _holds_text(column, rows)
+    ]
+    if unused:
+        choice = ",".join([taken[0], unused[0]])
+        advice = f"To use it, give --text_column_names {excerpt(choice)}"
+        logger.warning(
+            "%s: %s looks like text, and is not used. %s.", origin, " and ".join(map(repr, unused[:5])), advice
+        )
+
+
+def _holds_text(column: str, rows: list[dict[str, object]]) -> bool:
+    texts = [value for row in rows if isinstance(value := row[column], str)]
+    wordy = sum(len(text.split()) >= _LEAST_WORDS and text[0] not in "([{" for text in texts)
+    return bool(texts) and (name_key(column) in map(name_key, _USUAL_NAMES) or wordy >= len(rows) / 2)
 
 
 def rename_like(split: Split, names: Sequence[str]) -> Split:

@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 from ..inference import load_finetuned, predict_table, run_batches, with_graphs
 from ..modeling.configuration_sift import SiftConfigBase
+from ..modeling.damage import naming_damage
 from ..modeling.errors import InputError, loading
 from ..preprocessing.columns.labels import LabelSet
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, nli_label
@@ -56,7 +57,7 @@ def _choose_labels(name: str, own: list[str], asked: Sequence[str] | None) -> li
 
 
 def _load_stock(name: str) -> tuple[Any, Any]:
-    with loading(f"the model {name}", ValueError):
+    with loading(f"the model {name}", ValueError), naming_damage(name):
         model, report = AutoModelForSequenceClassification.from_pretrained(
             name, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )

@@ -9,6 +9,7 @@ from ..jobs.flags import from_options, option, parse_flags
 from ..jobs.trainer import JobArguments
 from ..modeling.errors import InputError
 from ..modeling.options import OPTIONS, Option
+from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
 from .metrics import LOWER_IS_BETTER, METRICS
 
 ROLE_FLAGS = {"train": "do_train", "validation": "do_eval", "test": "do_predict"}
@@ -60,7 +61,11 @@ class ModelArguments(OptionFlags):
 
 @dataclass
 class DataArguments(SourceArguments):
-    label_column_name: str | None = option(None, "The column of classes, scores or lists of classes. Default: label.")
+    label_column_name: str | None = option(
+        None, "The column of classes, scores or lists; or a,b for a column of 0 and 1 for each label. Default: label."
+    )
+    problem_type: str | None = option(None, "Default: told from the labels.", choices=PROBLEM_TYPES)
+    skip_unlabelled: bool = option(False, "Leave out the training and validation rows that have no label.")
     do_regression: bool | None = option(None, "Whether the labels are scores. Default: if they are not whole numbers.")
     metric_name: str | None = option(None, "One more metric; compare judges by it.", choices=list(METRICS))
     validation_split: float | None = option(None, "Hold this share of the training rows out, stratified by label.")
@@ -83,6 +88,10 @@ class DataArguments(SourceArguments):
             raise InputError("--validation_split and --train_subsample need all rows at once, so not --streaming")
         if self.task_name and self.label_column_name:
             raise InputError("a GLUE task has its own columns: leave out --label_column_name or --task_name")
+        if self.task and self.problem_type not in (None, self.task.labels.problem_type):
+            raise InputError("a GLUE task has its own labels: leave out --problem_type or --task_name")
+        if self.problem_type and self.do_regression not in (None, self.problem_type == REGRESSION):
+            raise InputError("--do_regression and --problem_type disagree")
 
 
 @dataclass
@@ -133,6 +142,8 @@ class Arguments:
 
     @classmethod
     def from_options(cls, options: dict[str, Any]) -> Self:
+        if isinstance(names := options.get("label_column_name"), list | tuple):
+            options = {**options, "label_column_name": ",".join(map(str, names))}
         return cls(*from_options(ARGUMENT_CLASSES, options))
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 
 from datasets import Dataset, IterableDataset
 
-from ..data.sources import Source, load_source, role_of, with_text_columns
+from ..data.sources import load_source, role_of, with_text_columns
 from ..data.text_columns import rename_like
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at
@@ -17,15 +17,14 @@ from ..modeling.graph import check_graph, check_text
 from ..preprocessing.columns.access import (
     STREAM_SAMPLE_ROWS,
     Split,
-    column_names,
     graph_column,
-    match_column,
     read_column,
+    split_names,
 )
-from ..preprocessing.columns.inputs import has_labels
-from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, read_labels
+from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet, read_labels
 from ..preprocessing.parsers.graph_cache import text_hash
 from .arguments import Arguments
+from .labels import choose_label_column, choose_labels, without_unlabelled
 
 _FAULTS_SHOWN = 5
 _MIXING_SHARE, _MAX_MIXING_ROWS = 0.2, 400
@@ -52,13 +51,14 @@ def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
     """Faults are reported before any sampling, so that their row numbers are the file's."""
     options = args.data
     roles = {"train" if role == "validation" and options.validation_split else role for role in args.roles}
-    source = load_source(options, roles, options.streaming, **args.model.hub_options)
+    expected = [*(config.text_columns or []), *(split_names(options.label_column_name) or [])]
+    source = load_source(options, roles, options.streaming, expected, **args.model.hub_options)
     for role in roles - {role_of(name) for name in source.splits}:
         hint = " or --validation_split" if role == "validation" else ""
         raise InputError(f"{options.data_dir or options.dataset_id[0]} has no {role} split: give --{role}_file{hint}")
     if "train" in roles and "train" not in source.splits:
         raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
-    label_column = _choose_label_column(source, options.label_column_name)
+    label_column = choose_label_column(source, options.label_column_name)
     text_columns = with_text_columns(source, options, config.text_columns, label_column)
     if len(text_columns) == 1 and config.has_matcher:
         raise InputError(
@@ -78,52 +78,20 @@ def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
         limits["train"] = min(limits["train"] or STREAM_SAMPLE_ROWS, STREAM_SAMPLE_ROWS)
     first = next(iter(splits))
     with at(source.origins[first]):
-        labels = _choose_labels(args, config, splits[first], label_column)
+        labels = choose_labels(args, config, splits[first], label_column)
     rows = {name: _first_rows(split, limits[str(role_of(name))]) for name, split in splits.items()}
     data = TaskData(rows, source.origins, text_columns, label_column, labels, stream)
     for name in data.splits:
         if role_of(name) == "test" and label_column in data.splits[name].column_names:
             data.splits[name] = data.splits[name].remove_columns(label_column)
-        _check_rows(data, name, check_graphs=name in data.needing_graphs(config) and options.parser is None)
+        check_graphs = name in data.needing_graphs(config) and options.parser is None
+        _check_rows(data, name, check_graphs, options.skip_unlabelled)
+        if options.skip_unlabelled and role_of(name) != "test":
+            data.splits[name] = without_unlabelled(data.splits[name], data.origins[name], label_column, labels)
+    if options.skip_unlabelled and stream is not None:
+        data.stream = without_unlabelled(stream, data.origins["train"], label_column, labels)
     _sample(data, args)
     return data
-
-
-def _choose_label_column(source: Source, asked: str | None) -> str:
-    first = next(iter(source.splits))
-    with at(source.origins[first]):
-        found = [
-            match_column(column_names(source.splits[first]), name)
-            for name in ([asked] if asked else ["label", "labels"])
-        ]
-    column = next(filter(None, found), asked or "label")
-    for name, split in source.splits.items():
-        if role_of(name) != "test" and not match_column(column_names(split), column):
-            raise InputError(
-                f"{source.origins[name]}: there is no label column {column!r} among {column_names(split)}; "
-                "--label_column_name names it"
-            )
-    return column
-
-
-def _choose_labels(args: Arguments, config: SiftConfigBase, split: Split, column: str) -> LabelSet:
-    """The data's labels, unless the checkpoint's cover them: its outputs were trained in its own order."""
-    trained, task = LabelSet.of_config(config), args.data.task
-    is_trained = not trained.is_unnamed or trained.problem_type == REGRESSION
-    if not task and (not has_labels(split, column) or (is_trained and not args.training.do_train)):
-        if args.training.do_train:
-            raise InputError(f"column {column!r}: no row has a label")
-        return trained
-    if not task and not args.training.do_train and all(map(trained.is_id, read_labels(split, column))):
-        return trained
-    found = task.labels if task else LabelSet.infer(split, column, args.data.do_regression)
-    same_kind = found.problem_type == trained.problem_type
-    covers = all(map(trained.knows, found.names)) and (not task or len(found.names) == len(trained.names))
-    if is_trained and same_kind and (found.problem_type == REGRESSION or covers):
-        return trained
-    if not args.training.do_train and (is_trained or len(found.names) != len(trained.names)):
-        raise InputError(f"the model gives {list(trained.names)}, but the task's labels are {list(found.names)}")
-    return found
 
 
 def _as_stream(split: Split, limit: int | None) -> IterableDataset:
@@ -137,10 +105,15 @@ def _first_rows(split: Split, limit: int | None) -> Dataset:
     return split.select(range(limit)) if limit and limit < len(split) else split
 
 
-def _check_rows(data: TaskData, name: str, check_graphs: bool) -> None:
+def _check_rows(data: TaskData, name: str, check_graphs: bool, skips_unlabelled: bool) -> None:
     if len(data.splits[name]) == 0:
         raise InputError(f"{data.origins[name]} has no rows")
-    faults = sorted(_find_faults(data, data.splits[name], check_graphs))
+    split = data.splits[name]
+    labels = read_labels(split, data.label_column) if data.label_column in split.column_names else []
+    unlabelled = {row for row, label in enumerate(labels, start=1) if data.labels.is_unlabelled(label)}
+    faults = sorted(_find_faults(data, split, check_graphs))
+    if skips_unlabelled:
+        faults = [fault for fault in faults if fault[0] not in unlabelled]
     if faults:
         lines = [
             f"{data.origins[name]}, row {row}, column {column!r}: {cause}"
@@ -148,6 +121,8 @@ def _check_rows(data: TaskData, name: str, check_graphs: bool) -> None:
         ]
         if len(faults) > _FAULTS_SHOWN:
             lines.append(f"…and {len(faults) - _FAULTS_SHOWN:,} more")
+        if unlabelled and not skips_unlabelled:
+            lines.append(f"--skip_unlabelled leaves out the unlabelled rows, {len(unlabelled):,} of {len(split):,}.")
         raise InputError("\n".join(lines))
 
 

@@ -1,16 +1,21 @@
 """The job's model inputs, and a summary of what encoding did to the rows."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping
 
 from datasets import Dataset
 
-from ..modeling.errors import at, excerpt
+from ..modeling.errors import InputError, at, excerpt, visible
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.access import graph_column, read_column
+from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.columns.inputs import encode
 from .arguments import Arguments
 from .data import TaskData
+from .labels import describe_labels
+
+logger = logging.getLogger(__name__)
 
 
 def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcessor) -> dict[str, Dataset]:
@@ -26,9 +31,27 @@ def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcess
         names = processor.input_names(with_graphs=name in data.needing_graphs(processor.config))
         inputs[name] = encoded.select_columns([*names, *(["labels"] if label_column else [])])
     if args.training.should_log:
-        print(f"Texts: {', '.join(data.text_columns)}. Labels: {excerpt(list(data.labels.names), 200)}.")
-        print(_summary(counts), flush=True)
+        print(f"Texts: {' and '.join(map(excerpt, data.text_columns))}.")
+        if labelled := [split for split in inputs.values() if "labels" in split.column_names]:
+            found = describe_labels(data.labels, list(read_column(labelled[0], "labels")))
+            print(f"Labels: {excerpt(data.label_column)}, {found}.")
+        print(visible(_summary(counts)), flush=True)
+    for name in data.needing_graphs(processor.config):
+        _check_empty_graphs(data, name, is_trained_on=name == "train" and args.training.do_train)
     return inputs
+
+
+def _check_empty_graphs(data: TaskData, name: str, is_trained_on: bool) -> None:
+    split, origin = data.splits[name], data.origins[name]
+    total = len(split) * len(data.text_columns)
+    empty = sum(count_empty_graphs(split, column) for column in data.text_columns)
+    if empty == total and is_trained_on:
+        raise InputError(
+            f"{origin}: all {total:,} graphs are empty, so the model would learn nothing from them. "
+            "Check the text columns and --parser, or train --sift_variant baseline"
+        )
+    if empty:
+        logger.warning("%s: %d of %d graphs (%.3g%%) are empty.", origin, empty, total, 100 * empty / total)
 
 
 def _count(encoded: Dataset, text_columns: list[str], processor: SemanticGraphProcessor) -> Counter[str]:

@@ -6,18 +6,23 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ..data.glue import find_split_file
+from ..jobs.changes import hash_columns, hash_model
 from ..jobs.flags import read_recipe
+from ..jobs.locks import refuse_if_locked
 from ..jobs.runs import RunFolder
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.configuration_sift import read_config
-from ..modeling.errors import InputError
+from ..modeling.errors import InputError, visible
 from ..modeling.markdown import public_name
 from ..modeling.model_card import TrainingRecord, model_card
+from ..preprocessing.cache import content_hash
+from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.encoder_states import add_encoder_states
 from ..preprocessing.columns.labels import REGRESSION
 from ..preprocessing.output import write_json
-from ..preprocessing.text_files import content_hash
 from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
 from .data import load_data, rows_for_mixing
 from .graphs import add_task_graphs
@@ -67,13 +72,16 @@ def prepare_job(args: Arguments) -> "Finetuning":
 
 def run_job(args: Arguments) -> dict[str, float]:
     job = prepare_job(args)
-    if args.training.do_train:
-        job.train()
-    if args.training.do_eval:
-        job.evaluate()
-    if args.training.do_predict:
-        job.predict()
-    job.finish()
+    try:
+        if args.training.do_train:
+            job.train()
+        if args.training.do_eval:
+            job.evaluate()
+        if args.training.do_predict:
+            job.predict()
+        job.finish()
+    finally:
+        job.release()
     return job.results
 
 
@@ -87,6 +95,8 @@ class Finetuning:
         self.results: dict[str, float] = {}
         self.scores: dict[str, dict[str, float]] = {}
         self.run = RunFolder(args.training, self._settings()) if args.training.do_train else None
+        if self.run is None and args.training.should_save:
+            refuse_if_locked(self.output)
         if self.run is not None and self.run.checkpoint:  # a run goes on as the model that it began as
             args.checkpoint_format = read_config(self.run.checkpoint).format_version
         self.config = load_config(args)
@@ -111,10 +121,33 @@ class Finetuning:
             file = find_split_file(data.task, Path(data.data_dir), "train")
         return {**settings, "training file": file and content_hash([file])}
 
+    def _details(self) -> dict[str, Any]:
+        """The content of what the settings only name."""
+        args, data, parser = self.args, self.data, self.graphs.parser
+        details: dict[str, Any] = {
+            "model content": hash_model(args.model.model_name_or_path),
+            "tokenizer content": hash_model(args.model.tokenizer_name),
+            "graph_bank content": content_hash(map(Path, args.model.graph_bank or [])),
+            "parser fingerprint": getattr(parser, "fingerprint", None),
+            "labels": list(data.labels.names),
+        }
+        columns = [*data.text_columns, data.label_column]
+        if not args.data.parser:  # or the data's own graphs play no part
+            columns += self._given_graphs
+        for role in ("train", "validation") if args.training.follows_validation else ("train",):
+            details[f"{role} rows' content"] = hash_columns(map(data.splits.__getitem__, data.named(role)), columns)
+        if data.stream is not None:
+            details["dataloader_num_workers"] = args.training.dataloader_num_workers  # each reads its own shards
+            if args.data.dataset_name and Path(args.data.dataset_name).is_dir():
+                details["dataset content"] = content_hash([Path(args.data.dataset_name)])
+        return details
+
     def load_data(self) -> None:
         for role in self.args.data.files.keys() - self.args.roles:
             logger.warning("--%s_file is not read without --%s.", role, ROLE_FLAGS[role])
         self.data = load_data(self.args, self.config)
+        graph_columns = map(graph_column, self.data.text_columns)
+        self._given_graphs = [name for name in graph_columns if name in next(iter(self.data.splits.values())).features]
         self.bank = read_scaffold_bank(self.args.model.graph_bank) if self.run else None
         task, labels = self.args.data.task, self.data.labels
         self.metric = task_metric(self.args.data, labels)
@@ -140,7 +173,8 @@ class Finetuning:
         model, processor = load_model(args, self.config, data, self.graphs)
         self.inputs = encode_data(args, data, processor)
         if self.config.encoder_mode == "frozen" and args.training.do_train and data.stream is None:
-            with args.training.main_process_first():
+            in_bfloat16 = torch.autocast(args.training.device.type, torch.bfloat16, enabled=args.training.bf16)
+            with args.training.main_process_first(), in_bfloat16:
                 for name in data.named("train") + data.named("validation"):
                     self.inputs[name] = add_encoder_states(self.inputs[name], model.to(args.training.device), processor)
         if self.bank:
@@ -162,8 +196,12 @@ class Finetuning:
 
     def train(self) -> None:
         assert self.run is not None
-        self.run.start(stale=self._result_files)
-        metrics = self.trainer.train(self.run.checkpoint).metrics
+        try:
+            self.run.start(self._details(), stale=self._result_files)
+            metrics = self.trainer.train(self.run.checkpoint).metrics
+        except BaseException:  # a notebook keeps the job alive in the traceback, and would lock itself out
+            self.release()
+            raise
         if self.bank:
             self.trainer.model.scaffold.detach_from(self.trainer.model)
         self.trainer.save_locally()
@@ -210,8 +248,14 @@ class Finetuning:
                 settings["training rows"] = len(self.inputs["train"])
             record = TrainingRecord(*self.args.data.dataset_id, self.graphs.description, settings, self.scores)
             self.trainer.publish(self.run, model_card(self.trainer.model.config, self.trainer.published_name, record))
+        self.release()
+
+    def release(self) -> None:
+        """Let other jobs into the folder."""
+        if self.run is not None:
+            self.run.release()
 
     def _save_results(self, stage: str, metrics: dict[str, float]) -> None:
         if self.args.training.should_save:
-            self.trainer.log_metrics(stage, metrics)
+            self.trainer.log_metrics(stage, {visible(name): value for name, value in metrics.items()})
             write_json(self.output / f"{stage}_results.json", {**metrics, "format_version": RESULTS_FORMAT_VERSION})

@@ -9,6 +9,7 @@ from transformers import AutoTokenizer, PreTrainedConfig, set_seed
 
 from ..modeling.checkpoints import is_stock_classifier
 from ..modeling.configuration_sift import SiftConfigBase, read_config
+from ..modeling.damage import naming_damage
 from ..modeling.errors import InputError, loading
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import model_class_for
@@ -102,7 +103,7 @@ def load_model(
         else:  # the encoder's weights need not even be downloaded
             model = model_class_for(config)(config)
     _say_what_is_trained(args, model.config, config.is_finetuned)
-    with loading(f"the tokenizer {args.model.tokenizer_name or name}"):
+    with loading(f"the tokenizer {args.model.tokenizer_name or name}"), naming_damage(args.model.tokenizer_name):
         if args.model.tokenizer_name:
             tokenizer = AutoTokenizer.from_pretrained(args.model.tokenizer_name, **args.model.hub_options)
         else:

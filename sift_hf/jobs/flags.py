@@ -1,6 +1,5 @@
 """Read a command's argument dataclasses from flags, a JSON file, or both."""
 
-import os
 from argparse import ArgumentError, ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import field, fields
@@ -9,10 +8,11 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
-from transformers import HfArgumentParser
+from transformers import HfArgumentParser, TrainingArguments
 
 from ..modeling.errors import InputError
 from ..preprocessing.text_files import parse_json, read_lines
+from .option_types import checked_value
 
 Command = TypeVar("Command")
 
@@ -99,7 +99,10 @@ def read_recipe(path: Path, classes: Sequence[type]) -> dict[str, Any]:
 def from_options(classes: Sequence[type], options: dict[str, Any]) -> tuple[Any, ...]:
     """Share keyword arguments out among the dataclasses."""
     _check_names(classes, options)
-    options = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
+    # A switch that is on by default has a second action, for its --no_ form.
+    flags = {action.dest: action for action in reversed(HfArgumentParser(list(classes))._actions)}
+    theirs = _names(TrainingArguments)
+    options = {name: checked_value(flags[name], value, name not in theirs) for name, value in options.items()}
     try:
         return tuple(cls(**{name: options[name] for name in _names(cls) if name in options}) for cls in classes)
     except ValueError as error:  # TrainingArguments' own checks

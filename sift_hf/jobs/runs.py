@@ -7,8 +7,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..modeling.damage import refuse_damaged
 from ..modeling.errors import InputError
 from ..preprocessing.output import write_json
+from .changes import as_json, list_changes
+from .locks import LOCK_FILE, lock_folder, refuse_if_locked
 
 logger = logging.getLogger(__name__)
 
@@ -20,26 +23,33 @@ _ADVICE = "Choose another --output_dir, or pass --overwrite_output_dir."
 
 
 class RunFolder:
-    """Guards the `output_dir` of `JobArguments`. A run continues another only if their `settings` are equal."""
+    """Guards the `output_dir` of `JobArguments`. A run continues another only if all that decides the result is equal.
+
+    That is `settings`, which are known at once, and the `details` that `start` gets, such as the data's hash. Runs
+    that release 0.1.0 began recorded no details.
+    """
 
     def __init__(self, args: Any, settings: dict[str, Any]) -> None:
         self.path = Path(args.output_dir)
         self.args = args
-        self.settings = json.loads(json.dumps({**settings, **args.update_settings}, default=str))
+        self.settings = as_json({**settings, **args.update_settings})
+        self.details: dict[str, Any] = {}
+        self._lock: Any = None
+        if args.should_save:
+            refuse_if_locked(self.path)
         self.checkpoint = self._find_checkpoint()
+        if self.checkpoint:
+            refuse_damaged(Path(self.checkpoint))
 
     def _find_checkpoint(self) -> str | None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--output_dir {self.path} is a file")
-        asked = self.args.resume_from_checkpoint
-        declined = str(asked).lower() == "false"
-        if declined or str(asked).lower() == "true":  # resuming is what happens anyway
-            asked = None
+        asked = self._asked_checkpoint
         if asked is not None and not _is_complete(Path(asked)):
             raise InputError(
                 f"--resume_from_checkpoint {asked} is not a complete checkpoint; without the flag, the last one is used"
             )
-        if self.args.overwrite_output_dir or not self.path.exists() or not any(self.path.iterdir()):
+        if self.args.overwrite_output_dir or all(path.name == LOCK_FILE for path in self.path.glob("*")):
             return asked
         record = _read_record(self.path)
         if record is None or record["finished"]:
@@ -49,12 +59,24 @@ class RunFolder:
             return asked
         if asked is not None:
             raise InputError(f"{self.path} holds another unfinished run. {_ADVICE}")
-        if declined:
+        if str(self.args.resume_from_checkpoint).lower() == "false":
             raise InputError(f"{self.path} holds an unfinished run, and --resume_from_checkpoint is false. {_ADVICE}")
-        changed = [name for name, value in self.settings.items() if record["settings"].get(name) != value]
-        if changed:
-            raise InputError(f"{self.path} holds an unfinished run with another {', '.join(changed)}. {_ADVICE}")
+        if changes := self._changes(record):
+            raise InputError(
+                f"{self.path} holds an unfinished run with another {'; another '.join(changes)}. {_ADVICE}"
+            )
         return str(complete[-1])
+
+    @property
+    def _asked_checkpoint(self) -> str | None:
+        asked = self.args.resume_from_checkpoint
+        return None if str(asked).lower() in ("true", "false") else asked  # resuming is what happens anyway
+
+    def _changes(self, record: dict[str, Any]) -> list[str]:
+        changes = list_changes(record["settings"], self.settings)
+        return (
+            changes + list_changes(record["details"], self.details) if self.details and "details" in record else changes
+        )
 
     def _is_here(self, checkpoint: str | None) -> bool:
         return checkpoint is not None and Path(checkpoint).resolve().parent == self.path.resolve()
@@ -70,31 +92,44 @@ class RunFolder:
             if Path(path).resolve() in replaced:
                 raise InputError(f"this run would replace its own input {path}. Choose another --output_dir.")
 
-    def start(self, stale: Sequence[str] = ()) -> None:
+    def start(self, details: dict[str, Any], stale: Sequence[str] = ()) -> None:
         """Claim the folder, and remove what would be mistaken for this run's: old checkpoints and results."""
+        self.details = as_json({**details, **self.args.update_details})
         self.args.distributed_state.wait_for_everyone()
         if self.args.should_save:
-            resumed_step = _step(Path(str(self.checkpoint))) if self._is_here(self.checkpoint) else -1
-            for path in self._checkpoints():
-                if _step(path) > resumed_step or not _is_complete(path):
-                    shutil.rmtree(path)
-            for name in stale if _read_record(self.path) else []:
-                if (self.path / name).is_dir():
-                    shutil.rmtree(self.path / name)
-                (self.path / name).unlink(missing_ok=True)
+            self._lock = lock_folder(self.path)
+            if self._find_checkpoint() != self.checkpoint:
+                raise InputError(f"another run has written to {self.path} since this one began. {_ADVICE}")
+            record = _read_record(Path(self.checkpoint).parent) if self.checkpoint else None
+            if changes := record and self._changes(record):  # with a checkpoint named, that is the user's choice
+                logger.warning("%s was trained with another %s.", self.checkpoint, "; another ".join(changes))
+            self._remove_stale(stale)
             self._write_record(finished=False)
         self.args.distributed_state.wait_for_everyone()
         if self.checkpoint:
             logger.info("Resuming from %s", self.checkpoint)
 
+    def _remove_stale(self, names: Sequence[str]) -> None:
+        resumed_step = _step(Path(str(self.checkpoint))) if self._is_here(self.checkpoint) else -1
+        for path in self._checkpoints():
+            if _step(path) > resumed_step or not _is_complete(path):
+                shutil.rmtree(path)
+        for name in names if _read_record(self.path) else []:
+            if (self.path / name).is_dir():
+                shutil.rmtree(self.path / name)
+            (self.path / name).unlink(missing_ok=True)
+
     def finish(self) -> None:
         self._write_record(finished=True)
 
+    def release(self) -> None:
+        """Let other jobs into the folder. A process that ends does so anyway."""
+        if self._lock is not None:
+            self._lock.release()
+
     def _write_record(self, finished: bool) -> None:
-        write_json(
-            self.path / RUN_FILE,
-            {"format_version": RUN_FORMAT_VERSION, "finished": finished, "settings": self.settings},
-        )
+        record = {"finished": finished, "settings": self.settings, "details": self.details}
+        write_json(self.path / RUN_FILE, {"format_version": RUN_FORMAT_VERSION, **record})
 
 
 def _step(checkpoint: Path) -> int:

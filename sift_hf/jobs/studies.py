@@ -1,27 +1,49 @@
 """A study's folder: one file for each finished run, so that a study that is started again repeats nothing."""
 
-import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..modeling.errors import InputError
+from ..preprocessing.cache import content_hash
 from ..preprocessing.output import write_json
-from ..preprocessing.text_files import content_hash, parse_json, read_lines
+from ..preprocessing.text_files import parse_json, read_lines
+from .changes import as_json, list_changes
+from .locks import lock_folder, refuse_if_locked
 
+Settings = Mapping[str, Mapping[str, Any]]  # for each run
 STUDY_FORMAT_VERSION = 1
 _ADVICE = "Choose another --output_dir."
 
 
 class StudyFolder:
-    """All runs in a folder share `settings`. `plan` gives the name of each run that is wanted, and its own settings."""
+    """All runs in a folder share `settings`. `plan` gives the name of each run that is wanted, and its own settings.
 
-    def __init__(self, path: str | Path, settings: Mapping[str, Any], plan: Mapping[str, Mapping[str, Any]]) -> None:
+    `details` are more of each run's settings, which release 0.1.0 did not record. Write inside a `with`, which locks.
+    """
+
+    def __init__(self, path: str | Path, settings: Mapping[str, Any], plan: Settings, details: Settings) -> None:
         self.path = Path(path)
-        self.settings, self.plan = _as_json([settings, plan])
+        self.settings, self.plan, self.details = as_json([settings, plan, details])
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--output_dir {self.path} is a file")
         self._record = self.path / "settings.json"
+        refuse_if_locked(self.path)
+        self._refuse_other_runs()
+
+    def __enter__(self) -> Self:
+        self._lock = lock_folder(self.path)
+        try:
+            self._refuse_other_runs()  # which may have been written in the meantime
+        except InputError:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def _refuse_other_runs(self) -> None:
         if not self._record.exists() and any(self.path.glob("[!_]*")):
             raise InputError(f"{self.path} is not empty. {_ADVICE}")
         if self._record.exists():
@@ -29,13 +51,19 @@ class StudyFolder:
             if any(self.path.glob("runs/*.json")):
                 _refuse_changes(self.path, recorded["settings"], self.settings)
         for name in self.plan.keys() - self.pending:
-            _refuse_changes(self._file(name), self[name]["settings"], self.plan[name])
+            run = self[name]
+            _refuse_changes(self._file(name), run["settings"], self.plan[name])
+            _refuse_changes(self._file(name), run.get("details", self.details[name]), self.details[name])
 
-    def refuse_other_settings(self, pattern: str, settings: Mapping[str, Any], free: Collection[str]) -> None:
+    def refuse_other_settings(
+        self, pattern: str, settings: Mapping[str, Any], details: Mapping[str, Any], free: Collection[str]
+    ) -> None:
         """Check the runs whose names match a glob `pattern` too, though they are not wanted now."""
         for path in sorted(self.path.glob(f"runs/{pattern}.json")):
-            recorded = {name: value for name, value in _read(path)["settings"].items() if name not in free}
-            _refuse_changes(path, recorded, _as_json(settings))
+            run = _read(path)
+            recorded = {name: value for name, value in run["settings"].items() if name not in free}
+            _refuse_changes(path, recorded, as_json(settings))
+            _refuse_changes(path, run.get("details", as_json(details)), as_json(details))
 
     @property
     def pending(self) -> list[str]:
@@ -46,8 +74,8 @@ class StudyFolder:
 
     def add(self, name: str, result: Mapping[str, Any]) -> None:
         write_json(self._record, {"format_version": STUDY_FORMAT_VERSION, "settings": self.settings})
-        content = {"format_version": STUDY_FORMAT_VERSION, "settings": self.plan[name], **result}
-        write_json(self._file(name), content, indent=None)
+        content = {"format_version": STUDY_FORMAT_VERSION, "settings": self.plan[name], "details": self.details[name]}
+        write_json(self._file(name), {**content, **result}, indent=None)
 
     def _file(self, name: str) -> Path:
         return self.path / "runs" / f"{name}.json"
@@ -67,10 +95,6 @@ def model_identity(name: str) -> str:
     return f"{folder.resolve().name} ({content_hash(files)})"
 
 
-def _as_json(content: Any) -> Any:
-    return json.loads(json.dumps(content, default=str))
-
-
 def _read(path: Path) -> dict[str, Any]:
     content = parse_json("".join(read_lines(path)), path)
     if not isinstance(content, dict) or not {"format_version", "settings"} <= content.keys():
@@ -81,10 +105,5 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _refuse_changes(path: Path, recorded: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
-    changes = [
-        f"{name} {recorded.get(name)}, not {asked.get(name)}"
-        for name in {**recorded, **asked}
-        if recorded.get(name) != asked.get(name)
-    ]
-    if changes:
+    if changes := list_changes(recorded, asked):
         raise InputError(f"{path} holds results made with other settings: {'; '.join(changes)}. {_ADVICE}")

@@ -33,6 +33,13 @@ _RARE_UPDATE_OPTIONS = {
     "train_sampling_strategy": "random",
     **dict.fromkeys(["lr_scheduler_kwargs", "optim_args", "neftune_noise_alpha"]),
 }
+# These can change the result too. Release 0.1.0 did not record them, so they are kept apart.
+_DETAIL_OPTIONS = (
+    "tf32 bf16_full_eval fp16_full_eval optim_target_modules auto_find_batch_size ignore_data_skip length_column_name "
+    "dataloader_in_order load_best_model_at_end"
+).split()
+_SELECTION_OPTIONS = "metric_for_best_model greater_is_better eval_strategy eval_steps eval_delay".split()
+_MAX_OVERFLOWS = 50  # steps in a row, in which fp16's scaler is still looking for its scale
 _PATH_OPTIONS = ("output_dir", "logging_dir", "run_name", "resume_from_checkpoint", "deepspeed")
 # The Trainer would meet a smaller value late, and with a traceback.
 _LEAST = {
@@ -110,10 +117,60 @@ class JobArguments(TrainingArguments):
                 values[name] = getattr(self, name)
         return {name: getattr(value, "value", value) for name, value in values.items()}
 
+    @property
+    def follows_validation(self) -> bool:
+        """Whether the validation scores have a part in the result."""
+        return self.load_best_model_at_end or self.lr_scheduler_type in ("reduce_lr_on_plateau", "greedy")
+
+    @property
+    def update_details(self) -> dict[str, Any]:
+        names = _DETAIL_OPTIONS + _SELECTION_OPTIONS if self.follows_validation else _DETAIL_OPTIONS
+        values = {name: getattr(self, name) for name in names}
+        values["split_batches"] = self.accelerator_config.split_batches
+        values["use_seedable_sampler"] = self.accelerator_config.use_seedable_sampler
+        return {name: getattr(value, "value", value) for name, value in values.items()}
+
 
 class JobTrainer(Trainer):
     args: JobArguments
     took_steps = False
+    _last_batch: Any = None
+    _last_good_checkpoint: Path | str | None = None
+    _overflows = 0
+
+    def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
+        self._last_good_checkpoint = resume_from_checkpoint
+        output = super().train(resume_from_checkpoint, *args, **kwargs)
+        self._stop_unless_finite()
+        return output
+
+    def training_step(self, model: torch.nn.Module, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        self._last_batch = dict(inputs)
+        loss = super().training_step(model, inputs, *args, **kwargs)
+        self._overflows = 0 if loss.isfinite() else self._overflows + 1
+        if self._overflows > (_MAX_OVERFLOWS if self.args.fp16 else 0):
+            raise self._diverged("loss is")
+        return loss
+
+    @torch.no_grad()
+    def _stop_unless_finite(self) -> None:
+        """Before anything is saved. The last update can leave weights that are finite, and too large to use."""
+        if not all(weight.isfinite().all() for weight in self.model.parameters() if weight.requires_grad):
+            raise self._diverged("weights are")
+        if self._last_batch is not None:
+            was_training = self.model.training
+            loss = self.model.eval()(**self._prepare_inputs(self._last_batch))["loss"]
+            self.model.train(was_training)
+            if not loss.isfinite():
+                raise self._diverged("loss is")
+
+    def _diverged(self, what: str) -> InputError:
+        kept = self._last_good_checkpoint
+        return InputError(
+            f"training diverged at step {self.state.global_step}: the {what} NaN or infinite, so no model is saved. "
+            + (f"The last good checkpoint is {kept}. " if kept else "")
+            + "Train again with a lower --learning_rate"
+        )
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
         # Resumed from the very last checkpoint, the Trainer would take one step more.
@@ -133,6 +190,7 @@ class JobTrainer(Trainer):
         return optimizer
 
     def _save_checkpoint(self, model: torch.nn.Module, trial: Any) -> None:
+        self._stop_unless_finite()
         output = Path(str(self.args.output_dir))
         complete = output / f"checkpoint-{self.state.global_step}" / CHECKPOINT_COMPLETE
         if self.args.should_save:
@@ -146,6 +204,7 @@ class JobTrainer(Trainer):
         finally:
             self.args.save_total_limit = limit
         self.accelerator.wait_for_everyone()
+        self._last_good_checkpoint = complete.parent
         if self.args.should_save:
             complete.touch()
             rotate_checkpoints(str(output), limit, self.state.best_model_checkpoint)

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from datasets.fingerprint import Hasher
 from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
 
 from ..int8 import load_int8, save_int8
+from ..jobs.changes import hash_model
 from ..jobs.runs import RunFolder
 from ..jobs.trainer import JobTrainer
-from ..modeling.errors import InputError, loading
+from ..modeling.damage import naming_damage
+from ..modeling.errors import InputError, loading, visible
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
@@ -51,6 +54,13 @@ class ParserTrainer(JobTrainer):
 
 def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> None:
     run = RunFolder(training, {name: value for name, value in asdict(args).items() if name not in _SCORED_ONLY})
+    try:
+        _train_in(run, args, training)
+    finally:
+        run.release()
+
+
+def _train_in(run: RunFolder, args: ParserArguments, training: ParserTrainingArguments) -> None:
     train, validation, test = read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
     if not validation and (training.eval_strategy != "no" or training.eval_on_start):
         raise InputError("evaluation during training needs --validation_files")
@@ -68,7 +78,10 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
     batches = make_batches(sentences, parser.word_encoder, args.batch_tokens, training.seed)
     collator = ParserCollator(parser.word_encoder, parser.config.relations, careless=True)
     trainer = ParserTrainer(parser, training, collator, batches, validation or None)
-    run.start(stale=["int8", "scores.json"])
+    details = {"encoder content": hash_model(args.encoder), "training sentences' content": Hasher.hash(repr(sentences))}
+    if training.follows_validation:
+        details["validation graphs' content"] = Hasher.hash(repr(validation))
+    run.start(details, stale=["int8", "scores.json"])
     trainer.train(run.checkpoint)
     trainer.save_locally()
     if not trainer.is_world_process_zero():
@@ -82,7 +95,7 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
     }
     write_json(run.path / "scores.json", {"format_version": SCORES_FORMAT_VERSION, "int8": args.int8, "scores": scores})
     for name, found in scores.items():
-        print(name, *(f"{metric} {value:.2f}" for metric, value in found.items()), sep="  ")
+        print(visible(name), *(f"{metric} {value:.2f}" for metric, value in found.items()), sep="  ")
     settings = {
         "trained on": ", ".join(map(public_name, train)),
         "sentences": len(sentences),
@@ -127,7 +140,7 @@ def new_parser(
 ) -> BiaffineParser:
     """An untrained parser for the relations of `sentences`. `options` are `BiaffineParserConfig` fields."""
     relations = find_relations(sentences)
-    with loading(f"the encoder {encoder}"):
+    with loading(f"the encoder {encoder}"), naming_damage(encoder):
         # Attention dropout takes much of a CPU's time.
         has_dropout = hasattr(AutoConfig.from_pretrained(encoder), "attention_probs_dropout_prob")
         encoder_options = {"attention_probs_dropout_prob": 0.0} if has_dropout else {}

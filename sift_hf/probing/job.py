@@ -13,6 +13,7 @@ from typing import Any
 from torch import Tensor
 from transformers import set_seed
 
+from ..jobs.changes import hash_model
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from ..modeling.errors import InputError
 from ..modeling.modeling_parser import BiaffineParser
@@ -32,15 +33,15 @@ _RUN_SETTINGS = ("seed", "learning_rate", "head_learning_rate", "num_train_epoch
 
 def probe(args: ProbeArguments, training: ProbeTrainingArguments) -> dict[str, Any]:
     probing = Probing.read(args, training)
-    study = StudyFolder(training.output_dir, probing.settings, _plan(args, training))
-    for name in study.pending:
-        logger.info("Training %s", name)
-        study.add(name, probing.fit(**study.plan[name]))
-    results = summarise([study[name] for name in study.plan], probing.structure)
-    write_json(
-        study.path / "results.json", {"format_version": STUDY_FORMAT_VERSION, "settings": study.settings, **results}
-    )
-    write_text(study.path / "results.md", format_results(results))
+    plan, details = _plan(args, training), {**training.update_details, "encoder content": hash_model(args.encoder)}
+    with StudyFolder(training.output_dir, probing.settings, plan, dict.fromkeys(plan, details)) as study:
+        for name in study.pending:
+            logger.info("Training %s", name)
+            study.add(name, probing.fit(**study.plan[name]))
+        results = summarise([study[name] for name in study.plan], probing.structure)
+        about = {"format_version": STUDY_FORMAT_VERSION, "settings": study.settings}
+        write_json(study.path / "results.json", {**about, **results})
+        write_text(study.path / "results.md", format_results(results))
     return results
 
 

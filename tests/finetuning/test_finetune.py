@@ -32,6 +32,11 @@ def test_defaults_are_the_papers_and_flags_win_over_a_recipe(tmp_path):
     )
 
 
+def test_python_strings_are_read_as_flags_are():
+    args = Arguments.from_options({"task_name": "rte", "do_train": "true", "graph_dim": "8", "streaming": "false"})
+    assert (args.training.do_train, args.model.graph_dim, args.data.streaming) == (True, 8, False)
+
+
 def test_demo(encoder, tmp_path, capsys):
     demo.main([str(ROOT / "recipes/demo.json"), *flags(model_name_or_path=encoder, output_dir=tmp_path, max_steps=2)])
     printed = capsys.readouterr().out
@@ -140,6 +145,15 @@ def test_faults_are_reported_by_row_before_training(train, tmp_path, change, mes
         ({"prediction_loss_only": True}, "need all predictions"),
         ({"streaming": True, "max_steps": -1}, "give --max_steps"),
         ({"per_device_train_batch_size": 0}, "must be at least 1"),
+        ({"graph_dim": "wide"}, "graph_dim takes a whole number, not 'wide'"),
+        ({"max_train_samples": 2.5}, "takes a whole number"),
+        ({"learning_rate": [1]}, "learning_rate takes a number"),
+        ({"learning_rate": float("nan")}, "learning_rate takes a number"),
+        ({"seed": None}, "seed takes a whole number"),
+        ({"bf16": "perhaps"}, "takes true or false"),
+        ({"text_column_names": [1]}, "takes a string"),
+        ({"train_file": 3}, "takes a string"),
+        ({"problem_type": "ranking"}, "must be one of"),
         ({"seed": -1}, "must be at least 0"),
         ({"do_train": True, "eval_on_start": True}, "goes with --do_eval"),
         ({"graph_bank_weight": 1.0}, "goes with --graph_bank"),

@@ -40,10 +40,27 @@ CONLLU = """\
 """
 PENMAN = "# ::id 1\n# ::snt Dogs don't bark.\n(b / bark-01\n  :polarity -\n  :ARG0 (d / dog))\n"
 ALIGNED = "# ::tok Dogs bark\n(b / bark-01~e.1 :ARG0~e.0 (d / dog~e.0 :ARG0-of b))\n"
-SAMPLES = [SDP_2015, SDP_2014, MRP, CONLLU, PENMAN, ALIGNED]
+IN_DEPS = "1\tDogs\t_\t_\t_\t_\t_\t_\t2:ARG1\t_\n2\tbark\t_\t_\t_\t_\t_\t_\t0:root\t_\n3\t.\t_\t_\t_\t_\t_\t_\t_\t_\n"
+PLUS = "# global.columns = FORM ID MY:TAG HEAD DEPREL\nCats\t1\t*\t2\tnsubj\npurr\t2\t*\t0\troot\n"
+SPACE_TOKEN = """\
+# text = Cats  purr
+1\tCats\t_\t_\t_\t_\t3\tnsubj\t_\t_
+2\t \t \tSPACE\t_SP\t_\t1\tdep\t_\tSpaceAfter=No
+3\tpurr\t_\t_\t_\t_\t0\tROOT\t_\t_
+"""
+NODE_LINES = """\
+# ::tok Medics saw physicians
+# ::node\t1\tdoctor\t0-1
+# ::node\t2\tsee-01\t1-2
+# ::node\t3\tdoctor\t2-3
+# ::edge\tsee-01\tARG0\tdoctor\t2\t1
+# ::edge\tsee-01\tARG1\tdoctor\t2\t3
+(s / see-01 :ARG1 (d / doctor) :ARG0 (d2 / doctor))
+"""
+SAMPLES = [SDP_2015, SDP_2014, MRP, CONLLU, PENMAN, ALIGNED, IN_DEPS, PLUS, SPACE_TOKEN, NODE_LINES]
 
 
-@pytest.mark.parametrize("content", [SDP_2015, SDP_2014, MRP], ids=["2015", "2014", "mrp"])
+@pytest.mark.parametrize("content", [SDP_2015, SDP_2014, MRP, IN_DEPS], ids=["2015", "2014", "mrp", "deps"])
 def test_dm_reads_alike_from_each_format(tmp_path, content):
     [(text, graph)] = read_graphs(write(tmp_path / "bank", content))
     assert anchored(text, graph) == [("Dogs", "Dogs"), ("bark", "bark")]
@@ -57,6 +74,20 @@ def test_conllu_with_multiword_tokens_and_empty_nodes(tmp_path, skipped_lines, e
     assert anchored(text, graph) == [("I", "I"), ("do", "do"), ("n't", "n't"), (",", ","), ("de", "du"), ("le", "du")]
     assert {("do", "nsubj", "I"), ("do", "obl:de", "le")} < triples(graph)
     assert graph["tops"] == [1]
+
+
+@pytest.mark.parametrize(
+    "content", [PLUS, SPACE_TOKEN, SPACE_TOKEN.partition("\n")[2]], ids=["plus", "space", "no text"]
+)
+def test_conllu_dialects(tmp_path, content):
+    [(text, graph)] = read_graphs(write(tmp_path / "bank", content))
+    assert anchored(text, graph) == [("Cats", "Cats"), ("purr", "purr")]
+    assert (triples(graph), graph["tops"], graph["formalism"]) == ({("purr", "nsubj", "Cats")}, [1], "ud")
+
+
+def test_node_lines_anchor_an_amr_even_where_a_concept_repeats(tmp_path):
+    [(text, graph)] = read_graphs(write(tmp_path / "bank", NODE_LINES))
+    assert anchored(text, graph) == [("see-01", "saw"), ("doctor", "physicians"), ("doctor", "Medics")]
 
 
 @pytest.mark.parametrize("content", SAMPLES, ids=range(len(SAMPLES)))

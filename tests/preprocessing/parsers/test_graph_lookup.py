@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from datasets import Dataset
 from hypothesis import given
@@ -56,3 +58,43 @@ def test_unknown_sources_are_refused(tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             load_parser(name)
+
+
+def conllu(text, head=0):
+    return f"# text = {text}\n1\t{text}\t_\t_\t_\t_\t{head}\troot\t_\t_\n\n"
+
+
+def mrp(text, end=2):
+    nodes = [{"id": 0, "anchors": [{"from": 0, "to": end}]}]
+    return json.dumps({"framework": "eds", "input": text, "nodes": nodes}) + "\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# ::snt Hi.\n(h / hi~e.0)\n\n# ::snt Bad.\n(b / bad :mod (b / bad))\n\n# ::snt Bye.\n(b / bye~e.0)",
+        "# ::snt Hi.\n(h / hi~e.0)\n\n# ::snt Bad.\n(b / bad :mod (c / c\n\n# ::snt Bye.\n(b / bye~e.0)",
+        "# ::snt Hi.\n(h / hi~e.0)\n\n# ::snt Bad.\n(b / bad)\n :mod (c / c))\n\n# ::snt Bye.\n(b / bye~e.0)",
+        "# ::snt Hi.\n(h / hi~e.0)\n\n# ::snt Bad.\n\n# ::snt Bye.\n(b / bye~e.0)",
+        conllu("Hi.") + conllu("Bad.", head=9) + conllu("Bye."),
+        mrp("Hi.") + mrp("Bad.", end=99) + mrp("Bye."),
+        "1\tHi.\t_\t_\t+\t-\t_\n\n1\tBad.\t_\t_\t+\n\n1\tBye.\t_\t_\t+\t-\t_\n",
+    ],
+    ids=range(7),
+)
+def test_a_bad_graph_fails_only_the_texts_that_need_it(tmp_path, caplog, content):
+    parser = load_parser(write(tmp_path / "bank", content))
+    assert "1 graphs cannot be read" in caplog.text
+    assert [len(graph["starts"]) for graph in parser(["Hi.", "Bye.", "Bye. Hi."])] == [1, 1, 2]
+    for text in ("Bad.", "Hi. Bad."):
+        with pytest.raises(InputError, match=r"whose graph cannot be read: .*bank, line \d"):
+            parser([text])
+
+
+def test_a_text_of_several_sentences_gets_their_graphs_as_components(tmp_path):
+    parser, text = load_parser(write(tmp_path / "bank", BARK + PURR)), " Dogs' bark.  Cats purr\nCats purr"
+    [graph] = parser([text])
+    assert [word for _, word in anchored(text, graph)] == ["bark", "Dogs", "", "purr", "purr"]
+    assert (graph["tops"], graph["sources"], graph["starts"][-1]) == ([0, 3, 4], [1, 0], text.rindex("purr"))
+    with pytest.raises(InputError, match="no graph"):  # no sentence ends in the middle
+        parser(["Cats purr Cats purr"])

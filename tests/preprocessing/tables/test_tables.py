@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import openpyxl
 import pandas as pd
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from support import write
 
 from sift_hf import InputError, read_table
+from sift_hf.preprocessing.tables.header import Hints
 from sift_hf.preprocessing.tables.reading import read_table_as_written
 from sift_hf.preprocessing.tables.writing import OUTPUT_SUFFIXES, write_table
 
@@ -82,6 +84,13 @@ def test_workbook_with_a_title_a_margin_and_a_cover_sheet(tmp_path):
         ("d.tsv", 'text\tlabel\n"Say ""hi"""\ta\nplain\tb\n', ['Say "hi"', "plain"]),
         ("e.csv", ",text\n0,1.250 a\n1,b\n", ["1.250 a", "b"]),
         ("f.jsonl", '{"text": "a"}\n\n{"text": 12, "label": [1]}\n', ["a", "12"]),
+        ("price.csv", 'text,label\n"It cost 1,200 yen.\nSolid.",a\nBad,b\n', ["It cost 1,200 yen.\nSolid.", "Bad"]),
+        ("tab.tsv", 'text\tlabel\n"Size\tlarge\nFits."\tgood\nBroke.\tbad\n', ["Size\tlarge\nFits.", "Broke."]),
+        ("windows.csv", 'text,label\r\n"two\r\nlines",a\r\n', ["two\nlines"]),
+        ("quote.csv", "text,label\n'- Hello',a\n", ["'- Hello'"]),
+        ("marks.csv", "text\na;b\nc;d\ntext\n", ["a;b", "c;d", "text"]),
+        ("lines.txt", 'Good,\tvery.\n"Open, a\n\n12\n', ["Good,\tvery.", '"Open, a', "", "12"]),
+        ("one.jsonl", '{"text": "a", "edges": [{"text": "b"}]}', ["a"]),
         ("g.csv", 'text\n"1,250"\n"2,000"\n', ["1,250", "2,000"]),
     ],
 )
@@ -92,15 +101,14 @@ def test_quotes_and_odd_cells_lose_no_row(tmp_path, name, content, texts):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "text,label\nfine,a\nnot, fine,b\nfine,b\n", "line 3: 3 cells where the header has 2"),
-        ("a.csv", 'text,label\n"Open,a\nclose",b\n', "line 2: a quote here may be a stray one"),
-        ("a.csv", 'text,label\n"x, y",a\n"Open,a\nclose",b\n', "line 3: a quote here may be a stray one"),
-        ("a.csv", "text,score\na,1\nTotal,1\n", "line 3: this last row is a total"),
+        ("a.csv", "text,label\nfine,a\nnot, fine,b\nfine,b\n", "line 3: 3 cells for 2 columns"),
+        ("a.tsv", "a\t0.5\tIt rained.\n" * 3 + "a\t1.5\tIt shone.\tweb\n", "line 4: .*--column_names"),
         ("a.csv", "text,text\na,b\n", "line 1: the header has 'text' twice"),
-        ("a.csv", "text,label\na,b\ntext,label\n", "line 3: the header is repeated"),
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv", "", "empty"),
-        ("a.csv", "text\né\n".encode() + "é\n".encode("cp1252"), "line 3: .*mixes encodings"),
+        ("a.csv", "text\né\n".encode() + "é\n".encode("cp1252"), "line 3: a character is broken"),
+        ("a.csv", "text\rFine 🙂\r\ufffd\rShut 🙂".encode()[:-1], "line 4: a character is broken"),
+        ("a.csv", "text\nХороший стул\n".encode("cp1251"), "line 2: .* not utf-8.*--encoding cp1251"),
         ("a.jsonl", JSON_LINES + "{oops}\n", "line 4: not valid JSON"),
         ("a.json", "[1]", "row 1: expected an object"),
         ("a.parquet", "text", "not a readable Parquet"),
@@ -113,15 +121,67 @@ def test_faults_are_named_with_file_and_line(tmp_path, name, content, message):
         read_table(write(tmp_path / name, content))
 
 
-@given(st.lists(st.text('ab ,;\t"\n', min_size=1).filter(str.strip), min_size=1, max_size=6), st.sampled_from(",;\t"))
+@pytest.mark.parametrize(
+    ("content", "texts", "message"),
+    [
+        ("text,label\nTax,0\nTotal,1\n", ["Tax", "Total"], "line 3 is read as an example"),
+        ("text,label\na,b\ntext,label\nc,d\n", ["a", "c"], "line 3 repeats the header"),
+        ('text,label\n"Open,a\nclose",b\n', ["Open,a\nclose"], "line 2: a quote opens a cell of several lines"),
+        ("text\nTrès déçu à côté\n".encode("cp1252"), ["Très déçu à côté"], "read as cp1252.*--encoding"),
+        ("Survey\n\ntext,label\na,b\n", ["a"], "the header is on line 3"),
+    ],
+)
+def test_what_is_doubtful_is_said_each_time(tmp_path, caplog, content, texts, message):
+    for _ in range(2):
+        caplog.clear()
+        assert read_table(write(tmp_path / "a.csv", content))["text"] == texts
+        assert re.search(message, caplog.text)
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Хороший стул", "cp1251"), ("良い椅子", "shift_jis")])
+def test_an_encoding_can_be_named(tmp_path, text, encoding):
+    for name, content in (("a.csv", f"text\n{text}\n"), ("a.txt", text), ("a.jsonl", f'{{"text": "{text}"}}')):
+        assert read_table(write(tmp_path / name, content.encode(encoding)), encoding=encoding)["text"] == [text]
+    with pytest.raises(InputError, match="is no text encoding"):
+        read_table(tmp_path / "a.csv", encoding="base64")
+
+
+def test_columns_can_be_named_and_short_rows_are_padded(tmp_path, caplog):
+    expected = {"score": [0.5, 2], "text": ["It rained.", "It shone."], "source": [None, "web"]}
+    for header in ("", "Score\tText\tSource\n"):
+        file = write(tmp_path / "a.tsv", header + "0.5\tIt rained.\n2\tIt shone.\tweb\n")
+        assert read_table(file, column_names=list(expected)).to_dict() == expected
+    assert len(read_table(write(tmp_path / "b.csv", "1,It rained.\n2,It shone.\n"))) == 1
+    assert "header may be missing" in caplog.text
+
+
+def test_a_sheet_is_chosen_by_its_columns_or_not_at_all(tmp_path, caplog):
+    workbook = openpyxl.Workbook()
+    for title, rows in (("Info", [["Author", "A"], ["Version", "2"]]), ("Data", [["text"], ["a"], ["b"]])):
+        list(map(workbook.create_sheet(title).append, rows))
+    workbook.save(tmp_path / "a.xlsx")
+    assert read_table_as_written(tmp_path / "a.xlsx", Hints(expected=["text"]))["text"] == ["a", "b"]
+    assert "the sheet 'Data' is read, and not ['Info']" in caplog.text
+    with pytest.raises(InputError, match=r"several sheets .*Info.*Data"):
+        read_table(tmp_path / "a.xlsx")
+
+
+def test_formulas_without_saved_values_are_refused(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (["a", "text"], ["A cat", '=A2&" sat."']):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="cell B2: the formulas have no saved values"):
+        read_table(tmp_path / "a.xlsx")
+
+
+@given(st.lists(st.text('ab1 ,;|\t"\n', min_size=1).filter(str.strip), min_size=1, max_size=6), st.integers(0, 2))
 @settings(max_examples=200)
-def test_a_standard_file_is_read_exactly_or_refused_as_ambiguous(tmp_path, texts, delimiter):
+def test_valid_rfc_4180_is_read_exactly(tmp_path, texts, others):
     file = io.StringIO()
-    csv.writer(file, delimiter=delimiter).writerows([("id", "text", "label"), *(("x", text, "y") for text in texts)])
-    try:
-        assert read_table(write(tmp_path / "a.csv", file.getvalue()))["text"] == texts
-    except InputError as error:
-        assert "may be a stray one" in str(error)
+    rows = [("text", "id", "label"), *((text, "x", "y") for text in texts)]
+    csv.writer(file).writerows(row[: 1 + others] for row in rows)
+    assert read_table_as_written(write(tmp_path / "a.csv", file.getvalue()), Hints(expected=["text"]))["text"] == texts
 
 
 @given(
@@ -140,12 +200,34 @@ def test_a_damaged_file_gives_a_table_or_our_error(tmp_path, name, position, len
         ).to_list()
 
 
+AWKWARD = [*"a1 ,;\t\r\n\"'=-@é😀\x1b\x85\u2028\uffff", "\r\n", "_x0041_", "_x000D_", "x005F_", "007", "#N/A", "text"]
+
+
 @pytest.mark.parametrize("suffix", OUTPUT_SUFFIXES)
-def test_written_text_stays_text(tmp_path, suffix):
-    texts, path = ["=1+1", "007", 'a\t"b",\nc', "-5", "é"], tmp_path / f"out{suffix}"
-    write_table(path, ["text", "other"], [(text, "x") for text in texts])
-    guard = "'" if suffix in (".csv", ".tsv") else ""
-    assert read_table_as_written(path)["text"] == [guard + texts[0], *texts[1:]]
+@given(st.lists(st.tuples(*[st.lists(st.sampled_from(AWKWARD), max_size=5).map("".join)] * 2), min_size=1, max_size=4))
+def test_predictions_read_back_as_they_were(tmp_path, suffix, pairs):
+    rows = [[first, "a", second] for first, second in pairs]
+    write_table(tmp_path / f"out{suffix}", ["text", "prediction", "=other"], rows)
+    table = read_table_as_written(tmp_path / f"out{suffix}")
+    assert (table.column_names, [list(row.values()) for row in table]) == (["text", "prediction", "=other"], rows)
+
+
+@pytest.mark.parametrize("suffix", OUTPUT_SUFFIXES)
+def test_numbers_keep_every_digit(tmp_path, suffix):
+    write_table(tmp_path / f"out{suffix}", ["id", "score"], [[1234567890123456789, 0.1 + 0.2]])
+    assert list(map(str, read_table(tmp_path / f"out{suffix}")[0].values())) == ["1234567890123456789", str(0.1 + 0.2)]
+
+
+def test_no_written_cell_is_a_formula(tmp_path):
+    for suffix in (".csv", ".xlsx"):
+        write_table(tmp_path / f"out{suffix}", ["text", "prediction"], [["=1+1", "@a"]])
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == "'=1+1,'@a"
+    assert {cell.data_type for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]} == {"s"}
+
+
+def test_what_a_format_would_lose_is_refused(tmp_path):
+    with pytest.raises(InputError, match="row 1 holds a NUL"):
+        write_table(tmp_path / "out.csv", ["text"], [["a\0"]])
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -1,0 +1,86 @@
+"""Keep a table in the cache as an Arrow file, where it takes no memory and `map` caches what is made from it."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from datasets import Dataset
+from datasets.fingerprint import Hasher
+
+from ...modeling.batching import batched
+from ...modeling.errors import InputError
+from ..cache import cached_file, content_hash
+from ..text_files import file_suffix, open_binary
+from .records import Record
+
+# Part of the cache key: raise it when the same file starts to give another table.
+_READER_VERSION = 3
+_BATCH_ROWS = 2_000
+
+
+def cached_table(path: Path, reading: object, read_batches: Callable[[], Iterable[pa.RecordBatch]]) -> Dataset:
+    """`reading` is all else that decides the batches."""
+
+    def build(target: Path) -> None:
+        batches = (batch for batch in read_batches() if batch.num_rows)
+        if (first := next(batches, None)) is None:
+            raise InputError("the table has no rows")
+        with pa.ipc.new_stream(str(target), first.schema) as writer:
+            for batch in chain([first], batches):
+                writer.write_batch(batch)
+
+    key = Hasher.hash(repr([_READER_VERSION, file_suffix(path), reading, content_hash([path])]))
+    file = cached_file(f"tables/{key}/table.arrow", build)
+    try:
+        return Dataset.from_file(str(file))
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"it has a column of a type that cannot be read ({error})") from error
+
+
+def parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
+    with open_binary(path) as file:
+        try:
+            for batch in pq.ParquetFile(file).iter_batches(_BATCH_ROWS):
+                batch.validate(full=True)
+                # pandas stores a categorical column as a dictionary.
+                columns = [part.dictionary_decode() if pa.types.is_dictionary(part.type) else part for part in batch]
+                yield pa.record_batch(columns, list(map(str.strip, batch.schema.names)), metadata=batch.schema.metadata)
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(f"not a readable Parquet file ({error})") from error
+
+
+def record_batches(read_records: Callable[[], Iterable[Record]]) -> Iterator[pa.RecordBatch]:
+    types: dict[str, pa.DataType | None] = {}
+    for batch in batched(read_records(), _BATCH_ROWS):
+        for name in dict.fromkeys(name for record in batch for name in record):
+            types[name] = _wider_type(types.get(name, pa.null()), [record.get(name) for record in batch])
+    names = [name.encode(errors="replace").decode().strip() for name in types]
+    if len(set(names)) < len(names):
+        raise InputError(f"two of the column names {list(types)} differ only in spaces")
+    for batch in batched(read_records(), _BATCH_ROWS):
+        yield pa.record_batch([_column([row.get(name) for row in batch], kind) for name, kind in types.items()], names)
+
+
+def _wider_type(so_far: pa.DataType | None, values: list[Any]) -> pa.DataType | None:
+    """A type for the earlier values and these, or `None` if they have to be kept as text."""
+    try:
+        schemas = [pa.schema({"": kind}) for kind in (so_far, pa.array(values).type)] if so_far is not None else None
+        return schemas and pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+    except (pa.ArrowException, OverflowError, UnicodeError, RecursionError):
+        return None
+
+
+def _column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
+    if kind is not None:
+        try:
+            return pa.array(values, kind)
+        except (pa.ArrowException, OverflowError) as error:
+            raise InputError(f"a column's values do not share one type ({error})") from error
+    texts = [
+        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values
+    ]
+    return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())
