@@ -1,6 +1,7 @@
 import runpy
 import sys
 
+import datasets
 from support import ROOT, flags, run_python, write, write_pairs
 
 from sift_hf import read_table
@@ -46,3 +47,10 @@ def test_the_halves_of_hans_share_no_subcase(tmp_path, monkeypatch):
     run_in_process("hans_files.py", file, file, tmp_path, monkeypatch=monkeypatch)
     subcases = [set(read_table(tmp_path / f"{name}.tsv")["subcase"]) for name in ("train-half", "test-other-half")]
     assert subcases == [{"case0", "case2"}, {"case1", "case3"}]
+
+
+def test_the_growth_benchmark_measures_each_case(monkeypatch, capsys):
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", datasets.config.HF_DATASETS_CACHE)  # which it changes
+    run_in_process("growth.py", "--scale=0.05", monkeypatch=monkeypatch)
+    ratios = [float(line.split("|")[-2]) for line in capsys.readouterr().out.splitlines()[2:]]
+    assert len(ratios) == 3 and min(ratios) > 0 and ratios[-1] > 1
