@@ -17,6 +17,8 @@ from .preprocessing.columns.encoder_states import add_encoder_states
 from .preprocessing.columns.graphs import add_graphs, collect_relations
 from .preprocessing.columns.inputs import encode
 from .preprocessing.formats.graph_files import read_graphs
+from .preprocessing.formats.writing import write_graphs
+from .preprocessing.networkx_graphs import to_networkx
 from .preprocessing.pyg import to_pyg
 from .preprocessing.tables.reading import read_table
 
@@ -39,7 +41,9 @@ __all__ = [
     "load_parser",
     "read_graphs",
     "read_table",
+    "to_networkx",
     "to_pyg",
+    "write_graphs",
 ]
 
 for _model_class in (SemanticGraphForSequenceClassification, RobertaForSemanticGraphClassification):

@@ -14,8 +14,10 @@ from ...modeling.errors import InputError, excerpt
 from ...modeling.graph import Edge, Graph, Span, check_graph, check_text, graph_over_words, make_graph
 from .entries import Entry, attempt, read_blocks
 from .sdp import formalism_of
+from .word_rows import About, find_words, with_lemmas
 
 COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
+ABOUT_COMMENT = "# sift_hf = "
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)")
 _COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split()
 
@@ -25,17 +27,18 @@ Token = dict[str, Any]  # a row's cells, by column
 def read_conllu(path: Path) -> Iterator[Entry]:
     """In a tree every word is a node. Empty nodes belong to the enhanced graph only and are left out."""
     formalism = "ud"
-    if all(token.get("HEAD", "_") == "_" for _, _, tokens in _read_rows(path) for token in tokens):
-        formalism = formalism_of(
-            label for _, _, tokens in _read_rows(path) for row in tokens for _, label in _deps(row)
-        )
-    for number, text, tokens in _read_rows(path):
+    if all(token.get("HEAD", "_") == "_" for *_, tokens in _read_rows(path) for token in tokens):
+        formalism = formalism_of(label for *_, tokens in _read_rows(path) for row in tokens for _, label in _deps(row))
+    for number, about, text, tokens in _read_rows(path):
+        if about:
+            yield attempt(f"{path}, line {number}", about.text, _read_own_sentence, about, tokens)
+            continue
         known_text = text or " ".join(token.get("FORM", "") for token in tokens if token.get("ID", "").isdecimal())
         yield attempt(f"{path}, line {number}", known_text, partial(_read_sentence, formalism), text, tokens)
 
 
-def _read_rows(path: Path) -> Iterator[tuple[int, str | None, list[Token]]]:
-    """Each sentence's first line, text and rows."""
+def _read_rows(path: Path) -> Iterator[tuple[int, About | None, str | None, list[Token]]]:
+    """Each sentence's first line, our comment, its text and its rows."""
     columns = _COLUMNS
     for first_line, lines in read_blocks(path):
         text, tokens = None, []
@@ -48,8 +51,9 @@ def _read_rows(path: Path) -> Iterator[tuple[int, str | None, list[Token]]]:
                 cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
                 fault = len(cells) != len(columns) and f"line {number} has not {len(columns)} columns between tabs"
                 tokens.append({**dict(zip(columns, cells, strict=False)), "fault": fault})
-        if tokens:
-            yield first_line, text, tokens
+        about = About.find(line for line in lines if line.startswith(ABOUT_COMMENT))
+        if tokens or about:
+            yield first_line, about, text, tokens
 
 
 def _deps(token: Token) -> list[tuple[str, str]]:
@@ -57,7 +61,8 @@ def _deps(token: Token) -> list[tuple[str, str]]:
     return [(head, label) for head, _, label in parts]
 
 
-def _read_sentence(formalism: str, text: str | None, tokens: list[Token]) -> tuple[str, Graph]:
+def _parse_words(tokens: list[Token]) -> list[Token]:
+    """The tokens that are words, with ids and heads as numbers."""
     try:
         for token in tokens:
             if token["fault"]:
@@ -70,6 +75,23 @@ def _read_sentence(formalism: str, text: str | None, tokens: list[Token]) -> tup
     words = [token for token in tokens if isinstance(token["ID"], int)]
     if [word["ID"] for word in words] != list(range(1, len(words) + 1)):
         raise InputError("the sentence's words are not numbered 1, 2, 3…; is a blank line missing?")
+    return words
+
+
+def _read_own_sentence(about: About, tokens: list[Token]) -> tuple[str, Graph]:
+    words = _parse_words(tokens)
+    surface = _surface_tokens(tokens, words)
+    found = find_words(about.text, [token["FORM"] for token, _ in surface])
+    spans = [span for span, (_, forms) in zip(found, surface, strict=True) for _ in forms]
+    if any(word["HEAD"] is not None for word in words):
+        graph: Graph = {**_tree(words, spans), "formalism": about.formalism}
+    else:
+        graph = graph_over_words(about.text, spans, *_arcs(words), about.formalism)
+    return about.text, with_lemmas(graph, zip(spans, (word["LEMMA"] for word in words), strict=True))
+
+
+def _read_sentence(formalism: str, text: str | None, tokens: list[Token]) -> tuple[str, Graph]:
+    words = _parse_words(tokens)
     surface = _surface_tokens(tokens, words)
     if text is None:
         gaps = ("" if "SpaceAfter=No" in token.get("MISC", "").split("|") else " " for token, _ in surface)

@@ -1,15 +1,18 @@
-"""Read the MRP interchange format, versions 0.9 to 1.1: DM, PSD, EDS, UCCA and AMR as JSON Lines."""
+"""The MRP interchange format, which is JSON Lines: read versions 0.9 to 1.1, and write 1.1."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ...modeling.errors import InputError
-from ...modeling.graph import Graph, check_graph, check_text, make_graph
+from ...modeling.graph import Graph, check_graph, check_text, edges_of, make_graph, spans_of
 from ..anchors import hull
 from ..parsers.amr_alignment import align_amr
 from ..text_files import parse_json_object, read_lines
 from .entries import BadGraph, Entry, attempt
+
+_FLAVORS = {"dm": 0, "psd": 0, "pas": 0, "ud": 0, "spacy": 0, "amr": 2}  # nodes are words, or free of them; else 1
 
 
 def read_mrp(path: Path) -> Iterator[Entry]:
@@ -62,3 +65,14 @@ def _convert(text: str, record: dict[str, Any]) -> Graph:
                 concepts.append(str(value))
                 spans.append((0, 0))
     return make_graph(spans, concepts, triples, [index[top] for top in tops], formalism)
+
+
+def write_mrp(number: int, text: str, graph: Graph) -> Iterator[str]:
+    formalism = graph.get("formalism") or "unknown"
+    nodes: list[dict[str, Any]] = [{"id": node, "label": concept} for node, concept in enumerate(graph["concepts"])]
+    for node, (start, end) in zip(nodes, spans_of(graph), strict=True):
+        if start < end:
+            node["anchors"] = [{"from": start, "to": end}]
+    about = {"id": str(number), "flavor": _FLAVORS.get(formalism, 1), "framework": formalism, "version": 1.1}
+    edges = [{"source": source, "target": target, "label": label} for source, target, label in edges_of(graph)]
+    yield json.dumps({**about, "input": text, "tops": graph["tops"], "nodes": nodes, "edges": edges})

@@ -19,19 +19,24 @@ from ..jobs.parse_splits import parse_splits
 from ..modeling.errors import InputError
 from ..modeling.hub import hub_errors, require_token
 from ..parsers import describe_parser, load_parser
+from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
+from ..preprocessing.formats.writing import WRITERS, write_graphs
 from ..preprocessing.output import refuse_existing, written_whole
 from ..preprocessing.tables.writing import write_table
 
 logger = logging.getLogger(__name__)
 
 _FORMATS = ("parquet", "jsonl")
+_FILE_SUFFIXES = (".parquet", ".jsonl", *WRITERS)
 
 
 @dataclass
 class ParseArguments(SourceArguments):
     output: str | None = option(
-        None, "A new folder, or for one split a .parquet or .jsonl file.", aliases=["--output_dir"]
+        None,
+        f"A new folder. For one split, a .parquet or .jsonl file, or the graphs alone as {', '.join(WRITERS)}.",
+        aliases=["--output_dir"],
     )
     format: str = option("parquet", "Of the files in a folder or on the Hub.", choices=_FORMATS)
     overwrite: bool = option(False, "Replace the files that --output already holds.")
@@ -41,6 +46,7 @@ class ParseArguments(SourceArguments):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.check_source()
         if not self.output and not self.push_to_hub:
             raise InputError("say where the result goes: --output, --push_to_hub or both")
         if self.push_to_hub:
@@ -51,13 +57,13 @@ class ParseArguments(SourceArguments):
             and not self.output_file
             and (path.is_file() or path.suffix in (".csv", ".tsv", ".json", ".xlsx", ".gz"))
         ):
-            raise InputError(f"--output {path}: graphs are saved in a folder, or as .parquet or .jsonl")
+            raise InputError(f"--output {path}: graphs are saved in a folder, or as {', '.join(_FILE_SUFFIXES)}")
         if self.output and (not path.is_dir() or any(path.iterdir())):
             refuse_existing(path, self.overwrite)
 
     @property
     def output_file(self) -> Path | None:
-        return Path(self.output) if self.output and Path(self.output).suffix[1:] in _FORMATS else None
+        return Path(self.output) if self.output and Path(self.output).suffix.lower() in _FILE_SUFFIXES else None
 
 
 def main(argv: Sequence[str]) -> None:
@@ -89,7 +95,11 @@ def main(argv: Sequence[str]) -> None:
     )
     with TemporaryDirectory() as scratch:
         folder = Path(args.output if args.output and not args.output_file else scratch)
-        if args.output_file:
+        if args.output_file and args.output_file.suffix.lower() in WRITERS:
+            [rows] = splits.values()
+            graphs = ((row[column], row[graph_column(column)]) for row in rows for column in text_columns)
+            write_graphs(args.output_file, graphs, overwrite=args.overwrite)
+        elif args.output_file:
             _save(next(iter(splits.values())), args.output_file)
         if repo_id or not args.output_file:
             for name, split in splits.items():
@@ -127,7 +137,7 @@ def _with_same_columns(splits: dict[str, Dataset], origins: dict[str, str]) -> d
 
 
 def _save(split: Dataset, path: Path) -> None:
-    if path.suffix == ".jsonl":
+    if path.suffix.lower() == ".jsonl":
         write_table(path, split.column_names, (list(row.values()) for row in split))
     else:
         with written_whole(path) as scratch:
