@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,8 +40,9 @@ class Drawing:
         return self.svg
 
     def __repr__(self) -> str:
-        width = shutil.get_terminal_size((120, 0)).columns
-        return "\n\n".join([*(to_text(layout, width) for layout in self._layouts), "\n".join(self._caption)]).rstrip()
+        width = shutil.get_terminal_size((100, 0)).columns
+        caption = "\n".join(textwrap.fill(line, width) for line in self._caption)
+        return "\n\n".join([*(to_text(layout, width) for layout in self._layouts), caption]).rstrip()
 
 
 def draw(

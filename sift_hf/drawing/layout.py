@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ..modeling.graph import Edge, Graph, edges_of, spans_of
+from ..modeling.graph import Graph, edges_of, spans_of
 
 _MAX_LABEL = 40
 _GAP = 2
@@ -35,11 +35,13 @@ class Column:
 
 @dataclass
 class Arc:
+    head: int  # the index of a column
+    dependent: int
     label: str
-    start: int  # the cell at its head
-    end: int  # the cell at its dependent
-    level: int = 0  # 1 is nearest to the words
     status: str = "kept"  # in a diff
+    start: int = 0  # the cell at its head
+    end: int = 0  # the cell at its dependent
+    level: int = 0  # 1 is nearest to the words
 
 
 @dataclass
@@ -77,8 +79,14 @@ def cell_width(text: str) -> int:
 def lay_out(text: str, graph: Graph, contributions: Mapping[int, float] | None = None) -> Layout:
     columns = _columns(text, graph, contributions or {})
     place = {column.node: index for index, column in enumerate(columns)}
-    edges = [(place[source], place[target], printable(relation)) for source, target, relation in edges_of(graph)]
-    arcs = _place(columns, edges)
+    arcs = [Arc(place[source], place[target], printable(relation)) for source, target, relation in edges_of(graph)]
+    return arrange(columns, arcs)
+
+
+def arrange(columns: list[Column], arcs: list[Arc]) -> Layout:
+    """Copies of them, with their places."""
+    columns = [replace(column) for column in columns]
+    arcs = _place(columns, arcs)
     heights = [0] * Layout(columns).width
     for arc in sorted(arcs, key=lambda arc: abs(arc.end - arc.start)):
         left, right = sorted((arc.start, arc.end))
@@ -122,12 +130,12 @@ def _positions(graph: Graph, text_length: int) -> dict[int, tuple[int, int]]:
     return {node: positions.get(node, (text_length, 0)) for node in range(len(graph["starts"]))}
 
 
-def _place(columns: list[Column], edges: list[Edge]) -> list[Arc]:
+def _place(columns: list[Column], arcs: list[Arc]) -> list[Arc]:
     """Give each end of an arc a cell of its own, and move the columns apart until every label fits."""
     # Ends are ordered so that arcs which nest do not cross: leftward from near to far, then rightward from far to near.
     ends: dict[int, list[tuple[int, int, int, int, bool]]] = defaultdict(list)
-    for number, (source, target, _) in enumerate(edges):
-        for own, other, is_head in ((source, target, True), (target, source, False)):
+    for number, arc in enumerate(arcs):
+        for own, other, is_head in ((arc.head, arc.dependent, True), (arc.dependent, arc.head, False)):
             side = (other > own) - (other < own)
             ends[own].append((side, -other, -number if side > 0 else number, number, is_head))
     cells: dict[tuple[int, bool], int] = {}
@@ -136,15 +144,15 @@ def _place(columns: list[Column], edges: list[Edge]) -> list[Arc]:
         offsets, cursor = {}, 0
         for side, _, _, number, is_head in sorted(ends[index]):
             offsets[number, is_head] = cursor
-            cursor += cell_width(edges[number][2]) + _ARC_MARGIN if side == 0 and not is_head else 2
+            cursor += cell_width(arcs[number].label) + _ARC_MARGIN if side == 0 and not is_head else 2
         used = max(cursor - 1, 0)
         column.width = max(used, *map(cell_width, (column.word, column.concept, column.note)))
         indent = (column.width - used) // 2
         for (number, is_head), offset in offsets.items():
             if (number, not is_head) in cells:
-                room = cell_width(edges[number][2]) + _ARC_MARGIN
+                room = cell_width(arcs[number].label) + _ARC_MARGIN
                 left = max(left, cells[number, not is_head] + room - indent - offset)
         cells.update({end: left + indent + offset for end, offset in offsets.items()})
         column.left = left
         left += column.width + _GAP
-    return [Arc(label, cells[number, True], cells[number, False]) for number, (_, _, label) in enumerate(edges)]
+    return [replace(arc, start=cells[number, True], end=cells[number, False]) for number, arc in enumerate(arcs)]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from html import escape
 
 from .layout import Arc, Column, Layout, cell_width
+from .wrapping import wrap
 
+_MAX_CELLS = 100  # about 880 pixels, which fits a page or a notebook
 _CELL, _LINE, _LEVEL, _MARGIN = 8.5, 17, 21, 14  # in pixels; a cell holds a 14-pixel monospace character
 _INK, _GREY = "#1f2933", "#6b7785"
 _FOR, _AGAINST = "#2f7ed8", "#e8701a"
@@ -19,8 +21,14 @@ _ARC_STYLES = {
 def to_svg(layouts: Sequence[Layout], caption: Sequence[str] = ()) -> str:
     """One graph below the other. The strongest contribution in any of them has the full shade."""
     strongest = max((abs(column.contribution or 0) for layout in layouts for column in layout.columns), default=0)
-    parts, y = [], float(_MARGIN)
+    graphs = [wrap(layout, _MAX_CELLS) for layout in layouts]
+    layouts, parts, y = [row for rows in graphs for row in rows], [], float(_MARGIN)
+    cells = max([layout.width for layout in layouts] + [cell_width(line) * 12 / 14 for line in caption])
+    width = round(cells * _CELL + 2 * _MARGIN)
     for layout in layouts:
+        if len(layouts) > len(graphs) and any(layout is rows[0] for rows in graphs[1:]):  # or they would run together
+            parts.append(f'<path d="M{_MARGIN} {y:g}H{width - _MARGIN}" stroke="{_GREY}"/>')
+            y += _MARGIN
         y += layout.levels * _LEVEL + 6
         lines = 2 if any(column.word and column.concept for column in layout.columns) else 1
         parts += [_arc(arc, y) for arc in layout.arcs]
@@ -30,8 +38,7 @@ def to_svg(layouts: Sequence[Layout], caption: Sequence[str] = ()) -> str:
     for line in caption:
         y += _LINE
         parts.append(_text(line, _MARGIN, y - 6, f'font-size="12" fill="{_GREY}" text-anchor="start"'))
-    cells = max([layout.width for layout in layouts] + [cell_width(line) * 12 / 14 for line in caption])
-    width, height = round(cells * _CELL + 2 * _MARGIN), round(y)
+    height = round(y)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         f'role="img" font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14" text-anchor="middle" '

@@ -1,10 +1,15 @@
 """A layout as lines of text."""
 
 from .layout import Layout, cell_width
+from .wrapping import wrap
 
 
 def to_text(layout: Layout, max_width: int) -> str:
-    """A drawing that is wider than `max_width` is cut between words, and goes on below."""
+    return "\n\n".join(_row_to_text(row, max_width) for row in wrap(layout, max_width))
+
+
+def _row_to_text(layout: Layout, max_width: int) -> str:
+    """One word can have more heads than fit. Then the drawing is cut between words, and goes on below."""
     top = layout.levels
     rows = [[" "] * layout.width for _ in range(top + 4)]  # the arcs' levels, their ends, and three of text
     for arc in layout.arcs:

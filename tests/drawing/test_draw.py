@@ -11,6 +11,7 @@ from sift_hf import InputError, draw
 from sift_hf.cli import main
 from sift_hf.drawing.contributions import explain
 from sift_hf.drawing.layout import cell_width, lay_out
+from sift_hf.drawing.wrapping import wrap
 from sift_hf.modeling.graph import make_graph
 
 names = st.text(st.sampled_from('<>&"a 猫\x1b\n\ud800\u202e\u0301'), max_size=6)
@@ -77,7 +78,22 @@ def test_unanchored_nodes_are_drawn_and_long_drawings_fold(monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
     text = "word " * 30
     printed = str(draw(text, chain_graph(text)))
-    assert printed.count("word") == 30 and max(map(len, printed.splitlines())) < 50
+    assert printed.count("word") - printed.count("↑word") == 30 and max(map(len, printed.splitlines())) <= 40
+    assert int(ElementTree.fromstring(draw(text, chain_graph(text)).svg).get("width")) < 900
+
+
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=15), st.integers(10, 80))
+def test_wrapping_keeps_every_word_and_edge_once(edges, width):
+    text = " ".join(f"w{node}" for node in range(12))
+    ends = {"sources": [source for source, _ in edges], "targets": [target for _, target in edges]}
+    rows = wrap(lay_out(text, {**chain_graph(text), **ends, "relations": ["ARG1"] * len(edges)}), width)
+    words = [[column.word for column in row.columns if column.node is not None] for row in rows]
+    assert [word for found in words for word in found] == text.split()
+    assert all(row.width <= width or len(found) == 1 for row, found in zip(rows, words, strict=True))
+    drawn = [
+        (row.columns[arc.head].word.lstrip("↑↓"), row.columns[arc.dependent].word) for row in rows for arc in row.arcs
+    ]
+    assert sorted(drawn) == sorted((f"w{source}", f"w{target}") for source, target in edges)
 
 
 @torch.no_grad()
