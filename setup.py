@@ -9,8 +9,11 @@ EXTRAS = {
     # amrlib needs unidecode (GPL) and word2number without saying so.
     "amr": ["amrlib>=0.8.1", "simplemma>=1.1", "unidecode", "word2number"],
     "spacy": ["spacy>=3.7"],
+    "lora": ["peft>=0.22"],
+    "onnx": ["onnx>=1.24", "onnxruntime>=1.32", "onnxscript>=0.7"],
+    "app": ["gradio>=6.34,<7"],
 }
-DEVELOPMENT = ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "setuptools>=77", "types-regex"]
+DEVELOPMENT = ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "setuptools>=77", "types-regex"]
 
 setup(
     name="sift_hf",
@@ -32,7 +35,7 @@ setup(
         "sift_hf.preprocessing": "preprocessing",
         "sift_hf_launcher": "sift_hf/launcher",
     },
-    package_data={"sift_hf": ["py.typed", "bundled_dm/*", "comparison/*.jinja"]},
+    package_data={"sift_hf": ["py.typed", "bundled_dm/*", "*/*.jinja"]},
     install_requires=[
         "accelerate>=1.16",
         "charset-normalizer>=3.3",
@@ -41,7 +44,9 @@ setup(
         "evaluate>=0.4.6",
         "filelock>=3.16",
         "jinja2>=3.1",
+        "networkx>=3",
         "openpyxl>=3.1",
+        "pandas>=2",
         "penman>=1.3",
         "regex",
         "scikit-learn>=1.5",

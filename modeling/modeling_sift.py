@@ -63,7 +63,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     _supports_sdpa = _supports_flash_attn = _supports_flex_attn = True  # the encoder refuses what it lacks
     _no_split_modules = ["GraphEncoder", "FusionHead", "PlainHead", "Matcher", "CarriedParser"]  # noqa: RUF012
     _keep_in_fp32_modules_strict = [r"parser\.*weight", r"parser\.*bias"]  # noqa: RUF012
-    _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold"]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold", r"\.lora_"]  # noqa: RUF012
     _has_trained = False
 
     def __init__(self, config: SiftConfigBase) -> None:
@@ -86,6 +86,8 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if config.parser_config:
             self._carry(CarriedParser.from_config_dict(config.parser_config))
         self.name_remote_code()
+        if not config.is_finetuned:
+            self._expect_new_head()
         self.post_init()
         self.train()
 
@@ -98,6 +100,15 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
 
     def _build_backbone(self) -> nn.Module:
         return build_backbone(self.config)
+
+    def _expect_new_head(self) -> None:
+        """From an encoder, transformers should report as missing only what that ought to have."""
+        encoder = next(path for path, module in self.named_modules() if module is self.base_model)
+        if self.config.keeps_head:
+            self._keys_to_ignore_on_load_missing = [rf"^(?!{self.base_model_prefix}\.|classifier\.)"]
+        else:
+            self._keys_to_ignore_on_load_missing = [rf"^(?!{encoder}\.)", r"\.pooler\."]
+            self._keys_to_ignore_on_load_unexpected = [*self._keys_to_ignore_on_load_unexpected, "^classifier"]
 
     @property
     def base_model(self) -> Any:

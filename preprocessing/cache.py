@@ -12,6 +12,7 @@ import datasets
 import pyarrow as pa
 from datasets.fingerprint import Hasher, get_temporary_cache_files_directory
 from filelock import FileLock
+from tqdm.auto import tqdm
 
 from ..modeling.errors import InputError
 from .output import write_text, written_whole
@@ -62,7 +63,7 @@ def cached_file(name: str, build: Callable[[Path], None]) -> Path:
 
 
 def map_rows(split: Any, function: Callable[..., Any], identity: object, **options: Any) -> Any:
-    """`split.map`, for a function that keeps every row. `identity` is all that decides its result, beside the rows.
+    """`split.map`, for a function of batches that keeps every row. `identity` and the rows decide its result.
 
     `datasets` would hash the function, which changes with use and not with edits to its code, and would trust a cached
     result that is cut short.
@@ -71,14 +72,20 @@ def map_rows(split: Any, function: Callable[..., Any], identity: object, **optio
         return split.map(function, **options)
     options["new_fingerprint"] = Hasher.hash(repr([split._fingerprint, identity]))
     calls = 0
+    # Our commands turn off the bars of `datasets`, which leave a line for every step, however short.
+    in_command = logger.isEnabledFor(logging.INFO) and datasets.are_progress_bars_disabled()
+    bar = tqdm(desc=options.get("desc"), total=len(split), unit=" rows", delay=2, leave=False, disable=not in_command)
 
     def counted(*arguments: Any) -> Any:
         nonlocal calls
         calls += 1
-        return function(*arguments)
+        columns = function(*arguments)
+        bar.update(len(next(iter(columns.values()))))
+        return columns
 
     try:
-        mapped = split.map(counted, **options)
+        with bar:
+            mapped = split.map(counted, **options)
         mapped.data.validate()
         if len(mapped) == len(split):
             return mapped

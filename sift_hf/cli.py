@@ -6,28 +6,33 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import datasets
 import torch
+from tqdm.auto import tqdm
 
+from .console import without_weight_bars
 from .launcher import main as main
 from .modeling.errors import InputError, visible
 
 
-class _VisibleFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return visible(super().format(record))
+class _ConsoleHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write(visible(self.format(record)), file=sys.stderr)  # which keeps a progress bar below the message
 
 
 @contextmanager
 def command_line() -> Iterator[None]:
     """Show our progress messages, and turn a user's mistake into a message without a traceback."""
-    logger, handler = logging.getLogger("sift_hf"), logging.StreamHandler()
+    logger, handler = logging.getLogger("sift_hf"), _ConsoleHandler()
     logger.setLevel(logging.INFO)
-    handler.setFormatter(_VisibleFormatter())
     logger.addHandler(handler)
     # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
     torch.set_flush_denormal(True)
+    had_bars = not datasets.are_progress_bars_disabled()
+    datasets.disable_progress_bars()  # `map_rows` then draws one for a step that takes a while
     try:
-        yield
+        with without_weight_bars():
+            yield
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
@@ -41,3 +46,5 @@ def command_line() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         torch.set_flush_denormal(False)
+        if had_bars:
+            datasets.enable_progress_bars()

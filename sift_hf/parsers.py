@@ -1,20 +1,20 @@
 """Every source of graphs, by name."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
-from transformers.utils import logging as transformers_logging
 
+from .console import without_weight_bars
 from .int8 import INT8_WEIGHTS, load_int8
 from .modeling.configuration_parser import BiaffineParserConfig
 from .modeling.damage import naming_damage
 from .modeling.errors import InputError, loading
+from .modeling.graph import Parser
 from .modeling.markdown import hub_id, public_name
 from .modeling.modeling_parser import BiaffineParser
 from .preprocessing.formats.redwoods import is_profile
@@ -29,7 +29,7 @@ Source = str | os.PathLike[str]
 
 
 def load_parser(
-    source: Source | Sequence[Source] = "dm",
+    source: Source | Sequence[Source] | Parser = "dm",
     *more_files: Source,
     token: str | None = None,
     cache_dir: str | None = None,
@@ -37,8 +37,10 @@ def load_parser(
     """Return a callable that takes a list of texts and gives a list of graphs.
 
     `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib:DIR", "spacy:NAME", or one or more graph
-    files in which each text is looked up. `token` and `cache_dir` are for a Hub id.
+    files in which each text is looked up. `token` and `cache_dir` are for a Hub id. A parser is returned as it is.
     """
+    if callable(source):
+        return source
     names = [os.fspath(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
     names += [os.fspath(name) for name in more_files]
     if len(names) != 1:
@@ -64,8 +66,10 @@ def on_device(parser: Any, device: Any) -> Any:
     return parser.to(device) if hasattr(parser, "to") else parser
 
 
-def describe_parser(names: Sequence[str] | None) -> str:
+def describe_parser(names: Sequence[str] | Parser | None) -> str:
     """A parser's source, for a card."""
+    if callable(names):
+        return f"a parser given in Python ({getattr(names, 'fingerprint', None) or 'with no fingerprint'})"
     return (
         "the bundled DM parser of sift_hf" if not names or list(names) == ["dm"] else ", ".join(map(public_name, names))
     )
@@ -77,16 +81,7 @@ def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
         if config.get("model_type") != BiaffineParserConfig.model_type:
             raise InputError(f"{name} is not a parser from `sift-hf train-parser`; to use graph files, name each file")
         int8_weights = cached_file(name, INT8_WEIGHTS, _raise_exceptions_for_missing_entries=False, **hub_options)
-        with _without_progress_bar():
+        with without_weight_bars():
             if int8_weights:
                 return load_int8(Path(int8_weights).parent)
             return BiaffineParser.from_pretrained(name, use_safetensors=True, **hub_options)
-
-
-@contextmanager
-def _without_progress_bar() -> Iterator[None]:
-    previous = transformers_logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
-    try:
-        yield
-    finally:
-        transformers_logging.set_tqdm_hook(previous)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,6 @@ def _column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
             return pa.array(values, kind)
         except (pa.ArrowException, OverflowError) as error:
             raise InputError(f"a column's values do not share one type ({error})") from error
-    texts = [
-        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values
-    ]
+    as_json = partial(json.dumps, ensure_ascii=False, default=str)
+    texts = [value if value is None or isinstance(value, str) else as_json(value) for value in values]
     return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())

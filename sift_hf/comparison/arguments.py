@@ -25,12 +25,18 @@ class ComparisonArguments:
         f'Each is one of {", ".join(PRESETS)}, or "NAME=FLAGS" such as "wide=--graph_dim 512". The others are compared '
         f"with the one named baseline, or else the first. Default: {' '.join(DEFAULT_SYSTEMS)}.",
     )
-    seeds: list[int] | None = option(None, "Train each system once with each. Default: 1 2 3.")
+    seeds: list[int] | None = option(None, "Train each system once with each. Default: 1 2 3, or 1 with --folds.")
+    folds: int | None = option(
+        None, "Cross-validate on this many stratified folds of the training rows, for each seed."
+    )
     train_sizes: list[int] | None = option(None, "Repeat it all on seeded samples of this many training rows.")
     best_epoch: bool = option(False, "Score each run's best epoch on validation, as the papers did. Optimistic.")
 
     def __post_init__(self) -> None:
-        self.systems, self.seeds = self.systems or list(DEFAULT_SYSTEMS), self.seeds or [1, 2, 3]
+        self.systems = self.systems or list(DEFAULT_SYSTEMS)
+        self.seeds = self.seeds or ([1] if self.folds else [1, 2, 3])
+        if self.folds is not None and self.folds < 2:
+            raise InputError(f"--folds must be at least 2, not {self.folds}")
         for name, least in (("seeds", 0), ("train_sizes", 1)):
             values = getattr(self, name) or []
             is_list = isinstance(values, list | tuple | range) and all(isinstance(value, int) for value in values)

@@ -3,23 +3,28 @@
 import gc
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..finetuning.arguments import ARGUMENT_CLASSES
+from ..console import each_message_once
+from ..finetuning.arguments import ARGUMENT_CLASSES, pop_tables
 from ..finetuning.metrics import task_metric
+from ..finetuning.sampling import assign_folds
 from ..jobs.flags import from_options, read_recipe
+from ..jobs.progress import list_scores
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, recorded_settings
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
 from .arguments import ComparisonArguments
 from .examples import find_examples
+from .folds import join_folds
 from .forecast import Forecast
 from .report import html_report
 from .results import Runs, compare_runs
-from .run import train_once
+from .run import Run, train_once
 from .systems import System, make_systems
 from .wording import Wording
 
@@ -31,12 +36,14 @@ COMPARE_CLASSES = (ComparisonArguments, *ARGUMENT_CLASSES)
 def compare(recipe: str | os.PathLike[str] | None = None, /, **options: Any) -> dict[str, Any]:
     """Run `sift-hf compare`. `options` are its flags, and win over those in a JSON `recipe`.
 
-    `systems` may also be a dict of each system's name and options. Returns what it writes to results.json.
+    `systems` may also be a dict of each system's name and options, and `train_dataset` and `eval_dataset` are as in
+    `finetune`. Returns what it writes to results.json.
     """
-    comparison = Comparison({**(read_recipe(Path(recipe), COMPARE_CLASSES) if recipe else {}), **options})
-    with comparison.study:
-        comparison.train()
-        return comparison.report()
+    with each_message_once():
+        comparison = Comparison({**(read_recipe(Path(recipe), COMPARE_CLASSES) if recipe else {}), **options})
+        with comparison.study:
+            comparison.train()
+            return comparison.report()
 
 
 class Comparison:
@@ -50,25 +57,31 @@ class Comparison:
             raise InputError("give --train_sizes or --train_subsample, not both")
         self.seeds, self.best_epoch = list(args.seeds), args.best_epoch
         self.sizes = sorted(args.train_sizes or []) or [options.get("train_subsample")]
-        self.systems = make_systems(args.systems, options, _format_in_use(options["output_dir"]))
+        options.update(pop_tables(options))  # converted once, and not for each run
+        self.systems = make_systems(args.systems, options, _format_in_use(options["output_dir"]), args.folds)
         first = self.systems[0]
-        self.all_rows = len(first.data.splits["train"])
+        self.all_rows = first.training_rows
+        self.fold_numbers: Sequence[int | None] = range(args.folds) if args.folds else [None]
+        self.folds = [assign_folds(first.data, args.folds, seed) for seed in self.seeds] if args.folds else []
         if (self.sizes[-1] or 0) > self.all_rows:
             raise InputError(f"a sample of {self.sizes[-1]:,} is more than the {self.all_rows:,} training rows")
         self.metric = task_metric(first.args.data, first.data.labels)
         # Seed by seed, so that an interrupted comparison holds whole pairs.
         self.runs = {
-            system.run_name(size, seed): (system, size, seed)
+            system.run_name(size, seed, fold): Run(system, size, seed, fold)
             for size in self.sizes
             for seed in self.seeds
+            for fold in self.fold_numbers
             for system in self.systems
         }
         plan = {
             name: {**system.settings, "train_size": size or self.all_rows, "seed": seed}
-            for name, (system, size, seed) in self.runs.items()
+            for name, (system, size, seed, _) in self.runs.items()
         }
         shared = {"rows_sha256": first.rows_hash, "metric": self.metric.main, "best_epoch": self.best_epoch}
-        details = {name: system.details for name, (system, _, _) in self.runs.items()}
+        if args.folds:
+            shared["folds"] = args.folds
+        details = {name: run.system.details for name, run in self.runs.items()}
         self.study = StudyFolder(options["output_dir"], shared, plan, details)
         for system in self.systems:
             self.study.refuse_other_settings(
@@ -78,25 +91,27 @@ class Comparison:
     def train(self) -> None:
         forecast, pending = Forecast(self.best_epoch), self.study.pending
 
-        def announce() -> None:
-            logger.info(forecast.describe(self.runs[name][:2] for name in self.study.pending))
+        def time_left() -> str:
+            return forecast.duration(self.runs[name][:2] for name in self.study.pending)
 
         def on_pace(system: System, seconds: float) -> None:
-            if system.name not in forecast.finished:
-                forecast.first_steps[system.name] = seconds
-                announce()
+            is_first_guess = not (forecast.finished or forecast.first_steps)
+            forecast.first_steps.setdefault(system.name, seconds)
+            if is_first_guess:
+                logger.info("Expect about %s for the unfinished runs.", time_left())
 
         for name in self.runs.keys() - pending:
             forecast.add_run(*self.runs[name][:2], self.study[name]["seconds"])
         for number, name in enumerate(pending, start=len(self.runs) - len(pending) + 1):
-            system, size, seed = self.runs[name]
-            logger.info("Run %d of %d: %s, seed %d.", number, len(self.runs), system.name, seed)
-            if forecast.finished:
-                announce()
-            with at(f"system {excerpt(system.name)}, seed {seed}"):
-                result = train_once(system, size, seed, self.best_epoch, partial(on_pace, system))
+            run = self.runs[name]
+            title = f"Run {number} of {len(self.runs)} ({run})"
+            with at(f"system {excerpt(run.system.name)}, seed {run.seed}"):
+                result = train_once(run, title, name == pending[0], self.best_epoch, partial(on_pace, run.system))
             self.study.add(name, result)
-            forecast.add_run(system, size, result["seconds"])
+            forecast.add_run(run.system, run.size, result["seconds"])
+            score = {self.metric.main: next(iter(result["splits"].values()))["scores"][self.metric.main]}
+            left = f" About {time_left()} to go." if forecast.finished and name != pending[-1] else ""
+            logger.info("%s: %s.%s", title, list_scores(score), left)
             gc.collect()  # a Trainer holds its model and optimiser in reference cycles
 
     def report(self) -> dict[str, Any]:
@@ -110,7 +125,7 @@ class Comparison:
             "comparisons": [
                 {
                     "train_size": size or self.all_rows,
-                    **compare_runs(self.systems, self._finished(size), split, self.metric),
+                    **compare_runs(self.systems, self._finished(size), split, self.metric, self.folds),
                 }
                 for size in self.sizes
                 for split in splits
@@ -128,9 +143,11 @@ class Comparison:
         return results
 
     def _finished(self, size: int | None) -> Runs:
-        return {
-            system.name: [self.study[system.run_name(size, seed)] for seed in self.seeds] for system in self.systems
-        }
+        def of_seed(system: System, index: int) -> dict[str, Any]:
+            runs = [self.study[system.run_name(size, self.seeds[index], fold)] for fold in self.fold_numbers]
+            return join_folds(runs, self.folds[index]) if self.folds else runs[0]
+
+        return {system.name: [of_seed(system, index) for index in range(len(self.seeds))] for system in self.systems}
 
 
 def _format_in_use(folder: str) -> int | None:

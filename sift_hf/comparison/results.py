@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..finetuning.data import TaskData
 from ..finetuning.metrics import LOWER_IS_BETTER, TaskMetric, largest_difference
+from ..finetuning.task_data import TaskData
 from ..preprocessing.columns.labels import REGRESSION, LabelSet, label_key, read_labels
-from .statistics import Scores, margin_of_difference
+from .statistics import FoldScores, Scores, margin_of_difference, margin_over_folds
 from .systems import System
 
 Runs = Mapping[str, Sequence[Mapping[str, Any]]]  # each system's, seed by seed
@@ -32,15 +32,18 @@ def predictions_of(run: Mapping[str, Any], split: str, labels: LabelSet) -> np.n
     return predicted[:, ids.argsort()] if predicted.ndim == 2 else ids[predicted]
 
 
-def compare_runs(systems: Sequence[System], runs: Runs, split: str, metric: TaskMetric) -> dict[str, Any]:
-    """One training size on one validation set."""
+def compare_runs(
+    systems: Sequence[System], runs: Runs, split: str, metric: TaskMetric, folds: Sequence[np.ndarray] = ()
+) -> dict[str, Any]:
+    """One training size on one validation set. In a cross-validation, `folds` has each row's for each seed."""
     gold, measure = gold_labels(systems[0].data, split), partial(metric.score, metric.main)
-    scores = {
-        name: Scores.of(measure, gold, [predictions_of(run, split, metric.labels) for run in found])
-        for name, found in runs.items()
-    }
+
+    def score(predictions: list[np.ndarray]) -> Scores | FoldScores:
+        return FoldScores.of(measure, gold, predictions, folds) if folds else Scores.of(measure, gold, predictions)
+
+    scores = {name: score([predictions_of(run, split, metric.labels) for run in found]) for name, found in runs.items()}
     guesses = [np.broadcast_to(_constant_guess(gold, metric), gold.shape)] * len(runs[systems[0].name])
-    constant = Scores.of(measure, gold, guesses)
+    constant = score(guesses)
     return {
         "split": split,
         "validation_rows": len(gold),
@@ -76,8 +79,13 @@ def _pairs(systems: Sequence[System]) -> Iterator[tuple[str, str]]:
             yield system.name, control.name
 
 
-def _difference(system: Scores, reference: Scores, metric: str) -> dict[str, Any]:
-    mean, margin = float((system.whole - reference.whole).mean()), margin_of_difference(system, reference)
+def _difference(system: Scores | FoldScores, reference: Any, metric: str) -> dict[str, Any]:
+    mean = float((system.whole - reference.whole).mean())
+    margin: float | None
+    if isinstance(system, FoldScores):
+        margin = margin_over_folds(system, reference)
+    else:
+        margin = margin_of_difference(system, reference)
     if margin is None:
         return {"mean": mean, "interval": None, "smallest_detectable": None, "verdict": "one seed cannot tell"}
     sign, limit = -1 if metric in LOWER_IS_BETTER else 1, largest_difference(metric)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,21 +11,42 @@ from transformers import PrinterCallback, TrainerCallback
 
 from ..finetuning.job import Finetuning, prepare_job
 from ..finetuning.metrics import LOWER_IS_BETTER, decide
+from ..jobs.progress import Progress
+from ..modeling.errors import visible
 from .systems import System
 
 _TIMED_STEPS = 4
 
 
+class Run(NamedTuple):
+    system: System
+    size: int | None
+    seed: int
+    fold: int | None
+
+    def __str__(self) -> str:
+        parts = [self.system.name, f"seed {self.seed}"]
+        if self.size is not None:
+            parts.insert(1, f"{self.size:,} rows")
+        if self.fold is not None:
+            parts.append(f"fold {self.fold + 1}")
+        return ", ".join(parts)
+
+
 def train_once(
-    system: System, size: int | None, seed: int, best_epoch: bool, on_pace: Callable[[float], None]
+    run: Run, title: str, is_first: bool, best_epoch: bool, on_pace: Callable[[float], None]
 ) -> dict[str, Any]:
     """`on_pace` gets the seconds that a training example takes, once a few steps have shown it."""
-    started = time.monotonic()
+    started, system = time.monotonic(), run.system
     with TemporaryDirectory() as folder:
-        job = prepare_job(system.arguments(seed=seed, train_subsample=size, output_dir=folder))
+        args = system.arguments(seed=run.seed, train_subsample=run.size, output_dir=folder)
+        args.fold, args.prints_summary = run.fold, is_first
+        job = prepare_job(args)
         watcher = _Watcher(job, best_epoch or system.options.get("eval_strategy", "no") != "no", on_pace)
         job.trainer.add_callback(watcher)
         job.trainer.remove_callback(PrinterCallback)
+        if job.trainer.pop_callback(Progress):
+            job.trainer.add_callback(Progress(visible(title)))
         trained = job.trainer.train().metrics
         epochs = watcher.epochs or [_validate(job)]
     curve = [next(iter(splits.values()))["scores"][job.metric.main] for splits in epochs]

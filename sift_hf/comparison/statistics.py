@@ -1,4 +1,4 @@
-"""An interval for the difference between two systems that covers both seeds and examples."""
+"""Intervals for the difference between two systems, on one validation set or on folds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,3 +41,36 @@ def margin_of_difference(system: Scores, reference: Scores) -> float | None:
     seed_error = np.std(system.whole - reference.whole, ddof=1) / np.sqrt(seeds)
     example_error = np.std((system.left_out - reference.left_out).mean(axis=0)) * np.sqrt(groups - 1)
     return float(np.hypot(stats.t.ppf(0.975, seeds - 1) * seed_error, stats.t.ppf(0.975, groups - 1) * example_error))
+
+
+@dataclass
+class FoldScores:
+    """One system's score on each fold of a cross-validation, which each seed repeats with other folds."""
+
+    by_fold: np.ndarray  # [seed, fold]
+
+    @classmethod
+    def of(
+        cls, metric: Metric, gold: np.ndarray, predictions: Sequence[np.ndarray], folds: Sequence[np.ndarray]
+    ) -> "FoldScores":
+        """For each seed: every row's prediction by the run that held it out, and every row's fold."""
+        by_fold = [
+            [metric(gold[ids == fold], predicted[ids == fold]) for fold in np.unique(ids)]
+            for predicted, ids in zip(predictions, folds, strict=True)
+        ]
+        return cls(np.array(by_fold))
+
+    @property
+    def whole(self) -> np.ndarray:
+        return self.by_fold.mean(axis=1)
+
+
+def margin_over_folds(system: FoldScores, reference: FoldScores) -> float:
+    """Half the width of the corrected resampled t interval (Nadeau and Bengio 2003; Bouckaert and Frank 2004).
+
+    The runs share most of their training rows, so the plain t interval would be too narrow, and shrink to nothing as
+    seeds are added. The correction adds the ratio of held-out to training rows to the variance's factor.
+    """
+    differences = system.by_fold - reference.by_fold
+    factor = 1 / differences.size + 1 / (differences.shape[1] - 1)
+    return float(stats.t.ppf(0.975, differences.size - 1) * np.sqrt(factor * differences.var(ddof=1)))

@@ -4,16 +4,17 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
-from ..finetuning.data import TaskData, load_data
+from ..finetuning.data import load_data
 from ..finetuning.model import load_config
+from ..finetuning.task_data import TaskData
 from ..jobs.changes import hash_columns, hash_model
-from ..jobs.flags import given_flags
+from ..jobs.flags import given_flags, settings_of
 from ..jobs.shell import split_command
 from ..jobs.studies import model_identity
 from ..modeling.configuration_sift import SiftConfigBase
@@ -50,13 +51,14 @@ class System:
     name: str
     options: dict[str, Any]
     checkpoint_format: int | None = None
+    folds: int | None = None
 
     def arguments(self, **changes: Any) -> Arguments:
         """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
         fixed = {"do_train": True, "do_eval": True, "eval_strategy": "no", "save_strategy": "no"}
         args = Arguments.from_options({**self.options, **fixed, "logging_strategy": "epoch", **changes})
         args.split_seed = self.options.get("seed", 42)
-        args.checkpoint_format = self.checkpoint_format
+        args.checkpoint_format, args.folds = self.checkpoint_format, self.folds
         return args
 
     @cached_property
@@ -73,6 +75,12 @@ class System:
         """All its rows, before any subsample."""
         return load_data(self.arguments(train_subsample=None), self.config)
 
+    @property
+    def training_rows(self) -> int:
+        """Before any subsample. With folds, some runs have one more."""
+        rows = len(self.data.splits["train"])
+        return rows * (self.folds - 1) // self.folds if self.folds else rows
+
     @cached_property
     def rows_hash(self) -> str:
         return self._hash([*self.data.text_columns, self.data.label_column])
@@ -81,7 +89,7 @@ class System:
     def settings(self) -> dict[str, Any]:
         """All that decides its results, and no path."""
         args = self.args
-        settings = {**asdict(args.model), **asdict(args.data), **args.training.update_settings}
+        settings = {**settings_of(args.model), **settings_of(args.data), **args.training.update_settings}
         settings = {name: value for name, value in settings.items() if name not in _LOCATIONS and value is not None}
         # Resolved, so that a flag given at its default and one left out are the same.
         settings |= self.config.options
@@ -109,8 +117,9 @@ class System:
     def _hash(self, columns: list[str]) -> str:
         return hash_columns(self.data.splits.values(), columns)
 
-    def run_name(self, size: int | None, seed: int) -> str:
-        return f"{self.file_stem}.{size or 'all'}.seed{seed}"
+    def run_name(self, size: int | None, seed: int, fold: int | None = None) -> str:
+        name = f"{self.file_stem}.{size or 'all'}.seed{seed}"
+        return name if fold is None else f"{name}.fold{fold + 1}"
 
     @property
     def file_stem(self) -> str:
@@ -122,7 +131,10 @@ class System:
 
 
 def make_systems(
-    asked: Iterable[str] | Mapping[str, Any], shared: dict[str, Any], checkpoint_format: int | None = None
+    asked: Iterable[str] | Mapping[str, Any],
+    shared: dict[str, Any],
+    checkpoint_format: int | None = None,
+    folds: int | None = None,
 ) -> list[System]:
     """Checked, and with the one that the others are compared with first."""
     if isinstance(asked, Mapping):
@@ -143,7 +155,7 @@ def make_systems(
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
-            system = System(name, taken | changes, checkpoint_format)
+            system = System(name, taken | changes, checkpoint_format, folds)
             _check(system)
         for other in systems:
             _check_pair(other, system)
@@ -188,18 +200,26 @@ def _applies(option: str, variant_name: str, graph_matching: bool) -> bool:
     variant = VARIANTS[variant_name]
     if option == "parser":
         return variant.reads_graphs or variant.reads_parser_states or graph_matching
-    if option == "encoder_mode":
+    if option in ("encoder_mode", "lora_rank"):
         return variant.has_encoder
     return option not in OPTIONS or OPTIONS[option].fits(variant, graph_matching)
 
 
 def _check(system: System) -> None:
+    if system.options.get("early_stopping_patience"):
+        raise InputError("compare takes no --early_stopping_patience: it would choose on the rows that it scores")
     args = system.args
     args.training.refuse_in_study("compare")
     if args.data.streaming or args.training.do_predict:
         raise InputError("compare takes no --streaming or --do_predict")
     if args.training.train_sampling_strategy not in ("random", "sequential"):
         raise InputError("with this --train_sampling_strategy, the systems would not see the rows in the same order")
+    if system.folds:
+        for name in ("validation_file", "validation_split", "eval_dataset", "max_eval_samples"):
+            if system.options.get(name) is not None:
+                raise InputError(f"--folds scores every training row, so it does not go with {name}")
+        if (rows := len(system.data.splits["train"])) < 2 * system.folds:
+            raise InputError(f"{system.data.origins['train']}: {rows} rows are too few for {system.folds} folds of two")
     for name in system.data.named("validation"):
         if len(system.data.splits[name]) < 2:
             raise InputError(f"{system.data.origins[name]}: an interval needs two validation rows at least")

@@ -64,16 +64,18 @@ class Wording:
         results = self.results
         epoch = "best epoch on these same rows, which is optimistic" if results["best_epoch"] else "last epoch"
         direction = ", of which less is better," if self.scale == 1 else ""
+        seeds = f"the seed{'s' if len(results['seeds']) > 1 else ''} {', '.join(map(str, results['seeds']))}"
+        summary, interval = f"mean ± standard deviation over {seeds}", "covers both seeds and examples"
+        if "folds" in results:
+            summary, interval = f"the mean of {results['folds']} folds, for {seeds}", "allows for the folds' overlap"
         return (
-            f"Scores are {results['metric'].replace('_', ' ')}{direction} at the {epoch}: mean ± standard deviation "
-            f"over the seeds {', '.join(map(str, results['seeds']))}. Each 95% interval covers both seeds and "
-            "examples, and none is corrected for the number of comparisons."
+            f"Scores are {results['metric'].replace('_', ' ')}{direction} at the {epoch}: {summary}. "
+            f"Each 95% interval {interval}, and none is corrected for the number of comparisons."
         )
 
     def heading(self, part: Mapping[str, Any]) -> str:
-        return (
-            f"{part['train_size']:,} training rows, {part['validation_rows']:,} {part['split'].replace('_', ' ')} rows"
-        )
+        scored = "rows in all" if "folds" in self.results else f"{part['split'].replace('_', ' ')} rows"
+        return f"{part['train_size']:,} training rows, {part['validation_rows']:,} {scored}"
 
     def scores(self, part: Mapping[str, Any]) -> Table:
         rows = [
@@ -112,7 +114,7 @@ class Wording:
 
     def warning(self, part: Mapping[str, Any]) -> str:
         names = [name for name, found in part["systems"].items() if not found["beats_constant_guess"]]
-        if not names or len(self.results["seeds"]) < 2:
+        if not names or len(self.results["seeds"]) * self.results.get("folds", 1) < 2:
             return ""
         return f"Not detectably better than a constant guess: {', '.join(names)}. More rows, epochs or seeds may tell."
 

@@ -1,7 +1,7 @@
 """Load the splits that the flags name: a GLUE task, a Hub dataset or files."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file,
 from .text_columns import choose_text_columns, expected_columns, rename_like, report_guess
 
 ROLES = ("train", "validation", "test")
+TABLE_ARGUMENTS = {"train": "train_dataset", "validation": "eval_dataset", "test": "test_dataset"}
 ENCODING_HELP = "Of the table files, such as cp1251. Default: UTF-8, UTF-16 or Windows-1252, whichever fits."
 COLUMN_NAMES_HELP = "For CSV, TSV and xlsx files without a header: a,b,c."
 
@@ -40,6 +41,7 @@ class SourceArguments:
         "dm (the default), a trained parser's folder or Hub id, amrlib:DIR, spacy:NAME, or graph files. "
         "Graph columns already in the data are used unless this is given.",
     )
+    tables: dict[str, Split] = field(default_factory=dict, init=False)  # by role, from the `TABLE_ARGUMENTS`
 
     def __post_init__(self) -> None:
         if self.task_name is not None:
@@ -52,15 +54,18 @@ class SourceArguments:
             raise InputError("--data_dir goes with --task_name, and without --dataset_name")
         if self.dataset_config_name and not self.dataset_name:
             raise InputError("--dataset_config_name goes with --dataset_name")
-        if not (self.task_name or self.dataset_name or self.files):
-            raise InputError("name the data: --task_name, --dataset_name or --train_file")
-        if callable(self.parser):
-            raise InputError("parser takes a name or files; for a parser object, save the rows of add_graphs first")
-        if self.parser is not None and not isinstance(self.parser, list | tuple):
+        if not (self.parser is None or callable(self.parser) or isinstance(self.parser, list | tuple)):
             self.parser = [str(self.parser)]
         self.text_column_names = split_names(self.text_column_names)
         if (self.encoding or self.column_names) and not (self.files or self.data_dir):
             raise InputError("--encoding and --column_names are for table files, such as --train_file")
+
+    def check_source(self) -> None:
+        """Once `tables` is filled."""
+        if not (self.task_name or self.dataset_name or self.files or self.tables):
+            raise InputError("name the data: --task_name, --dataset_name or --train_file")
+        for role in self.tables.keys() & self.files.keys():
+            raise InputError(f"give {TABLE_ARGUMENTS[role]} or {role}_file, not both")
 
     @property
     def task(self) -> GlueTask | None:
@@ -76,9 +81,10 @@ class SourceArguments:
         """The data's name and configuration, for a card."""
         if self.dataset_name:
             return self.dataset_name, self.dataset_config_name
-        if self.task_name and (not self.files or (self.data_dir and not self.train_file)):
+        given = {**dict.fromkeys(self.tables, "a table given in Python"), **self.files}
+        if self.task_name and (not given or (self.data_dir and "train" not in given)):
             return HUB_DATASET, self.task_name
-        return str(next(iter(self.files.values()))), None
+        return next(str(given[role]) for role in ROLES if role in given), None
 
 
 @dataclass
@@ -100,13 +106,14 @@ def load_source(
     expected: Sequence[str] = (),
     **hub_options: Any,
 ) -> Source:
-    """Those splits with the given roles that exist. A file replaces the splits of its role.
+    """Those splits with the given roles that exist. A file or a table replaces the splits of its role.
 
     `expected` are columns that the caller will look for, beside the texts'.
     """
     hints = Hints.checked(args.encoding, args.column_names, expected_columns(args.text_column_names, expected))
     task, files = args.task, {role: path for role, path in args.files.items() if role in roles}
-    wanted = set(roles) - set(files)
+    tables = {role: table for role, table in args.tables.items() if role in roles}
+    wanted = set(roles) - set(files) - set(tables)
     source = Source({}, {})
     if task and task.name == "MNLI":  # the file's name decides between MNLI-m.tsv and MNLI-mm.tsv
         files = {
@@ -122,7 +129,7 @@ def load_source(
             if role_of(name) in wanted
         }
         files |= {name: path for name, path in found.items() if path}
-    elif wanted and (args.dataset_name or (task and not args.files)):
+    elif wanted and (args.dataset_name or (task and not args.files and not args.tables)):
         name, configuration = args.dataset_id
         loaded = _load_dataset(name, configuration, streaming=streaming, **hub_options)
         source.splits = {str(split): rows for split, rows in loaded.items() if role_of(split) in wanted}
@@ -130,6 +137,8 @@ def load_source(
     for name, path in files.items():
         source.splits[name] = read_glue_file(task, path, hints) if task else read_table_as_written(path, hints)
         source.origins[name] = str(path)
+    source.splits |= tables
+    source.origins |= {role: TABLE_ARGUMENTS[role] for role in tables}
     for name, split in source.splits.items():
         if task:
             with at(source.origins[name]):

@@ -20,6 +20,10 @@ from ..preprocessing.tables.reading import read_table_as_written
 TEXT_COLUMNS = ["premise", "hypothesis"]
 ENTAILMENT, OTHER = "entailment", "non-entailment"
 PHENOMENA = ("Predicate-Argument Structure", "Logic", "Lexical Semantics", "Knowledge")
+_WHERE_LABELS_ARE = (
+    "GLUE's AX.tsv has none: diagnostic-full.tsv, from gluebenchmark.com/diagnostics, has the same pairs with their "
+    "labels. HANS has its own in heuristics_evaluation_set.txt"
+)
 _SPELLINGS = {
     ENTAILMENT: ("entailment", "entailed", "entails", "entail"),
     "neutral": ("neutral",),
@@ -47,8 +51,10 @@ def read_set(path: Path, group_columns: Sequence[str], max_rows: int | None) -> 
         sources |= {
             graph_column(new): graph_column(old) for new, old in sources.items() if graph_column(old) in columns
         }
+        sources["label"] = match_column(columns, "gold_label") or match_column(columns, "label") or ""
+        if not sources["label"]:
+            raise InputError(f"there are no labels among the columns {columns}. {_WHERE_LABELS_ARE}")
         sources |= {name: find_column(columns, name) for name in group_columns}
-        sources["label"] = match_column(columns, "gold_label") or find_column(columns, "label")
         rows = [{new: row[old] for new, old in sources.items()} for row in table]
         for number, row in enumerate(rows, start=1):
             with at(f"row {number}"):

@@ -1,18 +1,22 @@
 """The flags of the main job. Those that transformers' run_glue.py and run_classification.py have keep their names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, make_dataclass
+from dataclasses import dataclass, field, make_dataclass
 from typing import Any, Self
 
-from ..data.sources import SourceArguments
+from transformers import TrainerCallback
+
+from ..data.sources import TABLE_ARGUMENTS, SourceArguments
 from ..jobs.flags import from_options, option, parse_flags
 from ..jobs.trainer import JobArguments
-from ..modeling.errors import InputError
+from ..modeling.errors import InputError, at, excerpt
 from ..modeling.options import OPTIONS, Option
 from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
+from ..preprocessing.tables.in_memory import as_split
 from .metrics import LOWER_IS_BETTER, METRICS
 
 ROLE_FLAGS = {"train": "do_train", "validation": "do_eval", "test": "do_predict"}
+_LEARNING_RATE, _LORA_LEARNING_RATE = 2e-5, 3e-4
 
 
 def _flag(declared: Option) -> Any:
@@ -67,6 +71,7 @@ class DataArguments(SourceArguments):
     problem_type: str | None = option(None, "Default: told from the labels.", choices=PROBLEM_TYPES)
     skip_unlabelled: bool = option(False, "Leave out the training and validation rows that have no label.")
     do_regression: bool | None = option(None, "Whether the labels are scores. Default: if they are not whole numbers.")
+    class_weights: str | None = option(None, "Let each class count as much in the loss.", choices=["balanced"])
     metric_name: str | None = option(None, "One more metric; compare judges by it.", choices=list(METRICS))
     validation_split: float | None = option(None, "Hold this share of the training rows out, stratified by label.")
     train_subsample: int | None = option(None, "Train on a seeded random sample of this many rows.")
@@ -93,19 +98,35 @@ class DataArguments(SourceArguments):
         if self.problem_type and self.do_regression not in (None, self.problem_type == REGRESSION):
             raise InputError("--do_regression and --problem_type disagree")
 
+    def check_source(self) -> None:
+        super().check_source()
+        if self.validation_split and "validation" in self.tables:
+            raise InputError("give validation_split or eval_dataset, not both")
+
 
 @dataclass
 class FinetuningArguments(JobArguments):
     """The defaults are the paper's."""
 
-    learning_rate: float = option(2e-5, "AdamW's peak learning rate.")
+    learning_rate: float | None = option(None, "AdamW's peak learning rate. Default: 2e-5, or 3e-4 with --lora_rank.")
     weight_decay: float = option(0.1, "AdamW's weight decay.")
     warmup_steps: float = option(0.06, "Warm-up steps, or their share of all steps.")
     per_device_train_batch_size: int = option(32, "Training examples in a batch, on each device.")
     per_device_eval_batch_size: int = option(32, "Evaluation examples in a batch, on each device.")
     greater_is_better: bool | None = option(None, "Of --metric_for_best_model. Default: unless it is a loss or error.")
+    lora_rank: int | None = option(None, "Train LoRA adapters of this rank in place of the encoder's weights.")
+    early_stopping_patience: int | None = option(
+        None, "Stop after this many evaluations without a better --metric_for_best_model, and keep the best model."
+    )
 
     def __post_init__(self) -> None:
+        for name, value in self._own_update_settings.items():
+            if value < 1:
+                raise InputError(f"--{name} must be at least 1, not {value}")
+        if self.learning_rate is None:
+            self.learning_rate = _LORA_LEARNING_RATE if self.lora_rank else _LEARNING_RATE
+        if self.early_stopping_patience:
+            self._keep_best_model()
         if self.prediction_loss_only or self.batch_eval_metrics or not self.eval_do_concat_batches:
             raise InputError(
                 "the metrics need all predictions at once: leave out --prediction_loss_only, --batch_eval_metrics "
@@ -115,6 +136,24 @@ class FinetuningArguments(JobArguments):
             self.greater_is_better = False
         super().__post_init__()
 
+    def _keep_best_model(self) -> None:
+        """The Trainer can go back only to a model that it has both scored and saved."""
+        by_steps = bool(self.eval_steps) if self.eval_strategy == "no" else self.eval_strategy == "steps"
+        self.eval_strategy: str = "steps" if by_steps else "epoch"
+        self.save_strategy = self.eval_strategy
+        if by_steps:
+            self.save_steps = self.eval_steps or self.logging_steps
+        self.load_best_model_at_end = self.restore_callback_states_from_checkpoint = True
+
+    @property
+    def _own_update_settings(self) -> dict[str, int]:
+        values = {"lora_rank": self.lora_rank, "early_stopping_patience": self.early_stopping_patience}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def update_settings(self) -> dict[str, Any]:
+        return {**super().update_settings, **self._own_update_settings}
+
 
 @dataclass
 class Arguments:
@@ -123,8 +162,15 @@ class Arguments:
     training: FinetuningArguments
     split_seed: int | None = None  # in place of --seed, for --validation_split alone
     checkpoint_format: int | None = None  # for a run or a study that an earlier release began
+    folds: int | None = None  # in a cross-validation, the validation rows come from the training rows
+    fold: int | None = None  # the one that is held out; with none, all rows are in both splits
+    prints_summary: bool = True
+    callbacks: Sequence[Any] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.data.check_source()
+        if not isinstance(self.callbacks, list | tuple) or not all(map(_is_callback, self.callbacks)):
+            raise InputError(f"callbacks takes a list of TrainerCallback, not {excerpt(self.callbacks)}")
         if not self.roles:
             raise InputError("there is nothing to do: give --do_train, --do_eval or --do_predict")
         if self.training.eval_on_start and not self.training.do_eval:
@@ -142,14 +188,33 @@ class Arguments:
 
     @classmethod
     def from_options(cls, options: dict[str, Any]) -> Self:
+        """The flags, and what only Python can give: tables and callbacks."""
+        options = dict(options)
+        tables, callbacks = pop_tables(options), options.pop("callbacks", None)
         if isinstance(names := options.get("label_column_name"), list | tuple):
-            options = {**options, "label_column_name": ",".join(map(str, names))}
-        return cls(*from_options(ARGUMENT_CLASSES, options))
+            options["label_column_name"] = ",".join(map(str, names))
+        model, data, training = from_options(ARGUMENT_CLASSES, options)
+        data.tables = {role: tables[name] for role, name in TABLE_ARGUMENTS.items() if name in tables}
+        return cls(model, data, training, callbacks=callbacks or [])
 
     @property
     def roles(self) -> list[str]:
         """The kinds of split that the job needs."""
         return [role for role, flag in ROLE_FLAGS.items() if getattr(self.training, flag)]
+
+
+def pop_tables(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the DataFrames and datasets out of `options`, and return them as datasets."""
+    tables = {}
+    for name in TABLE_ARGUMENTS.values():
+        if (table := options.pop(name, None)) is not None:
+            with at(name):
+                tables[name] = as_split(table)
+    return tables
+
+
+def _is_callback(given: Any) -> bool:
+    return issubclass(given if isinstance(given, type) else type(given), TrainerCallback)
 
 
 ARGUMENT_CLASSES = (ModelArguments, DataArguments, FinetuningArguments)

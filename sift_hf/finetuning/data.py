@@ -1,15 +1,12 @@
-"""The job's rows: loaded, checked and sampled."""
+"""The job's rows: loaded and checked."""
 
-import random
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from datasets import Dataset, IterableDataset
 
-from ..data.sources import load_source, role_of, with_text_columns
+from ..data.sources import TABLE_ARGUMENTS, load_source, role_of, with_text_columns
 from ..data.text_columns import rename_like
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at
@@ -21,41 +18,27 @@ from ..preprocessing.columns.access import (
     read_column,
     split_names,
 )
-from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet, read_labels
-from ..preprocessing.parsers.graph_cache import text_hash
+from ..preprocessing.columns.labels import read_labels
 from .arguments import Arguments
 from .labels import choose_label_column, choose_labels, without_unlabelled
+from .sampling import sample_rows
+from .task_data import TaskData
 
 _FAULTS_SHOWN = 5
-_MIXING_SHARE, _MAX_MIXING_ROWS = 0.2, 400
-
-
-@dataclass
-class TaskData:
-    splits: dict[str, Dataset]  # when streaming, "train" is the stream's first rows
-    origins: dict[str, str]
-    text_columns: list[str]
-    label_column: str
-    labels: LabelSet
-    stream: IterableDataset | None = None
-
-    def named(self, role: str) -> list[str]:
-        return [name for name in self.splits if role_of(name) == role]
-
-    def needing_graphs(self, config: SiftConfigBase) -> list[str]:
-        """SIFT-Light reads graphs in training alone."""
-        return list(self.splits) if config.needs_graphs else self.named("train") if config.uses_graphs else []
 
 
 def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
     """Faults are reported before any sampling, so that their row numbers are the file's."""
     options = args.data
-    roles = {"train" if role == "validation" and options.validation_split else role for role in args.roles}
+    holds_out = options.validation_split or args.folds
+    roles = {"train" if role == "validation" and holds_out else role for role in args.roles}
     expected = [*(config.text_columns or []), *(split_names(options.label_column_name) or [])]
     source = load_source(options, roles, options.streaming, expected, **args.model.hub_options)
     for role in roles - {role_of(name) for name in source.splits}:
-        hint = " or --validation_split" if role == "validation" else ""
-        raise InputError(f"{options.data_dir or options.dataset_id[0]} has no {role} split: give --{role}_file{hint}")
+        hint = TABLE_ARGUMENTS[role] if options.tables else f"--{role}_file"
+        if role == "validation":
+            hint += " or validation_split" if options.tables else " or --validation_split"
+        raise InputError(f"{options.data_dir or options.dataset_id[0]} has no {role} split: give {hint}")
     if "train" in roles and "train" not in source.splits:
         raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
     label_column = choose_label_column(source, options.label_column_name)
@@ -90,7 +73,7 @@ def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
             data.splits[name] = without_unlabelled(data.splits[name], data.origins[name], label_column, labels)
     if options.skip_unlabelled and stream is not None:
         data.stream = without_unlabelled(stream, data.origins["train"], label_column, labels)
-    _sample(data, args)
+    sample_rows(data, args)
     return data
 
 
@@ -143,62 +126,3 @@ def _find_faults(data: TaskData, split: Dataset, check_graphs: bool) -> Iterator
                 check(*values)
             except InputError as error:
                 yield row, column, str(error)
-
-
-def rows_for_mixing(data: TaskData) -> set[int]:
-    """The training rows that --graph_matching keeps from the encoder.
-
-    Their texts alone decide, so that they stay unseen when a model trains on with another seed or with more rows.
-    """
-    train = data.splits["train"]
-    if len(train) < 2:
-        raise InputError(f"{data.origins['train']} has too few rows to hold any out")
-    pairs = zip(*(read_column(train, column) for column in data.text_columns), strict=True)
-    ranks = [text_hash("\n".join(sorted(pair))) for pair in pairs]
-    count = min(max(round(_MIXING_SHARE * len(train)), 1), _MAX_MIXING_ROWS)
-    return set(sorted(range(len(train)), key=ranks.__getitem__)[:count])
-
-
-def _sample(data: TaskData, args: Arguments) -> None:
-    options, training = args.data, args.training
-    seed = training.seed if training.data_seed is None else training.data_seed
-    if options.validation_split and "train" in data.splits:
-        whole = data.splits.pop("train")
-        split_seed = seed if args.split_seed is None else args.split_seed
-        held_out = _stratified_sample(data, whole, options.validation_split, random.Random(split_seed))
-        parts = {
-            "train": [row for row in range(len(whole)) if row not in held_out],
-            "validation": sorted(held_out)[: options.max_eval_samples],
-        }
-        data.splits = {
-            **{role: whole.select(rows) for role, rows in parts.items() if role in args.roles},
-            **data.splits,
-        }
-        data.origins["validation"] = data.origins["train"]
-    if options.train_subsample and "train" in data.splits:
-        train = data.splits["train"]
-        if options.train_subsample > len(train):
-            raise InputError(
-                f"--train_subsample {options.train_subsample} is more than the {len(train):,} training rows"
-            )
-        data.splits["train"] = train.select(
-            sorted(random.Random(seed).sample(range(len(train)), options.train_subsample))
-        )
-
-
-def _stratified_sample(data: TaskData, split: Dataset, share: float, generator: random.Random) -> set[int]:
-    """About `share` of each class, set of classes or range of scores. A class's lone example stays in training."""
-    strata: dict[Any, list[int]] = defaultdict(list)
-    for row, label in enumerate(map(data.labels.encode, read_labels(split, data.label_column))):
-        strata[tuple(label) if isinstance(label, list) else label].append(row)
-    ordered: list[int] = []
-    for key in sorted(strata):
-        rows = generator.sample(strata[key], len(strata[key]))
-        if len(rows) > 1 or data.labels.problem_type != SINGLE_LABEL:
-            ordered += rows
-    count = min(max(round(share * len(split)), 1), len(ordered) - 1)
-    if count < 1:
-        raise InputError(f"{data.origins['train']} has too few rows to hold any out")
-    # Even steps through the rows in order of label take from each stratum in proportion.
-    offset = generator.random()
-    return {ordered[int((step + offset) * len(ordered) / count)] for step in range(count)}

@@ -13,7 +13,7 @@ from ..modeling.modeling_parser import BiaffineParser
 from ..parsers import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from .arguments import Arguments
-from .data import TaskData
+from .task_data import TaskData
 
 
 @dataclass
@@ -63,7 +63,7 @@ def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> 
             return GraphSource(None, f"the data's own graph columns (parser: {', '.join(sorted(map(str, makers)))})")
     if unparsed:
         with at("--parser"):
-            check_formalism(source.parser.formalism, config.formalism)
+            check_formalism(getattr(source.parser, "formalism", None), config.formalism)
         data.splits |= parse_splits(
             unparsed, data.origins, source.parser, data.text_columns, args.training.distributed_state
         )

@@ -12,8 +12,8 @@ from ..preprocessing.columns.access import graph_column, read_column
 from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.columns.inputs import encode
 from .arguments import Arguments
-from .data import TaskData
 from .labels import describe_labels
+from .task_data import TaskData
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcess
         )
         names = processor.input_names(with_graphs=name in data.needing_graphs(processor.config))
         inputs[name] = encoded.select_columns([*names, *(["labels"] if label_column else [])])
-    if args.training.should_log:
+    if args.training.should_log and args.prints_summary:
         print(f"Texts: {' and '.join(map(excerpt, data.text_columns))}.")
         if labelled := [split for split in inputs.values() if "labels" in split.column_names]:
             found = describe_labels(data.labels, list(read_column(labelled[0], "labels")))

@@ -2,34 +2,41 @@
 
 import logging
 import os
-from dataclasses import asdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import EarlyStoppingCallback, ProgressCallback
 
 from ..data.glue import find_split_file
+from ..data.sources import TABLE_ARGUMENTS
 from ..jobs.changes import hash_columns, hash_model
-from ..jobs.flags import read_recipe
+from ..jobs.flags import read_recipe, settings_of
 from ..jobs.locks import refuse_if_locked
+from ..jobs.progress import Progress, list_scores
 from ..jobs.runs import RunFolder
+from ..jobs.shell import join_command
 from ..modeling.collator import SemanticGraphCollator
 from ..modeling.configuration_sift import read_config
 from ..modeling.errors import InputError, visible
 from ..modeling.markdown import public_name
 from ..modeling.model_card import TrainingRecord, model_card
+from ..parsers import describe_parser
 from ..preprocessing.cache import content_hash
-from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.access import graph_column, read_column
 from ..preprocessing.columns.encoder_states import add_encoder_states
 from ..preprocessing.columns.labels import REGRESSION
 from ..preprocessing.output import write_json
 from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
-from .data import load_data, rows_for_mixing
+from .data import load_data
 from .graphs import add_task_graphs
 from .inputs import encode_data
+from .lora import Lora
 from .metrics import task_metric
 from .model import load_config, load_model
 from .predictions import prediction_file, write_predictions
+from .sampling import rows_for_mixing
 from .scaffold import Scaffold, read_scaffold_bank
 from .streaming import EndlessStream, StreamCollator
 from .trainers import MatchedTrainer, trainer_class
@@ -48,17 +55,29 @@ _FREE_OPTIONS = (
     "max_predict_samples",
     "metric_name",
 )
+_DATA_ON_CARD = "train_file validation_file validation_split train_subsample max_eval_samples class_weights".split()
 
 
-def finetune(recipe: str | os.PathLike[str] | None = None, /, **options: Any) -> dict[str, float]:
+def finetune(
+    recipe: str | os.PathLike[str] | None = None,
+    /,
+    *,
+    train_dataset: Any = None,
+    eval_dataset: Any = None,
+    test_dataset: Any = None,
+    callbacks: Sequence[Any] | None = None,
+    **options: Any,
+) -> dict[str, float]:
     """Run the main job. `options` are the flags of `sift-hf train`, and win over those in a JSON `recipe`.
 
+    Each dataset is a DataFrame or a `Dataset`, in place of a file, and `parser` may be a parser itself.
     Unless a `do_…` option is given, it trains and evaluates. Returns what it writes to eval_results.json.
     """
     options = {**(read_recipe(Path(recipe), ARGUMENT_CLASSES) if recipe else {}), **options}
     if not options.keys() & {"do_train", "do_eval", "do_predict"}:
-        options.update(do_train=True, do_eval=True)
-    return run_job(Arguments.from_options(options))
+        options.update(do_train=True, do_eval=True, do_predict=test_dataset is not None)
+    tables = {"train_dataset": train_dataset, "eval_dataset": eval_dataset, "test_dataset": test_dataset}
+    return run_job(Arguments.from_options({**options, **tables, "callbacks": callbacks}))
 
 
 def prepare_job(args: Arguments) -> "Finetuning":
@@ -113,11 +132,13 @@ class Finetuning:
         data = self.args.data
         settings = {
             name: value
-            for name, value in {**asdict(self.args.model), **asdict(data)}.items()
+            for name, value in {**settings_of(self.args.model), **settings_of(data)}.items()
             if name not in _FREE_OPTIONS
         }
+        if callable(data.parser):
+            settings["parser"] = describe_parser(data.parser)
         file = data.files.get("train")
-        if file is None and data.task and data.data_dir:
+        if file is None and data.task and data.data_dir and "train" not in data.tables:
             file = find_split_file(data.task, Path(data.data_dir), "train")
         return {**settings, "training file": file and content_hash([file])}
 
@@ -145,6 +166,8 @@ class Finetuning:
     def load_data(self) -> None:
         for role in self.args.data.files.keys() - self.args.roles:
             logger.warning("--%s_file is not read without --%s.", role, ROLE_FLAGS[role])
+        for role in self.args.data.tables.keys() - self.args.roles:
+            logger.warning("%s is not read without %s.", TABLE_ARGUMENTS[role], ROLE_FLAGS[role])
         self.data = load_data(self.args, self.config)
         graph_columns = map(graph_column, self.data.text_columns)
         self._given_graphs = [name for name in graph_columns if name in next(iter(self.data.splits.values())).features]
@@ -152,8 +175,10 @@ class Finetuning:
         task, labels = self.args.data.task, self.data.labels
         self.metric = task_metric(self.args.data, labels)
         self.args.training.check_best_metric(["loss", *self.metric.all_names])
-        if self.args.training.label_smoothing_factor and labels.problem_type == REGRESSION:
+        if labels.problem_type == REGRESSION and self.args.training.label_smoothing_factor:
             raise InputError("--label_smoothing_factor is for classes, and the labels are scores")
+        if labels.problem_type == REGRESSION and self.args.data.class_weights:
+            raise InputError("--class_weights is for classes, and the labels are scores")
         if self.run is None and not self.args.training.overwrite_output_dir:
             outputs = [prediction_file(task, name) for name in self.data.named("test")]
             if self.args.training.do_eval:
@@ -179,6 +204,11 @@ class Finetuning:
                     self.inputs[name] = add_encoder_states(self.inputs[name], model.to(args.training.device), processor)
         if self.bank:
             Scaffold(self.bank, processor, args).attach_to(model)
+        self.lora = Lora(model.base_model, args.training.lora_rank) if self.run and args.training.lora_rank else None
+        self._make_trainer(model, processor)
+
+    def _make_trainer(self, model: Any, processor: Any) -> None:
+        args, data = self.args, self.data
         train, collator = self.inputs.get("train"), SemanticGraphCollator(processor)
         if data.stream is not None:
             train, collator = (
@@ -191,6 +221,14 @@ class Finetuning:
         self.trainer = trainer_class(self.config)(
             model, args.training, collator, train, validation, processor, compute_metrics=self.metric
         )
+        if self.trainer.pop_callback(ProgressCallback):
+            self.trainer.add_callback(Progress("Training", self.metric.names))
+        for callback in args.callbacks:
+            self.trainer.add_callback(callback)
+        if args.training.early_stopping_patience and args.training.do_train:
+            self.trainer.add_callback(EarlyStoppingCallback(args.training.early_stopping_patience))
+        if args.data.class_weights and args.training.do_train:
+            self.trainer.balance_classes(list(read_column(self.inputs["train"], "labels")))
         if isinstance(self.trainer, MatchedTrainer) and args.training.do_train:
             self.trainer.hold_out(rows_for_mixing(data))
 
@@ -204,6 +242,10 @@ class Finetuning:
             raise
         if self.bank:
             self.trainer.model.scaffold.detach_from(self.trainer.model)
+        if self.lora:
+            self.lora.merge()
+        if self.args.training.load_best_model_at_end and self.trainer.state.best_global_step:
+            logger.info("The model of step %d is the best, and is kept.", self.trainer.state.best_global_step)
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])
@@ -214,6 +256,7 @@ class Finetuning:
         for name in self.data.named("validation"):
             metrics = {**self.trainer.evaluate(self.inputs[name]), "eval_samples": len(self.inputs[name])}
             self.scores[name] = {metric: metrics[f"eval_{metric}"] for metric in self.metric.names}
+            self._print(f"Scores on {len(self.inputs[name]):,} {name} rows: {list_scores(self.scores[name])}")
             # As in run_glue.py, MNLI's second set has "_mm" after each name.
             suffix = "" if not self.results else "_mm" if name.endswith("mismatched") else f"_{name}"
             self.results.update({key + suffix: value for key, value in metrics.items()})
@@ -225,14 +268,12 @@ class Finetuning:
             logits = self.trainer.predict(self.inputs[name]).predictions
             if self.args.training.should_save:
                 write_predictions(self.output / prediction_file(task, name), logits, self.data.labels, task)
+                self._print(f"Predictions for the {name} rows: {self.output / prediction_file(task, name)}")
 
     def finish(self) -> None:
         """Write the model card, mark the run as finished, and only then push."""
         if self.run is not None:
-            sampling = {
-                name: getattr(self.args.data, name)
-                for name in ("train_file", "validation_file", "validation_split", "train_subsample", "max_eval_samples")
-            }
+            sampling = {name: getattr(self.args.data, name) for name in _DATA_ON_CARD}
             settings = {
                 **(self.args.training.update_settings if self.config.has_encoder else {}),
                 **{
@@ -248,14 +289,27 @@ class Finetuning:
                 settings["training rows"] = len(self.inputs["train"])
             record = TrainingRecord(*self.args.data.dataset_id, self.graphs.description, settings, self.scores)
             self.trainer.publish(self.run, model_card(self.trainer.model.config, self.trainer.published_name, record))
+            self._print(f"The model is in {self.output}. Try: {self._next_command}")
         self.release()
+
+    @property
+    def _next_command(self) -> str:
+        config, parser = self.trainer.model.config, self.args.data.parser
+        command = ["sift-hf", "predict", str(self.output), *["Some text.", "Another text."][: config.num_texts]]
+        if config.needs_graphs and not config.parser_config:  # graphs must come as they did in training
+            command[3:] = ["--file", str(next(reversed(self.args.data.files.values()), "FILE"))]
+            command += ["--parser", *parser] if isinstance(parser, list) else []
+        return join_command(command)
 
     def release(self) -> None:
         """Let other jobs into the folder."""
         if self.run is not None:
             self.run.release()
 
+    def _print(self, line: str) -> None:
+        if self.args.training.should_save:
+            print(visible(line), flush=True)
+
     def _save_results(self, stage: str, metrics: dict[str, float]) -> None:
         if self.args.training.should_save:
-            self.trainer.log_metrics(stage, {visible(name): value for name, value in metrics.items()})
             write_json(self.output / f"{stage}_results.json", {**metrics, "format_version": RESULTS_FORMAT_VERSION})

@@ -16,6 +16,8 @@ _MIN_TUNING_ROWS, _MAX_TUNING_ROWS = 200, 2000  # on fewer, the choice is noisie
 _LEAST_VARIANCE = 0.05  # without it, standardising would blow up the features that few rows have
 _BIAS_PENALTY = 1e-2  # only so that a class with no row has a finite weight
 
+Weights = np.ndarray | float  # of each row in the loss, as [row, 1], or of each [row, label]
+
 
 class LinearModel(NamedTuple):
     weight: np.ndarray  # [feature, label]
@@ -40,17 +42,20 @@ def target_matrix(encoded: Sequence[object], labels: LabelSet) -> np.ndarray:
     return np.array(encoded, dtype=float).reshape(len(encoded), len(labels.names))
 
 
-def summed_loss(logits: np.ndarray, targets: np.ndarray, problem_type: str) -> tuple[float, np.ndarray]:
+def summed_loss(
+    logits: np.ndarray, targets: np.ndarray, problem_type: str, weights: Weights = 1.0
+) -> tuple[float, np.ndarray]:
     """The loss over all rows, and its gradient in the logits."""
     if problem_type == REGRESSION:
         return ((logits - targets) ** 2).sum() / 2, logits - targets
     if problem_type == MULTI_LABEL:
-        return (np.logaddexp(0, logits) - targets * logits).sum(), special.expit(logits) - targets
+        losses = np.logaddexp(0, logits) - targets * logits
+        return (weights * losses).sum(), weights * (special.expit(logits) - targets)
     log_probabilities = special.log_softmax(logits, axis=1)
-    return -(targets * log_probabilities).sum(), np.exp(log_probabilities) - targets
+    return -(weights * targets * log_probabilities).sum(), weights * (np.exp(log_probabilities) - targets)
 
 
-def choose_penalty(counts: sparse.csr_array, targets: np.ndarray, problem_type: str) -> float:
+def choose_penalty(counts: sparse.csr_array, targets: np.ndarray, problem_type: str, weights: np.ndarray) -> float:
     """By cross-validation, which also keeps the probabilities honest."""
     rows = np.random.default_rng(0).permutation(len(targets))[:_MAX_TUNING_ROWS]
     if len(rows) < _MIN_TUNING_ROWS:
@@ -60,14 +65,16 @@ def choose_penalty(counts: sparse.csr_array, targets: np.ndarray, problem_type: 
         loss = 0.0
         for fold in np.array_split(rows, _FOLDS):
             others = np.setdiff1d(rows, fold)
-            model = fit_matcher(counts[others], targets[others], problem_type, penalty)
-            loss += summed_loss(model.logits(counts[fold]), targets[fold], problem_type)[0]
+            model = fit_matcher(counts[others], targets[others], problem_type, penalty, weights[others])
+            loss += summed_loss(model.logits(counts[fold]), targets[fold], problem_type, weights[fold])[0]
         return loss
 
     return min(_PENALTIES, key=held_out_loss)
 
 
-def fit_matcher(counts: sparse.csr_array, targets: np.ndarray, problem_type: str, penalty: float) -> LinearModel:
+def fit_matcher(
+    counts: sparse.csr_array, targets: np.ndarray, problem_type: str, penalty: float, weights: Weights = 1.0
+) -> LinearModel:
     """The penalty is on the weights of the standardised features. The result takes them as they are."""
     used = np.unique(counts.indices)
     seen = counts[:, used]
@@ -83,7 +90,7 @@ def fit_matcher(counts: sparse.csr_array, targets: np.ndarray, problem_type: str
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         both = flat.reshape(len(used) + 1, -1)
         weight, bias = both[:-1], both[-1]
-        loss, errors = summed_loss(features @ weight - means @ weight + bias, targets, problem_type)
+        loss, errors = summed_loss(features @ weight - means @ weight + bias, targets, problem_type, weights)
         total = errors.sum(axis=0)
         gradient = np.vstack([transposed @ errors - np.outer(means, total), total]) + penalties * both
         return loss + (penalties * both**2).sum() / 2, gradient.ravel()

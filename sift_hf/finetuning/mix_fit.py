@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL
-from .matcher_fit import summed_loss
+from .matcher_fit import Weights, summed_loss
 
 _SHARES = np.linspace(0, 1, 21)  # the encoder's
 _GAINS = 2 ** np.linspace(-1, 1.5, 11)
@@ -17,7 +17,9 @@ _DISTRUST = 4.0  # before any row, the encoder alone is exp(-4) times as likely 
 _USUAL_SPREAD = 1.0
 
 
-def fit_mix(encoder: np.ndarray, matcher: np.ndarray, targets: np.ndarray, problem_type: str) -> tuple[float, float]:
+def fit_mix(
+    encoder: np.ndarray, matcher: np.ndarray, targets: np.ndarray, problem_type: str, row_weights: Weights = 1.0
+) -> tuple[float, float]:
     """The encoder's weight and the matcher's. Each array is [row, label]."""
     is_regression = problem_type == REGRESSION
     scale = 1.0 if is_regression else _tempering(encoder, problem_type)
@@ -25,7 +27,7 @@ def fit_mix(encoder: np.ndarray, matcher: np.ndarray, targets: np.ndarray, probl
     for share in _SHARES:
         for gain in [1.0] if is_regression else _GAINS:
             weights = gain * share * scale, gain * (1 - share)
-            loss, _ = summed_loss(weights[0] * encoder + weights[1] * matcher, targets, problem_type)
+            loss, _ = summed_loss(weights[0] * encoder + weights[1] * matcher, targets, problem_type, row_weights)
             if is_regression:  # normal errors of unknown variance
                 loss = len(targets) / 2 * np.log(loss + 1e-12)
             candidates.append(weights)

@@ -18,8 +18,9 @@ from ..modeling.processing_sift import SemanticGraphProcessor
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import collect_relations
 from .arguments import Arguments
-from .data import TaskData
 from .graphs import GraphSource
+from .lora import import_peft
+from .task_data import TaskData
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +63,14 @@ def _check_job_options(args: Arguments, config: SiftConfigBase) -> None:
         raise InputError("--graph_bank goes only with --sift_variant baseline and an encoder that is finetuned")
     if bank and args.model.graph_bank_weight <= 0:
         raise InputError("--graph_bank_weight must be above 0")
+    if args.training.lora_rank:
+        if not config.has_encoder or config.encoder_mode != "finetune":
+            raise InputError("--lora_rank goes only with an encoder that is finetuned")
+        import_peft()
+    if args.training.early_stopping_patience and not config.has_encoder:
+        raise InputError("the matcher is fitted in one solve, so it takes no --early_stopping_patience")
+    if args.training.label_smoothing_factor and args.data.class_weights:
+        raise InputError("with --label_smoothing_factor the Trainer would drop the --class_weights")
     if args.training.label_smoothing_factor and (bank or variant.training_head):
         lost = "the parsing loss of --graph_bank" if bank else "the light variant's graph loss"
         raise InputError(f"with --label_smoothing_factor the Trainer would drop {lost}")

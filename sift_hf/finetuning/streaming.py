@@ -16,8 +16,8 @@ from ..preprocessing.columns.access import column_names, graph_column
 from ..preprocessing.columns.inputs import RowEncoder
 from ..preprocessing.parsers.graph_cache import CachedParser
 from .arguments import Arguments
-from .data import TaskData
 from .graphs import GraphSource
+from .task_data import TaskData
 
 _ROW = "__row__"
 _SHUFFLE_BUFFER = 10_000

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
+from transformers import EarlyStoppingCallback
 from transformers.trainer_utils import TrainOutput
 
 from ..jobs.trainer import JobTrainer
 from ..modeling.errors import InputError
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.labels import LabelSet
+from .class_weights import BalancedWeights
 from .matcher_fit import LinearModel, choose_penalty, count_matrix, fit_matcher, target_matrix
 from .mix_fit import fit_mix
 
@@ -22,6 +24,19 @@ _MARKS_LEARNING_RATE = 1e-3  # at the encoder's rate, these new vectors would ha
 
 
 class ClassifierTrainer(JobTrainer):
+    class_weights: BalancedWeights | None = None
+
+    def balance_classes(self, encoded_labels: list[Any]) -> None:
+        labels = LabelSet.of_config(self.model.config)
+        self.class_weights = BalancedWeights(target_matrix(encoded_labels, labels), labels.problem_type)
+        self.model.loss = self.class_weights.loss
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        # Resumed from the checkpoint at which it stopped early, the Trainer would train on.
+        stoppers = [found for found in self.callback_handler.callbacks if isinstance(found, EarlyStoppingCallback)]
+        if not any(0 < found.early_stopping_patience <= found.early_stopping_patience_counter for found in stoppers):
+            super()._run_epoch(*args, **kwargs)
+
     def _get_dataloader(self, *args: Any, **kwargs: Any) -> Any:
         # The Trainer would drop the last validation and test rows too.
         drop_last = self.args.dataloader_drop_last
@@ -50,7 +65,7 @@ class MatcherTrainer(ClassifierTrainer):
 
     def train(self, *_: Any, **__: Any) -> TrainOutput:
         logger.info("The matcher reads whole texts and is fitted in one solve, so no optimiser flag plays a part.")
-        started, rows = time.monotonic(), _Rows(self.train_dataset, self.model.config)
+        started, rows = time.monotonic(), _Rows(self)
         fitted = rows.fit(slice(None))
         _copy_into(self.model.matcher, fitted)
         self.took_steps = True
@@ -67,10 +82,10 @@ class MatchedTrainer(ClassifierTrainer):
 
     def hold_out(self, held_out: set[int]) -> None:
         """Fit the matcher on all training rows, and leave the encoder those that are not `held_out`."""
-        dataset, rows = self.train_dataset, _Rows(self.train_dataset, self.model.config)
+        dataset, rows = self.train_dataset, _Rows(self)
         mixing, others = sorted(held_out), [row for row in range(len(dataset)) if row not in held_out]
         self.train_dataset, self._mixing_rows = dataset.select(others), dataset.select(mixing)
-        self._targets = rows.targets[mixing]
+        self._targets, self._weights = rows.targets[mixing], rows.weights[mixing]
         self._matcher_logits = rows.fit(others).logits(rows.counts[mixing])
         _copy_into(self.model.matcher, rows.fit(slice(None)))
         logger.info("The encoder trains on %d rows; %d more weigh it against the matcher.", len(others), len(mixing))
@@ -112,7 +127,9 @@ class MatchedTrainer(ClassifierTrainer):
             output = super().evaluation_loop(self.get_test_dataloader(self._mixing_rows), "Mixing")
         self.callback_handler.on_predict(self.args, self.state, self.control, output.metrics)  # ends the progress bar
         problem_type = self.model.config.problem_type
-        self.model.mix.set(*fit_mix(output.predictions, self._matcher_logits, self._targets, problem_type))
+        self.model.mix.set(
+            *fit_mix(output.predictions, self._matcher_logits, self._targets, problem_type, self._weights)
+        )
 
 
 def trainer_class(config: Any) -> type[ClassifierTrainer]:
@@ -124,17 +141,19 @@ def trainer_class(config: Any) -> type[ClassifierTrainer]:
 class _Rows:
     """Encoded training rows, as the matcher's fit takes them."""
 
-    def __init__(self, dataset: Dataset, config: Any) -> None:
-        label_set = LabelSet.of_config(config)
+    def __init__(self, trainer: ClassifierTrainer) -> None:
+        dataset, label_set = trainer.train_dataset, LabelSet.of_config(trainer.model.config)
         self.labels, self.problem_type = list(read_column(dataset, "labels")), label_set.problem_type
         self.counts = count_matrix(read_column(dataset, "match_evidence"))
         if self.counts.nnz == 0:
             raise InputError("matching finds nothing to weigh in any training pair: their graphs are empty, or nearly")
         self.targets = target_matrix(self.labels, label_set)
-        self.penalty = choose_penalty(self.counts, self.targets, self.problem_type)
+        balanced = trainer.class_weights
+        self.weights = balanced.of(self.targets) if balanced else np.ones((len(self.targets), 1))
+        self.penalty = choose_penalty(self.counts, self.targets, self.problem_type, self.weights)
 
     def fit(self, rows: list[int] | slice) -> LinearModel:
-        return fit_matcher(self.counts[rows], self.targets[rows], self.problem_type, self.penalty)
+        return fit_matcher(self.counts[rows], self.targets[rows], self.problem_type, self.penalty, self.weights[rows])
 
 
 def _copy_into(matcher: torch.nn.Module, fitted: LinearModel) -> None:

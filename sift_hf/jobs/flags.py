@@ -109,6 +109,11 @@ def from_options(classes: Sequence[type], options: dict[str, Any]) -> tuple[Any,
         raise InputError(str(error)) from error
 
 
+def settings_of(arguments: Any) -> dict[str, Any]:
+    """A dataclass's flags. `asdict` would copy a parser or a table."""
+    return {name: getattr(arguments, name) for name in _names(type(arguments))}
+
+
 def _names(cls: type) -> list[str]:
     return [item.name for item in fields(cls) if item.init]
 

@@ -87,3 +87,9 @@ def test_the_published_files_read_whole(real_data):
     assert set(Counter((row["heuristic"], row["label"]) for row in read_set(path, ["heuristic"], 60)).values()) == {10}
     rows = read_set(real_data / "glue/diagnostic/diagnostic-full.tsv", PHENOMENA, None)
     assert [found["rows"] for found in score_phenomena(rows, list(rows["label"]), False)] == [424, 364, 368, 284, 1104]
+
+
+def test_glues_file_without_labels_names_the_one_with_them(tmp_path):
+    (tmp_path / "AX.tsv").write_text('index\tsentence1\tsentence2\n0\t"Sit," he said.\tHe spoke.\n')
+    with pytest.raises(SystemExit, match=r"no labels.*diagnostic-full\.tsv"):
+        main(["diagnose", "any-model", "--glue_diagnostic", str(tmp_path / "AX.tsv")])

@@ -1,0 +1,37 @@
+"""Keep the console to what a user needs."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from transformers.utils import logging as transformers_logging
+
+
+@contextmanager
+def without_weight_bars() -> Iterator[None]:
+    """transformers draws a bar for every model that it loads or saves. Those of downloads and training stay."""
+    previous = transformers_logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    finally:
+        transformers_logging.set_tqdm_hook(previous)
+
+
+@contextmanager
+def each_message_once() -> Iterator[None]:
+    """For a study, whose runs all find the same in their data."""
+    said = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_said = record.getMessage() in said
+        said.add(record.getMessage())
+        return not was_said
+
+    loggers = [logging.getLogger(name) for name in list(logging.root.manager.loggerDict) if name.startswith("sift_hf.")]
+    for logger in loggers:
+        logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_new)

@@ -1,0 +1,26 @@
+"""A job's rows, with their columns and labels."""
+
+from dataclasses import dataclass
+
+from datasets import Dataset, IterableDataset
+
+from ..data.sources import role_of
+from ..modeling.configuration_sift import SiftConfigBase
+from ..preprocessing.columns.labels import LabelSet
+
+
+@dataclass
+class TaskData:
+    splits: dict[str, Dataset]  # when streaming, "train" is the stream's first rows
+    origins: dict[str, str]
+    text_columns: list[str]
+    label_column: str
+    labels: LabelSet
+    stream: IterableDataset | None = None
+
+    def named(self, role: str) -> list[str]:
+        return [name for name in self.splits if role_of(name) == role]
+
+    def needing_graphs(self, config: SiftConfigBase) -> list[str]:
+        """SIFT-Light reads graphs in training alone."""
+        return list(self.splits) if config.needs_graphs else self.named("train") if config.uses_graphs else []
