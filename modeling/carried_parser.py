@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import torch
 from safetensors import safe_open
+from safetensors.torch import save_file
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration_parser import BiaffineParserConfig
@@ -17,6 +18,7 @@ from .errors import InputError
 from .modeling_parser import BiaffineParser
 
 _PREFIX = "parser."
+_SAVED_ALONE = "parser.safetensors"  # beside a model that was exported to ONNX
 
 
 class CarriedParser(BiaffineParser):
@@ -40,8 +42,9 @@ class CarriedParser(BiaffineParser):
         if not (config.parser_config and config.is_finetuned and name):
             return None
         find = partial(cached_file, name, **hub_options)
-        files = {SAFE_WEIGHTS_NAME}
-        if index := find(SAFE_WEIGHTS_INDEX_NAME, _raise_exceptions_for_missing_entries=False):
+        look_for = partial(find, _raise_exceptions_for_missing_entries=False)
+        files = {_SAVED_ALONE if look_for(_SAVED_ALONE) and not look_for(SAFE_WEIGHTS_NAME) else SAFE_WEIGHTS_NAME}
+        if index := look_for(SAFE_WEIGHTS_INDEX_NAME):
             shards = json.loads(Path(index).read_text(encoding="utf-8"))["weight_map"]
             files = {file for key, file in shards.items() if key.startswith(_PREFIX)}
         weights = {}
@@ -53,6 +56,10 @@ class CarriedParser(BiaffineParser):
             return None
         parser_config = BiaffineParserConfig(**copy.deepcopy(config.parser_config))
         return cls.from_pretrained(None, config=parser_config, state_dict=weights, dtype=torch.float32)
+
+    def save_alone(self, folder: Path) -> None:
+        """For `of_checkpoint`, in a folder without the classifier's weights."""
+        save_file(self.state_dict(prefix=_PREFIX), folder / _SAVED_ALONE)
 
     def train(self, mode: bool = True) -> Self:
         # `from_pretrained` unfreezes what it loads and then calls this.

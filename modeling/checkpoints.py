@@ -1,6 +1,7 @@
 """How a classifier is loaded, from a checkpoint of ours or from an encoder, and how it is saved with its code."""
 
 import copy
+import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ from transformers.dynamic_module_utils import custom_object_save
 from .backbone import has_stock_classifier, keys_left_random, load_backbone
 from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig
 from .damage import naming_damage
+from .endpoint import EndpointHandler
 from .errors import InputError
 from .hub import hub_options_in
 from .markdown import hub_id
@@ -20,6 +22,7 @@ from .processing_sift import SemanticGraphProcessor
 
 _OUR_TYPES = (SemanticGraphConfig.model_type, SemanticGraphAnyEncoderConfig.model_type)
 _OUR_MODULE = f"{__package__}.modeling_sift"
+_REQUIREMENTS = "torch>=2.7\ntorch-geometric>=2.8\ntransformers>=5.27,<6\n"
 _WEIGHT_OPTIONS = ("dtype", "torch_dtype", "use_safetensors", "variant", "weights_only")
 
 
@@ -113,10 +116,14 @@ class SiftPreTrainedModel(PreTrainedModel):
         return super().is_remote_code() and _has_a_file(cls)
 
     def save_code(self, folder: str | Path) -> None:
-        """Ours, and a subclass's."""
+        """Ours, a subclass's, and an Inference Endpoint's two files unless the folder has its own."""
         for kind in {self._our_class(), type(self)}:
             if _has_a_file(kind):
                 custom_object_save(kind, folder)
+        handler = Path(inspect.getfile(EndpointHandler)).read_text(encoding="utf-8")
+        for name, content in (("handler.py", handler), ("requirements.txt", _REQUIREMENTS)):
+            if not Path(folder, name).exists():
+                Path(folder, name).write_text(content, encoding="utf-8")
 
     def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:
         if is_main_process and not Path(save_directory).is_file():

@@ -76,9 +76,12 @@ class GraphEncoder(nn.Module):
             has_both = (sides == 0).any(dim=1) & (sides == 1).any(dim=1)
             composed = self.composition_layers(compared, edges)
             padded = _padded(torch.where(has_both[real[0], None], composed, states), real, sides)
+        return EncodedGraphs(self.pool(padded, sides), padded, attention)
+
+    def pool(self, padded: Tensor, sides: Tensor) -> Tensor:
         # States follow a ReLU, so the zeros of padding never win the maximum, and an empty graph pools to zero.
         pooled = torch.stack([(padded * (sides == side)[..., None]).amax(dim=1) for side in range(self.num_graphs)], 1)
-        return EncodedGraphs(self.dropout(self.output_projection(pooled).relu()), padded, attention)
+        return self.dropout(self.output_projection(pooled).relu())
 
     def list_edges(self, graph_edges: Tensor, sides: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Sources, targets and relations, with the nodes numbered through the batch and each edge's inverse added."""

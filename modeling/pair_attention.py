@@ -34,14 +34,16 @@ class PairAttention(nn.Module):
         check_pair_size(sides.shape[1])
         attention = None
         if needs_attention or sides.numel() * sides.shape[1] <= _MAX_SCORES:
-            attention = self._attention(states, sides)
+            attention = self.attention(states, sides)
             attended = attention @ states
         else:
             attended = torch.stack(list(map(self._attend_in_blocks, states, sides)))
-        own, other = states[real], attended[real]
-        return self.compare(torch.cat([own, other, own - other, own * other], dim=-1)).relu(), attention
+        return self.combine(states[real], attended[real]), attention
 
-    def _attention(self, states: Tensor, sides: Tensor) -> Tensor:
+    def combine(self, own: Tensor, other: Tensor) -> Tensor:
+        return self.compare(torch.cat([own, other, own - other, own * other], dim=-1)).relu()
+
+    def attention(self, states: Tensor, sides: Tensor) -> Tensor:
         opposite = sides[:, :, None] + sides[:, None, :] == 1
         scores = self.scorer.all_pairs(states, states)
         if self.shares_scores:

@@ -182,7 +182,7 @@ class SemanticGraphProcessor(ProcessorMixin):
         config = self.config
         inputs: dict[str, list[Any]] = {name: [] for name in (*self.input_names(bool(graphs)), "truncated")}
         relation_ids = {relation: index for index, relation in enumerate(config.relations, start=1)}
-        tokenised = self._tokenise(texts, truncation, max_length) if texts[0] and config.has_encoder else []
+        tokenised = self.wordpieces(texts, truncation, max_length) if texts[0] and config.has_encoder else []
         for row in range(len(texts[0])):
             example, its_graphs = [column[row] for column in texts], [column[row] for column in graphs]
             found: dict[str, Any] = _encoder_inputs(tokenised[row]) if tokenised else {"truncated": False}
@@ -206,10 +206,12 @@ class SemanticGraphProcessor(ProcessorMixin):
 
     def kept_nodes(self, texts: Sequence[str], graphs: Sequence[Graph]) -> list[list[int]]:
         """Which nodes of one example's graphs the graph layers get, in the order of `graph_nodes`."""
-        pieces = pieces_of_nodes(graphs, self._tokenise([[text] for text in texts], True, None)[0])
+        pieces = pieces_of_nodes(graphs, self.wordpieces([[text] for text in texts])[0])
         return [nodes_read(graph, found, self.config) for graph, found in zip(graphs, pieces, strict=True)]
 
-    def _tokenise(self, texts: Sequence[Sequence[str]], truncation: bool | str, limit: int | None) -> list[Wordpieces]:
+    def wordpieces(
+        self, texts: Sequence[Sequence[str]], truncation: bool | str = True, limit: int | None = None
+    ) -> list[Wordpieces]:
         examples = tokenise(self.tokenizer, texts, truncation, limit or self.max_length, self.config.adds_prefix_space)
         for row, example in enumerate(examples, start=1):
             if len(example.input_ids) > self.config.max_positions:

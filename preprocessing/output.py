@@ -17,6 +17,11 @@ def refuse_existing(path: Path | None, overwrite: bool) -> None:
         raise InputError(f"{path} exists. Choose another --output, or pass --overwrite.")
 
 
+def refuse_unless_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Choose another.")
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a path to write to. What is written there replaces `path` only once it is complete."""

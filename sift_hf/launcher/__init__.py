@@ -20,7 +20,9 @@ COMMANDS = {
     "compare": "find out whether the graph helps on your data",
     "diagnose": "score an NLI model on HANS and the GLUE diagnostic set",
     "draw": "draw a text's graph",
-    "export": "save SIFT-Light or the baseline as a stock classifier",
+    "score": "score one graph file against another",
+    "export": "save a model as ONNX, or as a stock classifier",
+    "app": "try a model in the browser, or write a Space for it",
     "train-parser": "train a biaffine parser on graph banks",
     "probe": "measure how much of a graph bank's structure a frozen encoder shows",
 }

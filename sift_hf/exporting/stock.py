@@ -6,13 +6,13 @@ from typing import Any
 
 from transformers import AutoTokenizer, RobertaConfig, RobertaForSequenceClassification
 
-from .inference import load_finetuned
-from .modeling.configuration_sift import SemanticGraphConfig
-from .modeling.errors import InputError
-from .modeling.model_card import model_card
-from .modeling.processing_sift import SemanticGraphProcessor
-from .modeling.wordpieces import marks_words_by_space
-from .preprocessing.output import written_whole
+from ..inference import load_finetuned
+from ..modeling.configuration_sift import SemanticGraphConfig
+from ..modeling.errors import InputError
+from ..modeling.model_card import model_card
+from ..modeling.processing_sift import SemanticGraphProcessor
+from ..modeling.wordpieces import marks_words_by_space
+from ..preprocessing.output import refuse_unless_empty, written_whole
 
 _OUR_FIELDS = {item.name for item in fields(SemanticGraphConfig)} - {item.name for item in fields(RobertaConfig)}
 _REMOTE_CODE_FIELDS = {"auto_map", "custom_pipelines", "model_type", "architectures"}
@@ -20,8 +20,7 @@ _REMOTE_CODE_FIELDS = {"auto_map", "custom_pipelines", "model_type", "architectu
 
 def export(name: str, output: Path) -> str:
     """Returns the name of the stock class."""
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise InputError(f"{output} exists and is not an empty folder. Choose another.")
+    refuse_unless_empty(output)
     model, processor = load_finetuned(name)
     stock = _stock_classifier(name, model)
     with written_whole(output.resolve()) as scratch:
@@ -34,11 +33,11 @@ def export(name: str, output: Path) -> str:
 def _stock_classifier(name: str, model: Any) -> Any:
     config = model.config
     if config.graph_matching:
-        raise InputError(f"{name} matches graphs, which a stock classifier cannot do")
+        raise InputError(f"{name} matches graphs, which a stock classifier cannot do: give --format onnx")
     if not config.has_plain_classifier:
         raise InputError(
             f"{name} is the {config.sift_variant} variant, whose head a stock classifier cannot hold: "
-            "only light and baseline export"
+            "only light and baseline export so. Try --format onnx"
         )
     if isinstance(config, SemanticGraphConfig):
         dropped = _OUR_FIELDS | _REMOTE_CODE_FIELDS

@@ -1,0 +1,38 @@
+"""The contract is that of https://huggingface.co/docs/inference-endpoints/guides/custom_handler."""
+
+import json
+
+from support import WITHOUT_SIFT_HF, make_model, run_python, write
+
+AS_THE_TOOLKIT_DOES = """
+import importlib.util, json
+folder = sys.argv[1]
+sys.path.insert(0, folder)
+spec = importlib.util.spec_from_file_location("handler", f"{folder}/handler.py")
+module = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(module)
+handler = module.EndpointHandler(folder)
+pair = {"text": "The judge thanked the pilot.", "text_pair": "The pilot was thanked."}
+answers = [handler({"inputs": pair}), handler({"inputs": [pair] * 3, "parameters": {"top_k": None}})]
+for request in ({}, {"inputs": "One text.", "parameters": None}):
+    try:
+        handler(request)
+    except ValueError as error:
+        answers.append(str(error))
+print(json.dumps(answers))
+"""
+
+
+def test_the_handler_answers_in_json_without_this_package(trained, tmp_path):
+    printed = run_python("-B", "-c", WITHOUT_SIFT_HF + AS_THE_TOOLKIT_DOES, trained, cwd=tmp_path).stdout
+    [one], several, empty, single = json.loads(printed)
+    assert one["label"] in ("entailment", "not_entailment") and 0.5 <= one["score"] <= 1
+    assert [both[0]["label"] for both in several] == [one["label"]] * 3 and len(several[0]) == 2
+    assert '"inputs"' in empty and "takes pairs" in single
+    assert "torch-geometric" in (trained / "requirements.txt").read_text()
+
+
+def test_a_handler_of_the_users_own_is_kept(encoder, tmp_path):
+    write(tmp_path / "handler.py", "# mine")
+    make_model(encoder)[0].save_pretrained(tmp_path)
+    assert (tmp_path / "handler.py").read_text() == "# mine"
