@@ -49,10 +49,7 @@ def write_space(name: str, output: Path) -> None:
 
 def _copy_package(target: Path) -> None:
     """In a checkout, two of its parts stand beside it."""
-    parts = {
-        "": Path(__file__).parent.parent,
-        "modeling": modeling.__path__[0],
-        "preprocessing": preprocessing.__path__[0],
-    }
+    parts = {"": str(Path(__file__).parents[1])}
+    parts |= {"modeling": modeling.__path__[0], "preprocessing": preprocessing.__path__[0]}
     for name, source in parts.items():
         shutil.copytree(source, target / name, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
