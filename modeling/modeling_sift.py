@@ -345,7 +345,9 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         skips_padding = _or_default(self.config.chunk_by_length, inputs["inputs_embeds"].device.type == "cpu")
         if asked or not skips_padding:
             return run(**inputs)
-        if type(backbone) is RobertaModel and can_pack(backbone, inputs["attention_mask"]):
+        # Packing draws dropout in another order, and a run of format 1 must go on as it began.
+        may_pack = type(backbone) is RobertaModel and (self.config.format_version > 1 or not self.training)
+        if may_pack and can_pack(backbone, inputs["attention_mask"]):
             return Encoded(encode_packed(backbone, inputs))
         return encode_in_chunks(run, inputs)
 
