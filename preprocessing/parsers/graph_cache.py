@@ -58,7 +58,10 @@ class CachedParser:
     def _find_or_parse(self, texts: list[str]) -> list[Graph]:
         found = {text: self._read(text) for text in texts}
         for batch in batched([text for text, graph in found.items() if graph is None], self.batch_size):
-            graphs = list(self.parser(batch))
+            answer = self.parser(batch)
+            if not isinstance(answer, Iterable):
+                raise InputError(f"a parser returns a list of graphs, not {type(answer).__name__}")
+            graphs = list(answer)
             if len(graphs) != len(batch):
                 raise InputError(f"the parser returned {len(graphs)} graphs for {len(batch)} texts")
             parsed = {text: self._complete(text, graph) for text, graph in zip(batch, graphs, strict=True)}

@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 
 import pytest
 from support import chain_graph, edge_task, flags, json_lines, make_model
+from transformers import AutoTokenizer
 
 from sift_hf import InputError, SemanticGraphCollator, compare
 from sift_hf.cli import main
@@ -60,11 +61,17 @@ def test_finds_a_gain_that_only_the_edges_give_and_keeps_text_as_text(encoder, t
 
 def test_within_a_seed_all_systems_see_the_same_rows_in_the_same_order(options, monkeypatch):
     runs, train, collate = [], job.train_once, SemanticGraphCollator.__call__
+    tokenizer = AutoTokenizer.from_pretrained(options["model_name_or_path"])
+
+    def words_of(ids):
+        """The baseline puts no space before a text, so its ids differ."""
+        return tokenizer.decode(ids).replace(" ", "")
+
     monkeypatch.setattr(job, "train_once", lambda *args: runs.append([]) or train(*args))
     monkeypatch.setattr(
         SemanticGraphCollator,
         "__call__",
-        lambda self, rows: runs[-1].append([row["input_ids"] for row in rows]) or collate(self, rows),
+        lambda self, rows: runs[-1].append([words_of(row["input_ids"]) for row in rows]) or collate(self, rows),
     )
     options |= {"validation_file": None, "max_steps": -1, "num_train_epochs": 2, "per_device_train_batch_size": 4}
     results = compare(**options, validation_split=0.25, graph_dim=8, seeds=[1, 2], train_sizes=[8, 4])
@@ -80,7 +87,9 @@ def test_goes_on_where_it_stopped_and_mixes_in_nothing_else(options, tmp_path, m
     options |= {"systems": ["baseline"], "seeds": [1]}
     compare(**options)
     trained, train = [], job.train_once
-    monkeypatch.setattr(job, "train_once", lambda *args: trained.append((args[0].name, args[2])) or train(*args))
+    monkeypatch.setattr(
+        job, "train_once", lambda run, *args: trained.append((run.system.name, run.seed)) or train(run, *args)
+    )
     compare(**options | {"systems": ["light", "baseline"], "seeds": [1, 2]})
     assert trained == [("light", 1), ("baseline", 2), ("light", 2)]
     before = (tmp_path / "out/results.json").read_text()
@@ -140,7 +149,7 @@ def test_no_detectable_difference_comes_with_the_smallest_that_could_have_shown(
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"systems": ["sift", "sfit"]}, "a system is one of baseline"),
+        ({"systems": ["sift", "sfit"]}, "a system is one of sift, light"),
         ({"systems": ["a=--graph_dimm 3"]}, "system 'a': there is no flag --graph_dimm"),
         ({"systems": ["a=--seed 3"]}, "all systems share --seed"),
         ({"systems": ["sift", "sift"]}, "a name of its own"),

@@ -84,7 +84,9 @@ def test_half_a_run_ends_where_the_whole_one_did(expected, caplog):
 def test_a_study_repeats_no_run_and_keeps_its_scores(expected, monkeypatch):
     before = json.loads(Path("study/results.json").read_text())
     trained, train = [], job.train_once
-    monkeypatch.setattr(job, "train_once", lambda *args: trained.append((args[0].name, args[2])) or train(*args))
+    monkeypatch.setattr(
+        job, "train_once", lambda run, *args: trained.append((run.system.name, run.seed)) or train(run, *args)
+    )
     after = compare(**expected["study"], output_dir="study")
     assert not trained and after["systems"] == before["systems"]
     assert after["comparisons"][0]["systems"] == before["comparisons"][0]["systems"]

@@ -76,9 +76,12 @@ def test_submission_values(train, tmp_path, name, training, test, is_valid):
     assert is_valid((tmp_path / "out" / f"{TASKS[name].name}.tsv").read_text().split()[-1])
 
 
-def test_a_bad_glue_label_is_reported_by_row(train, tmp_path):
-    write(tmp_path / "train.tsv", MNLI.replace("entailment", "-"))
-    with pytest.raises(InputError, match=r"train\.tsv, row 2, column 'gold_label': the label '-'"):
+@pytest.mark.parametrize(
+    ("label", "message"), [("entails", "column 'gold_label': the label 'entails'"), ("-", "(?s:.*)--skip_unlabelled")]
+)
+def test_a_bad_glue_label_is_reported_by_row(train, tmp_path, label, message):
+    write(tmp_path / "train.tsv", MNLI.replace("entailment", label))
+    with pytest.raises(InputError, match=rf"train\.tsv, row 2, {message}"):
         train(task_name="mnli", data_dir=tmp_path, do_train=True)
 
 

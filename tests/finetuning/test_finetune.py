@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 from safetensors.torch import load_file
-from support import ROOT, chain_graph, flags, json_lines, make_model, write
+from support import ROOT, chain_graph, flags, json_lines, make_encoder, make_model, write
 from transformers import AutoProcessor, AutoTokenizer
 
 from sift_hf import InputError, demo, read_table
@@ -158,7 +158,7 @@ def test_faults_are_reported_by_row_before_training(train, tmp_path, change, mes
         ({"do_train": True, "eval_on_start": True}, "goes with --do_eval"),
         ({"graph_bank_weight": 1.0}, "goes with --graph_bank"),
         ({"dataset_config_name": "rte"}, "goes with --dataset_name"),
-        ({"parser": len}, "takes a name or files"),
+        ({"parser": len}, "a parser returns a list of graphs, not int"),
         ({"text_column_names": "premise", "pair_attention": False}, "changes nothing for single texts"),
     ],
 )
@@ -266,7 +266,8 @@ def test_parse_saves_a_folder_or_a_file_that_trains(train, pairs, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{"bf16": True}, {"activation_checkpointing": True}], ids=str)
-def test_training_options_give_nearly_the_same_model(train, pairs, options):
+def test_training_options_give_nearly_the_same_model(train, pairs, options, tmp_path):
+    pairs = {**pairs, "model_name_or_path": make_encoder(tmp_path / "encoder", dropout=0.0)}
     plain, other = (
         train(**pairs, learning_rate=1e-3, overwrite_output_dir=True, **extra)["eval_loss"] for extra in ({}, options)
     )
