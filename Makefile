@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Most of the libraries' modules are never imported, and compiling them all takes minutes.
+INSTALL := $(BIN)/pip install --no-compile -c constraints.txt
 
 .PHONY: install demo test lint
 
@@ -7,8 +9,8 @@ install: .venv/.installed
 
 .venv/.installed: setup.py constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -c constraints.txt torch
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	$(INSTALL) torch
+	$(INSTALL) --quiet -e ".[dev]"
 	touch $@
 
 demo: install

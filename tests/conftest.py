@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -14,6 +15,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # the models are tiny
+
+
+def pytest_collection_finish():
+    gc.freeze()  # `compare` collects garbage after each run, and would walk every imported module each time
 
 
 @pytest.fixture(scope="session", autouse=True)

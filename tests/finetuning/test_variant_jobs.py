@@ -6,7 +6,7 @@ from datasets import Dataset
 from safetensors.torch import load_file
 from support import ChainParser, chain_graph, edge_task, json_lines, make_model, run_python, write
 from transformers import AutoModel, AutoProcessor, AutoTokenizer, pipeline
-from transformers.models.roberta.modeling_roberta import RobertaEncoder
+from transformers.models.roberta.modeling_roberta import RobertaEmbeddings
 
 from sift_hf import InputError, SemanticGraphCollator, add_encoder_states, add_graphs, encode
 from sift_hf.cli import main
@@ -50,13 +50,14 @@ def test_only_real_graphs_solve_a_task_that_only_the_edges_tell(train, tmp_path,
 def test_no_encoder_weight_moves_and_no_example_is_encoded_twice(
     train, encoder, pairs, tmp_path, monkeypatch, mode, variant
 ):
-    encoded, forward = [], RobertaEncoder.forward
+    encoded, forward = [], RobertaEmbeddings.forward
 
-    def recording(self, states, *args, **options):
+    def recording(*args, **options):
+        states = forward(*args, **options)
         encoded.extend(states)
-        return forward(self, states, *args, **options)
+        return states
 
-    monkeypatch.setattr(RobertaEncoder, "forward", recording)
+    monkeypatch.setattr(RobertaEmbeddings, "forward", recording)
     options = {"max_steps": -1, "num_train_epochs": 3, "eval_strategy": "epoch", "learning_rate": 1e-2}
     train(**pairs, **options, encoder_mode=mode, sift_variant=variant)
     assert len(encoded) == (32 + 13 if mode == "frozen" else 0)

@@ -104,7 +104,7 @@ def endings(hub, folder):
         return ["parse", *flags(task_name="rte", output=folder / name, push_to_hub=repo, hub_token=token, **options)]
 
     bank = write(folder / "bank.conllu", TREE)
-    odd_file = write(folder / "my réviews (v2).csv", "text,label\n" + "Good.,a\nBad.,b\n" * 2)
+    odd_file = write(folder / "my réviews (v2).csv", "text,label\n" + "I liked it.,a\nI hated it.,b\n" * 2)
     commands = {
         "no token": train("no-token", **push("me/x", None)),
         "refused token": train("refused", **push("me/x", "hf_wrong")),
