@@ -87,7 +87,7 @@ class DelimitedFile:
         best = max(usual + ",\t;|", key=share)
         # Punctuation in a single column of prose: the header has none, and a space follows each.
         is_prose = best != "\t" and best not in sample[0] and not re.search(re.escape(best) + r"\S", "".join(sample))
-        return usual if is_prose or share(best) < 0.5 else best
+        return usual if is_prose or share(best) <= 0.5 else best
 
     def choose_splitter(self) -> None:
         """The first by which all rows fit. If none does, the one that gets furthest will name the real fault."""
