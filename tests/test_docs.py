@@ -7,8 +7,8 @@ import shlex
 import pytest
 from support import ROOT, write
 
-from sift_hf import cli, draw
-from sift_hf.commands import diagnose
+from sift_hf import cli, diff, draw
+from sift_hf.commands import app, diagnose
 from sift_hf.commands.parse import ParseArguments
 from sift_hf.comparison.job import COMPARE_CLASSES
 from sift_hf.comparison.systems import make_systems, read_system
@@ -20,6 +20,7 @@ from sift_hf.preprocessing.tables.writing import write_table
 from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "sift_hf/bundled_dm/README.md"]
+NAMES_A_CORPUS = re.compile("--task_name|--data_dir|--hans|(PAWS|HANS|SICK)/")
 ARGUMENTS = {
     "train": ARGUMENT_CLASSES,
     "compare": COMPARE_CLASSES,
@@ -31,8 +32,8 @@ ARGUMENTS = {
 
 def check_flags(name, argv):
     """Exits or raises on an unknown flag."""
-    if name == "diagnose":
-        return diagnose.parse_arguments(argv)
+    if name in ("app", "diagnose"):
+        return {"app": app, "diagnose": diagnose}[name].parse_arguments(argv)
     systems = flags.given_options(ARGUMENTS[name], argv).get("systems", [])
     return [] if isinstance(systems, dict) else list(map(read_system, systems))
 
@@ -47,7 +48,7 @@ def commands(block):
 def test_examples(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(tmp_path / "pairs.csv", ["sentence1", "sentence2", "label"], generate_pairs("train", 10))
-    write(tmp_path / "reviews.csv", "review,stars\n" + "Good.,5\nBad.,1\n" * 5)
+    write(tmp_path / "reviews.csv", "review,stars\n" + "I liked it.,5\nI hated it.,1\n" * 5)
     ran = checked = 0
     for page in PAGES:
         names = {}
@@ -57,7 +58,8 @@ def test_examples(encoder, tmp_path, monkeypatch):
                 exec(block.replace("FacebookAI/roberta-base", encoder), names)
                 ran += 1
             for name, *argv in commands(block):
-                if {"--task_name", "--data_dir", "--hans"}.isdisjoint(argv):
+                serves = name == "app" and "--space" not in argv
+                if not serves and not any(map(NAMES_A_CORPUS.match, argv)):
                     cli.main(
                         [name, *argv, *(["--model_name_or_path", encoder] if name in ("train", "compare") else [])]
                     )
@@ -66,6 +68,11 @@ def test_examples(encoder, tmp_path, monkeypatch):
                     check_flags(name, argv)
                     checked += 1
     assert min(ran, checked) >= 10
+
+
+def test_the_results_commands_write_nowhere_that_is_finished():
+    outputs = re.findall(r"--output(?:_dir)? (\S+)", (ROOT / "docs/results.md").read_text(encoding="utf-8"))
+    assert len(outputs) > 10 and not any((ROOT / output).exists() for output in outputs)
 
 
 def test_the_commands_for_the_papers_tables_are_well_formed():
@@ -90,14 +97,20 @@ def test_every_recipe_loads(recipe, encoder, pairs):
         assert system.args.training.num_train_epochs == system.options["num_train_epochs"]
 
 
-def test_the_readmes_picture_is_what_draw_gives():
+def test_the_pictures_are_what_diff_and_draw_give():
+    texts = re.search(r'sift-hf diff "(.+)" "(.+)"', (ROOT / "README.md").read_text(encoding="utf-8")).groups()
+    assert (ROOT / "docs/images/diff.svg").read_text() == diff(*texts).svg
     assert (ROOT / "docs/images/graph.svg").read_text() == draw("The judge wanted to thank the pilot who landed.").svg
+
+
+def anchors(text):
+    """GitHub makes a heading's anchor without its punctuation."""
+    headings = re.findall(r"^#+ (.+)$", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         text = (page.parent / target if target else page).read_text(encoding="utf-8")
-        assert not heading or re.search(f"^#+ {heading.replace('-', '[ -]')}$", text, re.MULTILINE | re.IGNORECASE), (
-            heading
-        )
+        assert not heading or heading in anchors(text), heading
