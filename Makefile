@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Most of the libraries' modules are never imported, and compiling them all takes minutes.
-INSTALL := $(BIN)/pip install --no-compile -c constraints.txt
+INSTALL := $(BIN)/pip install -c constraints.txt
 
 .PHONY: install demo test lint
 
