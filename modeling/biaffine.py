@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+_BLOCK = 128  # pairs, whose products then stay in a processor's cache
+
 
 class Biaffine(nn.Module):
     """`score_k(x, y) = [x; 1]ᵀ W_k [y; 1]` (Dozat and Manning 2017). The owning model initialises `weight`."""
@@ -18,8 +20,11 @@ class Biaffine(nn.Module):
 
     def forward(self, x: Tensor, y: Tensor) -> Tensor:
         """Every score of the given pairs: [pairs, width], [pairs, width] → [pairs, num_scores]."""
-        projected = (_with_bias(x) @ self.weight.flatten(1)).unflatten(1, self.weight.shape[1:])
-        return (projected * _with_bias(y)[:, None]).sum(-1)
+        scores = []
+        for left, right in zip(_with_bias(x).split(_BLOCK), _with_bias(y).split(_BLOCK), strict=True):
+            projected = functional.linear(left, self.weight.flatten(1).T).unflatten(1, self.weight.shape[1:])
+            scores.append((right[:, None] @ projected.mT)[:, 0])
+        return torch.cat(scores)
 
 
 def _with_bias(x: Tensor) -> Tensor:

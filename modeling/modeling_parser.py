@@ -4,6 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -24,13 +25,17 @@ from .configuration_parser import BiaffineParserConfig
 from .errors import InputError
 from .graph import Graph, Span, check_text, graph_over_words
 from .hub import PushWithCard
+from .kernels import cpu_kernels
+from .packing import can_pack, encode_packed
 from .parser_card import parser_card
 from .parser_inputs import NUM_SHAPES, WordEncoder
+from .precision import Precision
 from .words import MAX_SENTENCE_WORDS, split_sentences
 
 # Part of the fingerprint: raise it when the same weights start to give other graphs, as after a change to the splitter.
 _DECODING_VERSION = 1
-_BATCH_WORDPIECES = 2048
+# The most wordpieces in a batch, and the largest share of padding. A CPU skips padding, and gains from its cache.
+_CPU_BATCH, _GPU_BATCH = (1024, 0.3), (2048, 0.1)
 Result = TypeVar("Result")
 
 
@@ -52,6 +57,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
     supports_gradient_checkpointing = True
     _supports_sdpa = True
     tokenizer_data: Tensor
+    precision: Precision | None = None  # never saved
 
     def __init__(self, config: BiaffineParserConfig) -> None:
         super().__init__(config)
@@ -123,7 +129,12 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         digest = hashlib.sha256(json.dumps(settings).encode())
         for _, tensor in sorted(self.state_dict().items()):
             digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
-        return f"biaffine-{digest.hexdigest()[:16]}"
+        return f"biaffine-{digest.hexdigest()[:16]}" + (f"-{self.precision.name}" if self.precision else "")
+
+    def set_precision(self, asked: str) -> None:
+        """For parsing on a CPU. On a GPU a parser is cheap, and keeps to float32."""
+        precision = Precision([self.encoder], asked, torch.device("cpu"))
+        self.precision = None if precision.name == "float32" else precision
 
     def card(self, repo_id: str) -> ModelCard:
         return parser_card(self.config, repo_id)
@@ -147,8 +158,10 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         embeddings = self.encoder.get_input_embeddings()(input_ids)
         if self.config.surface_features:
             embeddings = embeddings + self.shape_embeddings(shape_ids)
-        pieces = self.encoder(inputs_embeds=embeddings, attention_mask=word_ids >= 0).last_hidden_state
-        return average_words(pieces, word_ids)
+        inputs = {"inputs_embeds": embeddings, "attention_mask": word_ids >= 0}
+        if embeddings.is_cpu and not self.encoder.training and can_pack(self.encoder, word_ids >= 0):
+            return average_words(encode_packed(self.encoder, inputs), word_ids)
+        return average_words(self.encoder(**inputs).last_hidden_state, word_ids)
 
     def parse_words(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
         """Parse sentences that are already split into words."""
@@ -184,18 +197,24 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
     def _for_each_sentence(
         self, sentences: Sequence[Sequence[str]], compute: Callable[[dict[str, Tensor]], Iterable[Result]]
     ) -> list[Result]:
-        """Run `compute` on batches of similar length, in eval mode and full precision."""
+        """Run `compute` on batches of similar length, in eval mode and in the parser's own precision."""
         encode, was_training = self.word_encoder, self.training
+        limits = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
         results: dict[int, Result] = {}
         self.eval()
         try:
-            with torch.autocast(self.device.type, enabled=False):
-                for group in group_by_length([encode.length(words) for words in sentences], _BATCH_WORDPIECES, 0.1):
+            with torch.autocast(self.device.type, enabled=False), self._kernels():
+                for group in group_by_length([encode.length(words) for words in sentences], *limits):
                     inputs = {name: ids.to(self.device) for name, ids in encode([sentences[i] for i in group]).items()}
                     results.update(zip(group, compute(inputs), strict=True))
         finally:
             self.train(was_training)
         return [results[index] for index in range(len(sentences))]
+
+    def _kernels(self) -> AbstractContextManager[Any]:
+        if self.device.type != "cpu":
+            return nullcontext()
+        return cpu_kernels() if self.precision is None else self.precision()
 
     def parse(self, texts: Sequence[str]) -> list[Graph]:
         """One graph for each text, with a component for each of its sentences."""
@@ -216,6 +235,11 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
                 spans += sentence
             graphs.append(graph_over_words(text, spans, edges, tops, self.formalism))
         return graphs
+
+
+def without_precision(fingerprint: str | None) -> str | None:
+    """The same parser's fingerprint in float32."""
+    return fingerprint and fingerprint.removesuffix("-bfloat16").removesuffix("-int8")
 
 
 @lru_cache(maxsize=4)

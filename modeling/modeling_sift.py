@@ -12,10 +12,11 @@ from transformers.loss.loss_utils import ForSequenceClassificationLoss
 from transformers.modeling_outputs import SequenceClassifierOutput
 
 from .backbone import build_backbone
-from .batching import Encoded, encode_in_chunks
+from .batching import Encoded
 from .carried_parser import CarriedParser
 from .checkpoints import SiftPreTrainedModel
 from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig, SiftConfigBase
+from .encoding import run_encoder
 from .errors import InputError
 from .graph import check_formalism
 from .graph_encoder import GraphEncoder
@@ -25,7 +26,6 @@ from .initialisation import initialise_own_layer, initialise_weights
 from .matcher import Marks, Matcher, Mix
 from .model_card import model_card
 from .node_inputs import average_concepts, average_wordpieces, widened
-from .packing import can_pack, encode_packed
 
 logger = logging.getLogger(__name__)
 
@@ -309,7 +309,8 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
                 "token_type_ids": token_type_ids,
                 "position_ids": self._position_ids(input_ids),
             }
-            encoded = self._run_encoder({name: value for name, value in inputs.items() if value is not None}, outputs)
+            given = {name: value for name, value in inputs.items() if value is not None}
+            encoded = run_encoder(getattr(self, self.base_model_prefix), config, given, outputs, self.training)
         first_token = encoded.states[:, :1]
         if graph_nodes is None:
             return encoded._replace(states=first_token)
@@ -326,30 +327,6 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
 
     def _position_ids(self, input_ids: Tensor | None) -> Tensor | None:
         return None
-
-    def _run_encoder(self, inputs: dict[str, Tensor], outputs: dict[str, bool]) -> Encoded:
-        backbone, has_head = getattr(self, self.base_model_prefix), self.config.has_stock_head
-        asked = {name: True for name, wanted in outputs.items() if wanted}
-
-        def run(**part: Tensor) -> Encoded:
-            # A stock classifier gives its last states only among all of them.
-            output = backbone(**part, **({"output_hidden_states": has_head} | asked), return_dict=True)
-            return Encoded(
-                output.hidden_states[-1] if has_head else output.last_hidden_state,
-                output.logits if has_head else None,
-                output.hidden_states if "output_hidden_states" in asked else None,
-                output.attentions if "output_attentions" in asked else None,
-            )
-
-        # On a GPU, more and smaller calls can be slower.
-        skips_padding = _or_default(self.config.chunk_by_length, inputs["inputs_embeds"].device.type == "cpu")
-        if asked or not skips_padding:
-            return run(**inputs)
-        # Packing draws dropout in another order, and a run of format 1 must go on as it began.
-        may_pack = type(backbone) is RobertaModel and (self.config.format_version > 1 or not self.training)
-        if may_pack and can_pack(backbone, inputs["attention_mask"]):
-            return Encoded(encode_packed(backbone, inputs))
-        return encode_in_chunks(run, inputs)
 
     def pool_parser_states(self, text_characters: Tensor | None) -> Tensor:
         """The hidden variant's vector for each text: [batch, text, the parser's hidden size]."""

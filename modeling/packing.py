@@ -1,24 +1,28 @@
-"""Run RoBERTa's layers on a batch's real tokens alone, laid end to end.
+"""Run RoBERTa's or BERT's layers on a batch's real tokens alone, laid end to end.
 
 A CPU spends nothing on padding then, and multiplies each weight matrix once a step, by as many rows as there are.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers import BertModel, RobertaModel
 
 
-def can_pack(roberta: Any, attention_mask: Tensor) -> bool:
+def can_pack(encoder: Any, attention_mask: Tensor) -> bool:
     """Packing calls each layer's parts and not the layer, so whatever wraps or watches a layer rules it out."""
+    if type(encoder) not in (RobertaModel, BertModel) or encoder.config.is_decoder:
+        return False
     real = attention_mask != 0
     is_padded_at_end = bool(real[:, 0].all() and (real[:, 1:] <= real[:, :-1]).all())
-    passed_over = [roberta, roberta.encoder]
-    for layer in roberta.encoder.layer:
+    passed_over = [encoder, encoder.encoder]
+    for layer in encoder.encoder.layer:
         passed_over += [layer, layer.attention, layer.attention.self]
-    return is_padded_at_end and not roberta.is_activation_checkpointing and not any(map(_is_watched, passed_over))
+    return is_padded_at_end and not encoder.is_activation_checkpointing and not any(map(_is_watched, passed_over))
 
 
 def _is_watched(module: nn.Module) -> bool:
@@ -26,28 +30,33 @@ def _is_watched(module: nn.Module) -> bool:
     return bool(is_wrapped or module._forward_hooks or module._forward_pre_hooks or module._backward_hooks)
 
 
-def encode_packed(roberta: Any, inputs: Mapping[str, Tensor]) -> Tensor:
+def encode_packed(encoder: Any, inputs: Mapping[str, Tensor]) -> Tensor:
     """The last states, with zeros for padding: [batch, wordpiece, hidden]."""
     real = inputs["attention_mask"] != 0
-    lengths = real.sum(dim=1).tolist()
-    embedded = roberta.embeddings(**{name: value for name, value in inputs.items() if name != "attention_mask"})
-    states = embedded[real]  # [token, hidden]
-    for layer in roberta.encoder.layer:
-        attended = layer.attention.output(_attend(layer.attention.self, states, lengths), states)
+    lengths, order = real.sum(dim=1).sort(stable=True)
+    places = torch.arange(real.numel(), device=real.device).view_as(real)[order][real[order]]
+    counts = Counter(lengths.tolist())
+    embedded = encoder.embeddings(**{name: value for name, value in inputs.items() if name != "attention_mask"})
+    states = embedded.flatten(0, 1).index_select(0, places)  # [token, hidden], the shortest example first
+    for layer in encoder.encoder.layer:
+        attended = layer.attention.output(_attend(layer.attention.self, states, counts), states)
         states = layer.output(layer.intermediate(attended), attended)
-    return states.new_zeros(embedded.shape).index_put((real,), states)
+    return states.new_zeros(real.numel(), states.shape[1]).index_copy_(0, places, states).view_as(embedded)
 
 
-def _attend(attention: Any, states: Tensor, lengths: list[int]) -> Tensor:
-    """Each example's tokens attend to its own, so there is no mask."""
-    queries, keys, values = (
-        projection(states).unflatten(1, (attention.num_attention_heads, -1)).split(lengths)
-        for projection in (attention.query, attention.key, attention.value)
-    )
+def _attend(attention: Any, states: Tensor, counts: Mapping[int, int]) -> Tensor:
+    """`counts` has the number of examples of each length. Those of one length go together, so there is no mask."""
+    sizes = [length * count for length, count in counts.items()]
+    projected = [projection(states) for projection in (attention.query, attention.key, attention.value)]
     dropout = attention.dropout.p if attention.training else 0.0
     contexts = []
-    for example in zip(queries, keys, values, strict=True):
-        query, key, value = (part.transpose(0, 1)[None] for part in example)  # [1, head, token, width]
-        context = functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
-        contexts.append(context[0].transpose(0, 1))
-    return torch.cat(contexts).flatten(1)
+    for (length, count), *parts in zip(counts.items(), *(part.split(sizes) for part in projected), strict=True):
+        shape = (count, length, attention.num_attention_heads, -1)
+        query, key, value = (part.view(shape).transpose(1, 2) for part in parts)
+        if dropout:  # PyTorch's fused kernel has no dropout on a CPU, and what it falls back on is slow
+            weights = (query @ key.mT).mul_(attention.scaling).softmax(dim=-1)
+            context = functional.dropout(weights, dropout) @ value
+        else:
+            context = functional.scaled_dot_product_attention(query, key, value)
+        contexts.append(context.transpose(1, 2).reshape(length * count, -1))
+    return torch.cat(contexts)

@@ -7,21 +7,26 @@ from transformers import BatchEncoding, TextClassificationPipeline
 
 from .batching import batched
 from .errors import InputError, excerpt
+from .precision import Precision
 from .processing_sift import SemanticGraphProcessor
 
 _GRAPH_OF = {"text": "graph", "text_pair": "graph_pair"}
 
 
 class SemanticGraphPipeline(TextClassificationPipeline):
-    """Takes a string, or a dict of "text" with any of "text_pair", "graph" and "graph_pair", or a list of those."""
+    """Takes a string, or a dict of "text" with any of "text_pair", "graph" and "graph_pair", or a list of those.
+
+    `precision` is "auto", "float32", "bfloat16" or "int8", for the encoder and the parser.
+    """
 
     _load_tokenizer = False
     _load_processor = True
 
-    def __init__(self, model: Any, **kwargs: Any) -> None:
+    def __init__(self, model: Any, precision: str | None = None, **kwargs: Any) -> None:
         tokenizer = kwargs.pop("tokenizer", None) or kwargs["processor"].tokenizer
         kwargs["processor"] = SemanticGraphProcessor.from_config(model.config, tokenizer)
         super().__init__(model=model, tokenizer=tokenizer, **kwargs)
+        self.precision = Precision.of_classifier(self.model, precision)
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         if isinstance(inputs, Sequence) and not isinstance(inputs, str):  # such as a dataset's column
@@ -32,6 +37,8 @@ class SemanticGraphPipeline(TextClassificationPipeline):
         self, function_to_apply: Any = None, top_k: Any = "", **options: Any
     ) -> tuple[Any, Any, Any]:
         lengths = {name: options.pop(name) for name in ("padding", "truncation", "max_length") if name in options}
+        if "precision" in options:
+            raise InputError("give precision when the pipeline is made, since it converts the weights once")
         if options:
             raise InputError(f"the pipeline takes no {', '.join(sorted(options))}")
         _, forward_params, postprocess_params = super()._sanitize_parameters(function_to_apply, top_k)
@@ -39,6 +46,10 @@ class SemanticGraphPipeline(TextClassificationPipeline):
 
     def preprocess(self, inputs: Any, **lengths: Any) -> BatchEncoding:
         return self.featurise([inputs], **lengths)
+
+    def _forward(self, model_inputs: Any) -> Any:
+        with self.precision():
+            return super()._forward(model_inputs)
 
     def get_iterator(
         self,
@@ -81,4 +92,5 @@ class SemanticGraphPipeline(TextClassificationPipeline):
             keys = '"graph" and "graph_pair"' if self.model.config.sentence_pair else '"graph"'
             formalism = self.model.config.formalism or "own"
             raise InputError(f"this model carries no parser: give each text's {formalism} graph with it, as {keys}")
-        return dict(zip(texts, self.model.parser(texts), strict=True)) if texts else {}
+        with self.precision():
+            return dict(zip(texts, self.model.parser(texts), strict=True)) if texts else {}

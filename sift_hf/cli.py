@@ -1,7 +1,9 @@
 """What every command runs inside."""
 
+import ctypes
 import logging
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,10 +16,20 @@ from .console import without_weight_bars
 from .launcher import main as main
 from .modeling.errors import InputError, visible
 
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+
 
 class _ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         tqdm.write(visible(self.format(record)), file=sys.stderr)  # which keeps a progress bar below the message
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives large blocks back to the system, and every training step would fault their pages in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 @contextmanager
@@ -28,6 +40,7 @@ def command_line() -> Iterator[None]:
     logger.addHandler(handler)
     # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
     torch.set_flush_denormal(True)
+    _keep_freed_memory()
     had_bars = not datasets.are_progress_bars_disabled()
     datasets.disable_progress_bars()  # `map_rows` then draws one for a step that takes a while
     try:

@@ -14,6 +14,7 @@ from .modeling.batching import batched
 from .modeling.collator import SemanticGraphCollator
 from .modeling.configuration_sift import SiftConfigBase, read_config
 from .modeling.errors import InputError, first_line, loading
+from .modeling.modeling_parser import BiaffineParser
 from .modeling.modeling_sift import model_class_for
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers import load_parser, on_device
@@ -63,7 +64,9 @@ def run_batches(
     return torch.cat([model(**batch).logits.float().cpu() for batch in inputs]).double().numpy()
 
 
-def with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None) -> Dataset:
+def with_graphs(
+    table: Dataset, text_columns: list[str], model: Any, parser_names: list[str] | None, precision: str = "float32"
+) -> Dataset:
     """Graphs come from `parser_names`, or else the table's columns, or else the model's parser."""
     if len(text_columns) != model.config.num_texts:
         takes = "two texts" if model.config.sentence_pair else "one text"
@@ -82,4 +85,6 @@ def with_graphs(table: Dataset, text_columns: list[str], model: Any, parser_name
         raise InputError(
             f"this model carries no parser: give --parser as in training, or a file with {' and '.join(columns)}"
         )
+    if isinstance(parser, BiaffineParser) and model.device.type == "cpu":
+        parser.set_precision(precision)
     return add_graphs(table, on_device(parser, model.device), text_columns)

@@ -33,16 +33,27 @@ def load_parser(
     *more_files: Source,
     token: str | None = None,
     cache_dir: str | None = None,
+    precision: str = "float32",
 ) -> Any:
     """Return a callable that takes a list of texts and gives a list of graphs.
 
     `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib:DIR", "spacy:NAME", or one or more graph
     files in which each text is looked up. `token` and `cache_dir` are for a Hub id. A parser is returned as it is.
+    `precision` ("auto", "bfloat16" or "int8") makes the bundled or a trained parser faster on a CPU.
     """
     if callable(source):
-        return source
-    names = [os.fspath(name) for name in ([source] if isinstance(source, str | os.PathLike) else source)]
-    names += [os.fspath(name) for name in more_files]
+        parser = source
+    else:
+        sources = [source] if isinstance(source, str | os.PathLike) else source
+        parser = _load([os.fspath(name) for name in (*sources, *more_files)], token, cache_dir)
+    if precision != "float32":
+        if not isinstance(parser, BiaffineParser):
+            raise InputError("only the bundled parser and those from `sift-hf train-parser` take a precision")
+        parser.set_precision(precision)
+    return parser
+
+
+def _load(names: list[str], token: str | None, cache_dir: str | None) -> Any:
     if len(names) != 1:
         return GraphLookup([Path(name) for name in names])
     [name] = names

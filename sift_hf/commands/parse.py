@@ -18,6 +18,7 @@ from ..jobs.flags import option, parse_flags
 from ..jobs.parse_splits import parse_splits
 from ..modeling.errors import InputError
 from ..modeling.hub import hub_errors, require_token
+from ..modeling.precision import PRECISION_HELP, PRECISIONS
 from ..parsers import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
@@ -39,6 +40,7 @@ class ParseArguments(SourceArguments):
         aliases=["--output_dir"],
     )
     format: str = option("parquet", "Of the files in a folder or on the Hub.", choices=_FORMATS)
+    precision: str = option("float32", f"Of the parser, on a CPU. {PRECISION_HELP}", choices=PRECISIONS)
     overwrite: bool = option(False, "Replace the files that --output already holds.")
     push_to_hub: str | None = option(None, "Push to this dataset repository, such as you/mrpc-dm.")
     private: bool | None = option(None, "Make a new repository private.")
@@ -78,8 +80,8 @@ def main(argv: Sequence[str]) -> None:
         raise InputError(f"the splits {list(source.splits)} need a folder as --output, not one file")
     text_columns = with_text_columns(source, args)
     splits = _with_same_columns(source.splits, source.origins)
-    api, parser = HfApi(token=args.hub_token), load_parser(args.parser or "dm", token=args.hub_token)
-    repo_id = args.push_to_hub
+    parser = load_parser(args.parser or "dm", token=args.hub_token, precision=args.precision)
+    api, repo_id = HfApi(token=args.hub_token), args.push_to_hub
     if repo_id and state.is_main_process:  # now, so that a refused token costs no parsing
         with hub_errors(repo_id):
             repo_id = api.create_repo(repo_id, repo_type="dataset", private=args.private, exist_ok=True).repo_id

@@ -18,6 +18,7 @@ from ..finetuning.predictions import name_predictions
 from ..inference import choose_device, finetuned_config, load_finetuned, predict_table, with_graphs
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
 from ..modeling.errors import InputError, at, visible
+from ..modeling.precision import PRECISION_HELP, PRECISIONS, Precision
 from ..preprocessing.columns.access import graph_column, split_names
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
 from ..preprocessing.output import refuse_existing
@@ -40,6 +41,7 @@ class PredictArguments:
     column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
     parser: list[str] | None = option(None, "As in training. Default: the file's graph columns, or the model's parser.")
     explain: bool = switch("Add the edges behind each prediction. Needs a model that matches.")
+    precision: str | None = option(None, f"{PRECISION_HELP} Default: the checkpoint's.", choices=PRECISIONS)
     batch_size: int = option(32, "Examples in a batch.")
     device: str | None = option(None, "Default: an accelerator if there is one.")
 
@@ -64,14 +66,18 @@ def main(argv: Sequence[str]) -> None:
     table, text_columns = _read_input(args, config.text_columns)
     model, processor = load_finetuned(args.model)
     model.to(device)
+    precision = Precision.of_classifier(model, args.precision)
+    if args.precision == "auto":
+        logger.info("Predicting in %s.", precision.name)
     if args.explain and not model.config.has_matcher:
         raise InputError(
             f"{args.model} weighs no edges one by one: --explain needs a model trained with --sift_variant matcher or "
             "--graph_matching. For the papers' graph models, `sift-hf draw --model` shades the nodes"
         )
     with at(args.file):
-        parsed = with_graphs(table, text_columns, model, args.parser)
-        logits = predict_table(model, processor, parsed, text_columns, args.batch_size)
+        parsed = with_graphs(table, text_columns, model, args.parser, precision.name)
+        with precision():
+            logits = predict_table(model, processor, parsed, text_columns, args.batch_size)
     added = _prediction_columns(logits, LabelSet.of_config(model.config))
     if args.explain:
         added |= _explanation_columns(model, parsed, text_columns, logits)

@@ -14,6 +14,7 @@ from ..finetuning.arguments import ARGUMENT_CLASSES, pop_tables
 from ..finetuning.metrics import task_metric
 from ..finetuning.sampling import assign_folds
 from ..jobs.flags import from_options, read_recipe
+from ..jobs.precision import describe_bf16
 from ..jobs.progress import list_scores
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, recorded_settings
 from ..modeling.errors import InputError, at, excerpt
@@ -100,6 +101,10 @@ class Comparison:
             if is_first_guess:
                 logger.info("Expect about %s for the unfinished runs.", time_left())
 
+        for system in (self.runs[name].system for name in pending):
+            if system.args.training.chose_bf16 and system.config.has_encoder:
+                logger.info(describe_bf16(system.args.training))
+                break
         for name in self.runs.keys() - pending:
             forecast.add_run(*self.runs[name][:2], self.study[name]["seconds"])
         for number, name in enumerate(pending, start=len(self.runs) - len(pending) + 1):

@@ -39,7 +39,8 @@ def train_once(
     """`on_pace` gets the seconds that a training example takes, once a few steps have shown it."""
     started, system = time.monotonic(), run.system
     with TemporaryDirectory() as folder:
-        args = system.arguments(seed=run.seed, train_subsample=run.size, output_dir=folder)
+        bf16 = system.args.training.bf16
+        args = system.arguments(seed=run.seed, train_subsample=run.size, output_dir=folder, bf16=bf16)
         args.fold, args.prints_summary = run.fold, is_first
         job = prepare_job(args)
         watcher = _Watcher(job, best_epoch or system.options.get("eval_strategy", "no") != "no", on_pace)

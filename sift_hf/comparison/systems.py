@@ -16,7 +16,7 @@ from ..finetuning.task_data import TaskData
 from ..jobs.changes import hash_columns, hash_model
 from ..jobs.flags import given_flags, settings_of
 from ..jobs.shell import split_command
-from ..jobs.studies import model_identity
+from ..jobs.studies import model_identity, recorded_settings
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, excerpt
 from ..modeling.options import OPTIONS
@@ -123,11 +123,15 @@ class System:
 
     @property
     def file_stem(self) -> str:
-        """The name, made fit for any file system."""
-        stem = re.sub(r"[^a-z0-9_-]+", "-", self.name.lower()).strip("-")[:40]
-        if stem != self.name:
-            stem += "-" + hashlib.sha256(self.name.encode(errors="replace")).hexdigest()[:6]
-        return stem
+        return _file_stem(self.name)
+
+
+def _file_stem(name: str) -> str:
+    """A system's name, made fit for any file system."""
+    stem = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-")[:40]
+    if stem != name:
+        stem += "-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+    return stem
 
 
 def make_systems(
@@ -147,6 +151,7 @@ def make_systems(
         raise InputError('--graph_bank and --sift_variant make another system: give them in one, as "NAME=FLAGS"')
     if shared.get("graph_matching"):
         raise InputError('--graph_matching makes another system: name "matched" in --systems, or give "NAME=FLAGS"')
+    begun_in = _precision_in_use(shared, named)
     systems: list[System] = []
     for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
         with at(f"system {excerpt(name)}"):
@@ -155,7 +160,7 @@ def make_systems(
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
-            system = System(name, taken | changes, checkpoint_format, folds)
+            system = System(name, begun_in.get(name, {}) | taken | changes, checkpoint_format, folds)
             _check(system)
         for other in systems:
             _check_pair(other, system)
@@ -163,6 +168,13 @@ def make_systems(
     for option in shared.keys() - {option for system in systems for option in system.options}:
         logger.warning("None of the systems takes --%s.", option)
     return systems
+
+
+def _precision_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, Any]]]) -> dict[str, dict[str, bool]]:
+    """An option for each system that names no precision: they go on in the one that they began in, on any hardware."""
+    names = [name for name, changes in named if not (shared | changes).keys() & {"bf16", "fp16"}]
+    runs = [run for name in names for run in recorded_settings(shared["output_dir"], f"{_file_stem(name)}.*")]
+    return {name: {"bf16": runs[0]["bf16"]} for name in names} if runs else {}
 
 
 def read_system(text: str) -> tuple[str, dict[str, Any]]:

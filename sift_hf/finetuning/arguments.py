@@ -146,6 +146,10 @@ class FinetuningArguments(JobArguments):
         self.load_best_model_at_end = self.restore_callback_states_from_checkpoint = True
 
     @property
+    def trains(self) -> bool:
+        return self.do_train
+
+    @property
     def _own_update_settings(self) -> dict[str, int]:
         values = {"lora_rank": self.lora_rank, "early_stopping_patience": self.early_stopping_patience}
         return {name: value for name, value in values.items() if value is not None}

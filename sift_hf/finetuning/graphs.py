@@ -9,7 +9,7 @@ from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, loading
 from ..modeling.graph import check_formalism
 from ..modeling.markdown import public_name
-from ..modeling.modeling_parser import BiaffineParser
+from ..modeling.modeling_parser import BiaffineParser, without_precision
 from ..parsers import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from .arguments import Arguments
@@ -43,7 +43,7 @@ def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> 
     else:
         source = _default_source(args, config)
         makers = {
-            graph.get("parser")
+            without_precision(graph.get("parser"))
             for name, split in splits.items()
             if name not in unparsed
             for column in columns

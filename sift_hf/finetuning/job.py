@@ -198,14 +198,18 @@ class Finetuning:
         model, processor = load_model(args, self.config, data, self.graphs)
         self.inputs = encode_data(args, data, processor)
         if self.config.encoder_mode == "frozen" and args.training.do_train and data.stream is None:
-            in_bfloat16 = torch.autocast(args.training.device.type, torch.bfloat16, enabled=args.training.bf16)
-            with args.training.main_process_first(), in_bfloat16:
-                for name in data.named("train") + data.named("validation"):
-                    self.inputs[name] = add_encoder_states(self.inputs[name], model.to(args.training.device), processor)
+            self._add_frozen_states(model.to(args.training.device), processor)
         if self.bank:
             Scaffold(self.bank, processor, args).attach_to(model)
         self.lora = Lora(model.base_model, args.training.lora_rank) if self.run and args.training.lora_rank else None
         self._make_trainer(model, processor)
+
+    def _add_frozen_states(self, model: Any, processor: Any) -> None:
+        training = self.args.training
+        for name in self.data.named("train") + self.data.named("validation"):
+            in_bfloat16 = training.bf16 and (name == "train" or not training.chose_bf16)
+            with training.main_process_first(), torch.autocast(training.device.type, torch.bfloat16, in_bfloat16):
+                self.inputs[name] = add_encoder_states(self.inputs[name], model, processor)
 
     def _make_trainer(self, model: Any, processor: Any) -> None:
         args, data = self.args, self.data
@@ -246,6 +250,8 @@ class Finetuning:
             self.lora.merge()
         if self.args.training.load_best_model_at_end and self.trainer.state.best_global_step:
             logger.info("The model of step %d is the best, and is kept.", self.trainer.state.best_global_step)
+        if self.args.training.chose_bf16:  # the scores and predictions are to be those that the saved model gives
+            self.trainer.accelerator.unwrap_model(self.trainer.model, keep_fp32_wrapper=False)
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])

@@ -132,6 +132,17 @@ class RunFolder:
         write_json(self.path / RUN_FILE, {"format_version": RUN_FORMAT_VERSION, **record})
 
 
+def resumed_settings(args: Any) -> dict[str, Any]:
+    """Those of the run that a job with these `JobArguments` would go on with, if there is one."""
+    asked, folder = args.resume_from_checkpoint, Path(args.output_dir or "trainer_output")
+    if str(asked).lower() not in ("none", "true", "false"):
+        folder = Path(asked).parent
+    elif args.overwrite_output_dir or not any(map(_is_complete, folder.glob("checkpoint-*"))):
+        return {}
+    record = _read_record(folder)
+    return record["settings"] if record else {}
+
+
 def _step(checkpoint: Path) -> int:
     number = checkpoint.name.removeprefix("checkpoint-")
     return int(number) if number.isdecimal() else -1

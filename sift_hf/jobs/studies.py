@@ -81,10 +81,15 @@ class StudyFolder:
         return self.path / "runs" / f"{name}.json"
 
 
-def recorded_settings(folder: str | Path) -> list[dict[str, Any]]:
-    """Those of each finished run in a study's folder, if there is one."""
+def recorded_settings(folder: str | Path, pattern: str = "*") -> list[dict[str, Any]]:
+    """Those of each finished run in a study's folder, if there is one. `pattern` is a glob of the runs' names."""
     has_study = Path(folder, "settings.json").is_file()
-    return [_read(path)["settings"] for path in Path(folder).glob("runs/*.json")] if has_study else []
+    return [_read(path)["settings"] for path in Path(folder).glob(f"runs/{pattern}.json")] if has_study else []
+
+
+def shared_settings(folder: Path) -> dict[str, Any]:
+    """What the finished runs in a study's folder share, if there are any."""
+    return _read(folder / "settings.json")["settings"] if recorded_settings(folder) else {}
 
 
 def model_identity(name: str) -> str:

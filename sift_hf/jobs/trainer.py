@@ -18,6 +18,7 @@ from ..modeling.hub import ensure_branch, hub_errors, require_token
 from ..modeling.markdown import public_name
 from ..modeling.modeling_sift import NO_FSDP
 from .flags import option
+from .precision import BF16_HELP, choose_bf16, describe_bf16
 from .runs import CHECKPOINT_COMPLETE, RunFolder
 from .shell import join_command
 
@@ -54,6 +55,7 @@ _LEAST = {
 class JobArguments(TrainingArguments):
     """The `TrainingArguments` that finetuning and parser training share."""
 
+    bf16: bool | None = option(None, BF16_HELP, nargs="?", const=True)
     head_learning_rate: float | None = option(None, "For everything but the encoder. Default: --learning_rate.")
     overwrite_output_dir: bool = option(False, "Replace the run that --output_dir holds.")
     save_total_limit: int | None = option(2, "How many checkpoints to keep.")
@@ -66,6 +68,8 @@ class JobArguments(TrainingArguments):
             raise InputError(NO_FSDP)
         if not torch.accelerator.is_available():
             self.use_cpu = True  # or --bf16 is refused, and several processes do not find each other
+        self.chose_bf16 = self.bf16 is None and self.trains and choose_bf16(self)
+        self.bf16 = self.bf16 or self.chose_bf16
         super().__post_init__()
         if self.use_cpu and os.environ.get("ACCELERATE_USE_CPU") == "False" and torch.get_num_threads() == 1:
             logger.warning(
@@ -73,6 +77,10 @@ class JobArguments(TrainingArguments):
             )
         if self.push_to_hub:
             require_token(self.hub_token)
+
+    @property
+    def trains(self) -> bool:
+        return True
 
     def __getstate__(self) -> dict[str, Any]:
         """The Trainer pickles its arguments into every checkpoint and pushes them, so no secret or folder is kept."""
@@ -140,6 +148,8 @@ class JobTrainer(Trainer):
 
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
         self._last_good_checkpoint = resume_from_checkpoint
+        if self.args.chose_bf16 and self.args.should_save:
+            logger.info(describe_bf16(self.args))
         output = super().train(resume_from_checkpoint, *args, **kwargs)
         self._stop_unless_finite()
         return output

@@ -1,0 +1,72 @@
+"""Faster CPU kernels for any encoder, put in place of PyTorch's for one call in one thread. No module is changed."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+from .products import HAS_ONEDNN, Float32Product
+
+Products = Mapping[Tensor, Callable[[Tensor, Tensor | None], Tensor]]  # for the weights of some linear layers
+
+_LEAST_WEIGHTS = 2**16  # with fewer, oneDNN takes longer to start than it saves
+_IN_USE = ContextVar("in_use", default=False)
+
+
+@contextmanager
+def cpu_kernels(products: Products | None = None) -> Iterator[None]:
+    """Inside another, and for a compiler, this changes nothing."""
+    if torch.compiler.is_compiling() or torch.jit.is_tracing() or _IN_USE.get():
+        yield
+        return
+    token = _IN_USE.set(True)
+    try:
+        with _Kernels(products or {}):
+            yield
+    finally:
+        _IN_USE.reset(token)
+
+
+class _Kernels(TorchFunctionMode):
+    def __init__(self, products: Products) -> None:
+        super().__init__()
+        self.products = products
+        self.replacements: dict[Any, Any] = {functional.linear: self.linear, functional.dropout: dropout}
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return self.replacements.get(function, function)(*args, **(kwargs or {}))
+
+    def linear(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        if input.dim() > 1 and _is_plain_float32(input) and _is_plain_float32(weight):
+            if weight in self.products:
+                return self.products[weight](input, bias)
+            has_onednn = HAS_ONEDNN and torch.backends.mkldnn.enabled
+            if has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu"):
+                return Float32Product.apply(input, weight, bias)
+        return functional.linear(input, weight, bias)
+
+
+def _is_plain_float32(tensor: Tensor) -> bool:
+    """A subclass, such as a quantised or a sharded weight, has kernels of its own."""
+    return (
+        type(tensor) in (Tensor, nn.Parameter)
+        and tensor.is_cpu
+        and tensor.dtype == torch.float32
+        and tensor.numel() > 0
+    )
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """PyTorch's draws a number for each element, in one thread. This cuts each draw of 64 bits into four."""
+    dropped = round(p * 2**16)
+    if not (training and input.is_cpu and 0 < dropped < 2**16) or inplace:
+        return functional.dropout(input, p, training, inplace)
+    bits = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+    draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
+    is_kept = draws.ge_(dropped - 2**15).to(input.dtype)
+    return (input * is_kept).mul_(2**16 / (2**16 - dropped))

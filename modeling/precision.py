@@ -1,0 +1,70 @@
+"""Predict in a lower precision, and leave the model's weights as they are."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Self
+
+import torch
+from torch import nn
+
+from .errors import InputError, excerpt
+from .kernels import Products, cpu_kernels
+from .products import HAS_ONEDNN, Bfloat16Product, Int8Product
+
+PRECISIONS = ("auto", "float32", "bfloat16", "int8")
+PRECISION_HELP = "auto is bfloat16 where the hardware has it. int8 is the fastest on an x86 processor."
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Natively. Where it is emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type != "cpu" or not HAS_ONEDNN:
+        return False
+    return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def choose_precision(asked: str, device: torch.device) -> str:
+    if asked not in PRECISIONS:
+        raise InputError(f"precision must be one of {', '.join(PRECISIONS)}, not {excerpt(asked)}")
+    if asked == "int8" and not (device.type == "cpu" and HAS_ONEDNN):
+        where = "this one" if device.type == "cpu" else device.type
+        raise InputError(f"int8 runs on an x86 processor with AVX2, and not on {where}: choose the precision auto")
+    if asked == "auto":
+        return "bfloat16" if has_bfloat16(device) else "float32"
+    return asked
+
+
+class Precision:
+    """Call it for a context in which `encoders` run in the precision `asked`.
+
+    On an x86 processor it keeps a converted copy of their linear layers' weights, as they are at the first call.
+    """
+
+    def __init__(self, encoders: list[nn.Module], asked: str, device: torch.device) -> None:
+        self.encoders, self.device, self.name = encoders, device, choose_precision(asked, device)
+        self._products: Products | None = None
+
+    @classmethod
+    def of_classifier(cls, model: Any, asked: str | None) -> Self:
+        """For its encoder and its parser's. The heads are small, and stay in float32. `None` changes nothing."""
+        encoders = [model.base_model] if model.config.has_encoder else []
+        if model.parser is not None:
+            encoders.append(model.parser.encoder)
+        precision = cls(encoders, "float32" if asked is None else asked, model.device)
+        if asked is not None:
+            model.float()  # it may have been saved in half precision
+        return precision
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_products": None}  # oneDNN's layouts can be neither pickled nor copied
+
+    def __call__(self) -> AbstractContextManager[Any]:
+        if self.name == "float32":
+            return nullcontext()
+        if self.name == "bfloat16" and not (self.device.type == "cpu" and has_bfloat16(self.device)):
+            return torch.autocast(self.device.type, torch.bfloat16)
+        if self._products is None:
+            product = Int8Product if self.name == "int8" else Bfloat16Product
+            layers = [layer for encoder in self.encoders for layer in encoder.modules() if isinstance(layer, nn.Linear)]
+            self._products = {layer.weight: product(layer.weight) for layer in layers}
+        return cpu_kernels(self._products)
