@@ -35,6 +35,8 @@ class UncachedGelu(nn.Module):
     """oneDNN keeps a kernel for each shape of input, and over a corpus these fragment the heap by hundreds of MB."""
 
     def forward(self, states: Tensor) -> Tensor:
+        if states.dim() == 2:  # packed tokens, which come in few shapes
+            return functional.gelu(states)
         return functional.gelu(states.mT).mT  # PyTorch hands only contiguous tensors to oneDNN
 
 

@@ -1,5 +1,6 @@
 """Faster CPU kernels for any encoder, put in place of PyTorch's for one call in one thread. No module is changed."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -42,13 +43,27 @@ class _Kernels(TorchFunctionMode):
         return self.replacements.get(function, function)(*args, **(kwargs or {}))
 
     def linear(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-        if input.dim() > 1 and _is_plain_float32(input) and _is_plain_float32(weight):
-            if weight in self.products:
-                return self.products[weight](input, bias)
-            has_onednn = HAS_ONEDNN and torch.backends.mkldnn.enabled
-            if has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu"):
-                return Float32Product.apply(input, weight, bias)
-        return functional.linear(input, weight, bias)
+        is_plain = input.dim() > 1 and _is_plain_float32(input) and _is_plain_float32(weight)
+        if not (is_plain and (weight in self.products or _gains_from_onednn(weight))):
+            return functional.linear(input, weight, bias)
+        rows = input.flatten(0, -2)
+        count = len(rows)
+        if usual_rows(count) > count:
+            rows = functional.pad(rows, (0, 0, 0, usual_rows(count) - count))
+        product = self.products.get(weight)
+        outputs = product(rows, bias) if product else Float32Product.apply(rows, weight, bias)
+        return outputs[:count].unflatten(0, input.shape[:-1])
+
+
+def usual_rows(count: int) -> int:
+    """The next of a few sizes. oneDNN keeps a kernel for each shape, and many fragment the heap by hundreds of MB."""
+    step = max(8, 2 ** count.bit_length() // 32)
+    return math.ceil(count / step) * step
+
+
+def _gains_from_onednn(weight: Tensor) -> bool:
+    has_onednn = HAS_ONEDNN and torch.backends.mkldnn.enabled
+    return has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu")
 
 
 def _is_plain_float32(tensor: Tensor) -> bool:
@@ -66,7 +81,7 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     dropped = round(p * 2**16)
     if not (training and input.is_cpu and 0 < dropped < 2**16) or inplace:
         return functional.dropout(input, p, training, inplace)
-    bits = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+    bits = torch.empty(math.ceil(input.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
     draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
     is_kept = draws.ge_(dropped - 2**15).to(input.dtype)
     return (input * is_kept).mul_(2**16 / (2**16 - dropped))

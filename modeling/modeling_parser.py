@@ -34,8 +34,8 @@ from .words import MAX_SENTENCE_WORDS, split_sentences
 
 # Part of the fingerprint: raise it when the same weights start to give other graphs, as after a change to the splitter.
 _DECODING_VERSION = 1
-# The most wordpieces in a batch, and the largest share of padding. A CPU skips padding, and gains from its cache.
-_CPU_BATCH, _GPU_BATCH = (1024, 0.3), (2048, 0.1)
+# The most wordpieces in a batch, and the largest share of padding. A CPU's encoder skips padding.
+_CPU_BATCH, _GPU_BATCH = (2048, 0.3), (2048, 0.1)
 Result = TypeVar("Result")
 
 
@@ -201,14 +201,16 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         encode, was_training = self.word_encoder, self.training
         limits = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
         results: dict[int, Result] = {}
-        self.eval()
+        if was_training:  # switching takes a tenth of the time of parsing one pair
+            self.eval()
         try:
             with torch.autocast(self.device.type, enabled=False), self._kernels():
                 for group in group_by_length([encode.length(words) for words in sentences], *limits):
                     inputs = {name: ids.to(self.device) for name, ids in encode([sentences[i] for i in group]).items()}
                     results.update(zip(group, compute(inputs), strict=True))
         finally:
-            self.train(was_training)
+            if was_training:
+                self.train()
         return [results[index] for index in range(len(sentences))]
 
     def _kernels(self) -> AbstractContextManager[Any]:

@@ -12,6 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import BertModel, RobertaModel
 
+from .kernels import usual_rows
+
+_PART_TOKENS = 512
+
 
 def can_pack(encoder: Any, attention_mask: Tensor) -> bool:
     """Packing calls each layer's parts and not the layer, so whatever wraps or watches a layer rules it out."""
@@ -35,22 +39,42 @@ def encode_packed(encoder: Any, inputs: Mapping[str, Tensor]) -> Tensor:
     real = inputs["attention_mask"] != 0
     lengths, order = real.sum(dim=1).sort(stable=True)
     places = torch.arange(real.numel(), device=real.device).view_as(real)[order][real[order]]
-    counts = Counter(lengths.tolist())
     embedded = encoder.embeddings(**{name: value for name, value in inputs.items() if name != "attention_mask"})
-    states = embedded.flatten(0, 1).index_select(0, places)  # [token, hidden], the shortest example first
-    for layer in encoder.encoder.layer:
-        attended = layer.attention.output(_attend(layer.attention.self, states, counts), states)
-        states = layer.output(layer.intermediate(attended), attended)
+    tokens = embedded.flatten(0, 1).index_select(0, places)  # [token, hidden], the shortest example first
+    parts = [lengths.tolist()] if torch.is_grad_enabled() or not real.is_cpu else _in_parts(lengths.tolist())
+    split = tokens.split([sum(part) for part in parts])
+    states = torch.cat([_run_layers(encoder.encoder.layer, *part) for part in zip(split, parts, strict=True)])
     return states.new_zeros(real.numel(), states.shape[1]).index_copy_(0, places, states).view_as(embedded)
 
 
-def _attend(attention: Any, states: Tensor, counts: Mapping[int, int]) -> Tensor:
-    """`counts` has the number of examples of each length. Those of one length go together, so there is no mask."""
-    sizes = [length * count for length, count in counts.items()]
+def _in_parts(lengths: list[int]) -> list[list[int]]:
+    """Small parts stay in the cache, and the allocator reuses their memory. It would fetch large ones page by page."""
+    parts: list[list[int]] = [[]]
+    for length in lengths:
+        if parts[-1] and sum(parts[-1]) + length > _PART_TOKENS:
+            parts.append([])
+        parts[-1].append(length)
+    return parts
+
+
+def _run_layers(layers: Any, tokens: Tensor, lengths: list[int]) -> Tensor:
+    runs = list(Counter(lengths).items())
+    if filler := usual_rows(len(tokens)) - len(tokens):  # as one more example, so that no product need be padded
+        runs.append((filler, 1))
+    states = functional.pad(tokens, (0, 0, 0, filler))
+    for layer in layers:
+        attended = layer.attention.output(_attend(layer.attention.self, states, runs), states)
+        states = layer.output(layer.intermediate(attended), attended)
+    return states[: len(tokens)]
+
+
+def _attend(attention: Any, states: Tensor, runs: list[tuple[int, int]]) -> Tensor:
+    """`runs` has each length and its number of examples. Those of one length go together, so there is no mask."""
+    sizes = [length * count for length, count in runs]
     projected = [projection(states) for projection in (attention.query, attention.key, attention.value)]
     dropout = attention.dropout.p if attention.training else 0.0
     contexts = []
-    for (length, count), *parts in zip(counts.items(), *(part.split(sizes) for part in projected), strict=True):
+    for (length, count), *parts in zip(runs, *(part.split(sizes) for part in projected), strict=True):
         shape = (count, length, attention.num_attention_heads, -1)
         query, key, value = (part.view(shape).transpose(1, 2) for part in parts)
         if dropout:  # PyTorch's fused kernel has no dropout on a CPU, and what it falls back on is slow

@@ -1,7 +1,7 @@
 """A linear layer's product on an x86 processor, through oneDNN: in float32, bfloat16 or int8.
 
 `nn.Linear` does float32 through MKL, which is far from the limit of AMD's processors. These are the kernels that
-`torch.compile` uses there.
+`torch.compile` uses there. Each takes [row, input] to [row, output].
 """
 
 from functools import cache
@@ -30,11 +30,10 @@ class Float32Product(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (inputs, weight), needs = context.saved_tensors, context.needs_input_grad
         linear = nn.functional.linear if torch.is_grad_enabled() else _linear  # oneDNN's has no second derivative
-        rows = gradient.flatten(0, -2)
         return (
             linear(gradient, weight.T) if needs[0] else None,
-            linear(rows.T, inputs.flatten(0, -2).T) if needs[1] else None,
-            rows.sum(dim=0) if needs[2] else None,
+            linear(gradient.T, inputs.T) if needs[1] else None,
+            gradient.sum(dim=0) if needs[2] else None,
         )
 
 
@@ -57,10 +56,9 @@ class Int8Product:
         self.scales, self.zero_points = scales[:, 0], torch.zeros(len(weight), dtype=torch.long)
 
     def __call__(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
-        integers, scales = _to_int8(inputs.flatten(0, -2), 127)
+        integers, scales = _to_int8(inputs, 127)
         outputs = self.multiply(integers.view(torch.uint8).bitwise_xor_(128))
-        outputs = outputs.mul_(scales) if bias is None else torch.addcmul(bias, outputs, scales, out=outputs)
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return outputs.mul_(scales) if bias is None else torch.addcmul(bias, outputs, scales, out=outputs)
 
     def multiply(self, unsigned: Tensor) -> Tensor:
         """Takes integers with 128 added, since oneDNN is hundreds of times slower on signed ones."""
