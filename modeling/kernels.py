@@ -1,39 +1,33 @@
 """Faster CPU kernels for any encoder, put in place of PyTorch's for one call in one thread. No module is changed."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.overrides import TorchFunctionMode
+from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack
 
 from .products import HAS_ONEDNN, Float32Product
 
 Products = Mapping[Tensor, Callable[[Tensor, Tensor | None], Tensor]]  # for the weights of some linear layers
 
 _LEAST_WEIGHTS = 2**16  # with fewer, oneDNN takes longer to start than it saves
-_IN_USE = ContextVar("in_use", default=False)
 
 
-@contextmanager
-def cpu_kernels(products: Products | None = None) -> Iterator[None]:
+def cpu_kernels(products: Products | None = None) -> AbstractContextManager[Any]:
     """Inside another, and for a compiler, this changes nothing."""
-    if torch.compiler.is_compiling() or torch.jit.is_tracing() or _IN_USE.get():
-        yield
-        return
-    token = _IN_USE.set(True)
-    try:
-        with _Kernels(products or {}):
-            yield
-    finally:
-        _IN_USE.reset(token)
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        return nullcontext()
+    # By name: a checkpoint's own pipeline may run the installed package's model, and each has a copy of this file.
+    if any(type(mode).__name__ == _CpuKernels.__name__ for mode in _get_current_function_mode_stack()):
+        return nullcontext()
+    return _CpuKernels(products or {})
 
 
-class _Kernels(TorchFunctionMode):
+class _CpuKernels(TorchFunctionMode):
     def __init__(self, products: Products) -> None:
         super().__init__()
         self.products = products

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 from transformers import (
     AutoConfig,
@@ -22,6 +23,7 @@ from transformers import (
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.demo import generate_pairs
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
+from sift_hf.modeling.products import HAS_ONEDNN
 from sift_hf.preprocessing.tables.writing import write_table
 
 ROOT = Path(__file__).parent.parent
@@ -52,6 +54,7 @@ MATCHING_MODELS = [
     {"graph_matching": True, "encoder_mode": "frozen"},
     {"graph_matching": True, "encoder_mode": "static"},
 ]
+needs_onednn = pytest.mark.skipif(not HAS_ONEDNN, reason="needs an x86 processor")
 
 
 def model_id(options):

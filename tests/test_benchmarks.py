@@ -1,8 +1,11 @@
+import importlib
 import runpy
 import sys
+from unittest.mock import Mock
 
 import datasets
-from support import ROOT, flags, run_python, write, write_pairs
+import pytest
+from support import ROOT, flags, needs_onednn, run_python, write, write_pairs
 
 from sift_hf import read_table
 
@@ -22,6 +25,37 @@ def test_the_speed_benchmark_prints_every_ratio(encoder, tmp_path):
         line for line in run_python("benchmarks/speed.py", tmp_path, *options).stdout.splitlines() if "| rte" in line
     ]
     assert len(rows) == 12 and all(float(row.split("|")[-2]) > 0 for row in rows)
+
+
+@needs_onednn
+def test_the_race_against_stock_runs_every_contender(encoder, tmp_path, monkeypatch, capsys):
+    (tmp_path / "RTE").mkdir()
+    table = tmp_path / write_pairs(tmp_path / "RTE", "train", 96)
+    table.write_text(table.read_text().replace("premise\thypothesis", "sentence1\tsentence2"))
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    turns = importlib.import_module("turns")
+
+    def in_this_process(contenders, rounds):  # a process for each would take minutes
+        seconds = {}
+        for name, contender in contenders.items():
+            clock = Mock(recv=Mock(side_effect=[True] * (turns.WARM_UP_ROUNDS + rounds) + [False]))
+            with pytest.raises(SystemExit):
+                contender(turns.Turns(clock, turns.WARM_UP_ROUNDS + rounds))
+            seconds[name] = clock.send.call_args.args[0]
+        return seconds
+
+    monkeypatch.setattr(turns, "take_turns", in_this_process)
+    monkeypatch.setattr(importlib.import_module("contenders"), "LIMIT_PRODUCTS", 1)
+    options = flags(tasks="rte", encoder=encoder, rounds=1)
+    run_in_process("against_stock.py", tmp_path, *options, monkeypatch=monkeypatch)
+    rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if line.startswith("| rte")]
+    assert len(rows) == 11 and all(float(row[-3]) > 0 for row in rows)
+
+
+def test_contenders_take_turns_in_processes_of_their_own(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    seconds = importlib.import_module("turns").take_turns({"one": list, "other": list}, rounds=1)
+    assert list(seconds) == ["one", "other"] and min(seconds.values()) > 0
 
 
 def test_the_scale_benchmark_measures_each_source_of_graphs(encoder, tmp_path):

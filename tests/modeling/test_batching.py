@@ -2,9 +2,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import make_inputs, make_model, run_model
+from support import make_inputs, make_model, make_other_encoder, run_model
 
+from sift_hf import SemanticGraphForSequenceClassification
 from sift_hf.modeling.batching import group_by_length
+from sift_hf.modeling.kernels import usual_rows
 
 TEXTS = ["The judge called the pilot. " * repeats for repeats in (1, 9, 2, 1, 5, 9, 3)]
 
@@ -38,7 +40,18 @@ def test_roberta_multiplies_no_padding_on_cpu(encoder):
     )
     inputs = make_inputs(processor, TEXTS)
     model(**inputs)
-    assert shapes == [(inputs["attention_mask"].sum(), 32)]
+    assert shapes == [(usual_rows(int(inputs["attention_mask"].sum())), 32)]
+
+
+@pytest.mark.parametrize("kind", ["roberta", "bert"])
+def test_predicting_in_parts_changes_no_logit(kind, tmp_path):
+    encoder, texts = make_other_encoder(tmp_path, kind), [text[: 9 * size] for size in range(1, 14) for text in TEXTS]
+    logits = []
+    for chunk in (True, False):
+        model, processor = make_model(encoder, SemanticGraphForSequenceClassification, chunk_by_length=chunk)
+        with torch.no_grad():
+            logits.append(run_model(model.eval(), processor, texts, texts[::-1]).logits)
+    torch.testing.assert_close(*logits, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("is_watched", [False, True], ids=["packed", "in chunks"])

@@ -4,7 +4,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import triples
+from support import needs_onednn, triples
 
 from sift_hf import InputError, read_graphs
 from sift_hf.int8 import INT8_WEIGHTS
@@ -89,9 +89,19 @@ def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
     )
 
 
-def test_parsing_needs_no_onednn_kernel_and_leaves_its_flag_alone(dm, monkeypatch, capfd):
-    flags, decode = [], dm.decode
-    monkeypatch.setattr(dm, "decode", lambda *args: flags.append(torch.backends.mkldnn.enabled) or decode(*args))
+def test_parsing_needs_few_onednn_kernels_and_leaves_its_flag_alone(dm, monkeypatch, capfd):
+    flags, decode = set(), dm.decode
+    monkeypatch.setattr(dm, "decode", lambda *args: flags.add(torch.backends.mkldnn.enabled) or decode(*args))
     with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
-        dm(["Dogs bark."])
-    assert flags == [True] and "eltwise" not in capfd.readouterr().out
+        for words in range(39, 47):
+            dm(["dogs " * words])
+    shapes = {line.split(",")[-2] for line in capfd.readouterr().out.splitlines() if ",eltwise," in line}
+    assert flags == {True} and len(shapes) <= 1
+
+
+@needs_onednn
+@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+def test_a_lower_precision_costs_little_f1(dm, real_data, precision):
+    bank = list(read_graphs(real_data / "dm/redwoods/wsj20"))[:400]
+    full, low = (score_parser(parser, bank)["labelled_f1"] for parser in (dm, load_parser("dm", precision=precision)))
+    assert low > full - 0.2  # the sample is small
