@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import needs_onednn, triples
 
-from sift_hf import InputError, read_graphs
+from sift_hf import InputError, load_parser, read_graphs
 from sift_hf.int8 import INT8_WEIGHTS
 from sift_hf.modeling.graph import check_graph
 from sift_hf.parser_training.scores import score_parser
