@@ -37,8 +37,8 @@ def load_parser(
 ) -> Any:
     """Return a callable that takes a list of texts and gives a list of graphs.
 
-    `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib:DIR", "spacy:NAME", or one or more graph
-    files in which each text is looked up. `token` and `cache_dir` are for a Hub id. A parser is returned as it is.
+    `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib" or "amrlib:DIR", "spacy:NAME", or one or
+    more graph files to look texts up in. `token` and `cache_dir` are for a Hub id. A parser is returned as it is.
     `precision` ("auto", "bfloat16" or "int8") makes the bundled or a trained parser faster on a CPU.
     """
     if callable(source):
@@ -62,14 +62,16 @@ def _load(names: list[str], token: str | None, cache_dir: str | None) -> Any:
     if name == "dm":
         return _load_biaffine(str(BUNDLED_DM))
     if kind == "amrlib":
-        return AmrlibParser(Path(rest).expanduser())
+        return AmrlibParser(Path(rest).expanduser() if rest else None)
     if kind == "spacy":
         return SpacyParser(rest)
     if path.is_file() or is_profile(path):
         return GraphLookup([path])
     if path.is_dir() or (hub_id(name) and "/" in name and path.suffix not in _GRAPH_SUFFIXES):
         return _load_biaffine(name, token=token, cache_dir=cache_dir)
-    raise InputError(f"there is no parser {name!r}: give dm, a folder, a Hub id, amrlib:DIR, spacy:NAME or graph files")
+    raise InputError(
+        f"there is no parser {name!r}: give dm, a folder, a Hub id, amrlib[:DIR], spacy:NAME or graph files"
+    )
 
 
 def on_device(parser: Any, device: Any) -> Any:

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from ...modeling.errors import InputError
+from huggingface_hub import try_to_load_from_cache
+from transformers import PreTrainedConfig
+
+from ...modeling.errors import InputError, first_line, loading
 from ...modeling.graph import Graph, empty_graph
+from ...modeling.markdown import hub_id
 from ...modeling.words import split_sentences
 from ..anchors import collapsed, join_graphs
 from ..cache import content_hash
 from ..extras import import_extra
 from ..formats.amr import decode_amr
 from .amr_alignment import align_amr
+from .amrlib_download import META_FILE, released_model, tokenizer_by_hand
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +26,13 @@ class AmrlibParser:
     formalism = "amr"
     batch_size = 32  # texts between two writes to the cache: what an interruption can lose
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Without a folder, the current one if it is a model's, or else amrlib's released model."""
         import_extra("amrlib", "amr", "Parsing AMR")
-        if not (folder / "amrlib_meta.json").is_file():
-            raise InputError(f"{folder} is not an amrlib model: it has no amrlib_meta.json (see docs/graphs.md)")
+        if folder is None:
+            folder = Path() if Path(META_FILE).is_file() else released_model()
+        if not (folder / META_FILE).is_file():
+            raise InputError(f"{folder} is not an amrlib model: it has no {META_FILE} (see docs/graphs.md)")
         self._folder = folder
         self._options: dict[str, str] = {}
         self._model: Any = None
@@ -56,11 +64,21 @@ class AmrlibParser:
         if not sentences:
             return []
         if self._model is None:  # loaded late: a run that the cache serves needs no model
-            self._model = import_extra("amrlib", "amr", "Parsing AMR").load_stog_model(
-                str(self._folder), **self._options
-            )
+            self._model = self._load()
         # A line break or "::" in amrlib's metadata would break the graph.
         return self._model.parse_sents([collapsed(sentence) for sentence in sentences], add_metadata=False)
+
+    def _load(self) -> Any:
+        with loading(f"the amrlib model {self._folder}"):
+            config, _ = PreTrainedConfig.get_config_dict(self._folder)
+            task = (config.get("task_specific_params") or {}).get("parse_amr", {})
+            tokenizer = task.get("tok_name_or_path") or task.get("model_name_or_path")
+            try:
+                return import_extra("amrlib", "amr", "Parsing AMR").load_stog_model(str(self._folder), **self._options)
+            except OSError as error:
+                if hub_id(tokenizer) and not isinstance(try_to_load_from_cache(tokenizer, "config.json"), str):
+                    raise InputError(f"{first_line(error)} {tokenizer_by_hand(tokenizer)}") from error
+                raise
 
 
 def _read(sentence: str, notation: str | None) -> Graph:

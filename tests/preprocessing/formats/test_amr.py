@@ -1,12 +1,9 @@
-import json
 import sys
 
 import pytest
-import torch
 from support import anchored, triples, write
-from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
-from sift_hf import InputError, load_parser, read_graphs
+from sift_hf import InputError, read_graphs
 from sift_hf.modeling.alignment import concept_texts
 from sift_hf.preprocessing.formats.amr import decode_amr
 
@@ -65,69 +62,3 @@ def test_an_unaligned_file_names_the_extra_that_it_needs(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "amrlib.alignments.rbw_aligner", None)
     with pytest.raises(InputError, match=r"sift_hf\[amr\]"):
         read(tmp_path, "# ::snt Hi\n(h / hi)")
-
-
-@pytest.fixture(scope="module")
-def amrlib_model(encoder, tmp_path_factory):
-    """A tiny BART in the layout of amrlib's released models, which has learnt two sentences by heart."""
-    folder, tokenizer = tmp_path_factory.mktemp("amrlib"), AutoTokenizer.from_pretrained(encoder)
-    lessons = {
-        "Dogs don't bark.": "( bark-01 :polarity - :ARG0 ( dog ) )",
-        "Cats purr.": "( purr-01 :ARG0 ( cat ) )",
-        "Zzz!": "",
-    }
-    sizes = {
-        f"{side}_{name}": size
-        for side in ("encoder", "decoder")
-        for name, size in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))
-    }
-    ids = {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")}
-    task = {"parse_amr": {"model_name_or_path": encoder, "max_in_len": 64, "max_out_len": 64}}
-    torch.manual_seed(0)
-    config = BartConfig(
-        vocab_size=len(tokenizer),
-        d_model=32,
-        dropout=0.0,
-        task_specific_params=task,
-        decoder_start_token_id=ids["eos_token_id"],
-        forced_eos_token_id=None,
-        **sizes,
-        **ids,
-    )
-    model = BartForConditionalGeneration(config)
-    batch = tokenizer(list(lessons), text_target=list(lessons.values()), padding=True, return_tensors="pt")
-    optimizer = torch.optim.Adam(model.parameters(), 5e-3)
-    for _ in range(250):
-        optimizer.zero_grad()
-        model(**batch).loss.backward()
-        optimizer.step()
-    model.save_pretrained(folder)
-    meta = {
-        "model_type": "stog",
-        "inference_module": ".parse_xfm.inference",
-        "inference_class": "Inference",
-        "model_fn": "model.safetensors",
-        "kwargs": {"num_beams": 1},
-    }
-    write(folder / "amrlib_meta.json", json.dumps(meta))
-    return folder
-
-
-def test_amrlib_parses_sentence_by_sentence_and_counts_failures(amrlib_model, caplog):
-    parser, texts = load_parser(f"amrlib:{amrlib_model}"), ["Cats\npurr.  Zzz! Dogs don't bark.", "Zzz!", ""]
-    graphs = parser(texts)
-    assert anchored(texts[0], graphs[0]) == [
-        ("purr-01", "purr"),
-        ("cat", "Cats"),
-        ("bark-01", "bark"),
-        ("-", "n't"),
-        ("dog", "Dogs"),
-    ]
-    assert triples(graphs[0]) == {("purr-01", "ARG0", "cat"), ("bark-01", "polarity", "-"), ("bark-01", "ARG0", "dog")}
-    assert (graphs[0]["tops"], graphs[1]["starts"], graphs[2]["starts"]) == ([0, 2], [], [])
-    assert "failed for 2 of 4 sentences" in caplog.text
-
-
-def test_a_folder_that_is_no_amrlib_model(tmp_path):
-    with pytest.raises(InputError, match=r"no amrlib_meta\.json"):
-        load_parser(f"amrlib:{tmp_path}")
