@@ -22,7 +22,7 @@ class Biaffine(nn.Module):
         """Every score of the given pairs: [pairs, width], [pairs, width] → [pairs, num_scores]."""
         scores = []
         for left, right in zip(_with_bias(x).split(_BLOCK), _with_bias(y).split(_BLOCK), strict=True):
-            projected = functional.linear(left, self.weight.flatten(1).T).unflatten(1, self.weight.shape[1:])
+            projected = (left @ self.weight.flatten(1)).unflatten(1, self.weight.shape[1:])
             scores.append((right[:, None] @ projected.mT)[:, 0])
         return torch.cat(scores)
 

@@ -56,7 +56,7 @@ def usual_rows(count: int) -> int:
 
 
 def _gains_from_onednn(weight: Tensor) -> bool:
-    has_onednn = HAS_ONEDNN and torch.backends.mkldnn.enabled
+    has_onednn = HAS_ONEDNN and bool(torch.backends.mkldnn.enabled)
     return has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu")
 
 

@@ -78,4 +78,4 @@ def _to_int8(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     """Integers, and a column of scales that gives the rows back."""
     scales = torch.maximum(rows.amax(dim=1, keepdim=True), -rows.amin(dim=1, keepdim=True))
     scales = scales.div_(largest).clamp_(min=1e-30)
-    return (rows * scales.reciprocal()).round_().to(torch.int8), scales
+    return (rows / scales).round_().to(torch.int8), scales

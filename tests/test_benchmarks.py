@@ -7,7 +7,7 @@ import datasets
 import pytest
 from support import ROOT, flags, needs_onednn, run_python, write, write_pairs
 
-from sift_hf import read_table
+from sift_hf import read_table, write_graphs
 
 
 def run_in_process(script, *arguments, monkeypatch):
@@ -56,6 +56,16 @@ def test_contenders_take_turns_in_processes_of_their_own(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     seconds = importlib.import_module("turns").take_turns({"one": list, "other": list}, rounds=1)
     assert list(seconds) == ["one", "other"] and min(seconds.values()) > 0
+
+
+@needs_onednn
+def test_the_agreement_benchmark_sets_each_precision_against_float32(trained, pairs, dm, tmp_path, monkeypatch, capsys):
+    texts = ["The judge called the pilot."]
+    write_graphs(tmp_path / "bank.mrp", zip(texts, dm(texts), strict=True))
+    files = [trained, pairs["validation_file"], tmp_path / "bank.mrp"]
+    run_in_process("agreement.py", *files, "--text_column_names", "premise", "hypothesis", monkeypatch=monkeypatch)
+    rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[-3:]]
+    assert rows[0][:3] == ["float32", "100.0%", "0.0000"] and [row[-1] for row in rows] == ["100.00"] * 3
 
 
 def test_the_scale_benchmark_measures_each_source_of_graphs(encoder, tmp_path):

@@ -207,7 +207,7 @@ class Finetuning:
     def _add_frozen_states(self, model: Any, processor: Any) -> None:
         training = self.args.training
         for name in self.data.named("train") + self.data.named("validation"):
-            in_bfloat16 = training.bf16 and (name == "train" or not training.chose_bf16)
+            in_bfloat16 = bool(training.bf16) and (name == "train" or not training.chose_bf16)
             with training.main_process_first(), torch.autocast(training.device.type, torch.bfloat16, in_bfloat16):
                 self.inputs[name] = add_encoder_states(self.inputs[name], model, processor)
 

@@ -13,6 +13,7 @@ from typing import Any
 from torch import Tensor
 from transformers import set_seed
 
+from ..console import each_message_once
 from ..jobs.changes import hash_model
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from ..modeling.errors import InputError
@@ -34,7 +35,8 @@ _RUN_SETTINGS = ("seed", "learning_rate", "head_learning_rate", "num_train_epoch
 def probe(args: ProbeArguments, training: ProbeTrainingArguments) -> dict[str, Any]:
     probing = Probing.read(args, training)
     plan, details = _plan(args, training), {**training.update_details, "encoder content": hash_model(args.encoder)}
-    with StudyFolder(training.output_dir, probing.settings, plan, dict.fromkeys(plan, details)) as study:
+    study = StudyFolder(training.output_dir, probing.settings, plan, dict.fromkeys(plan, details))
+    with study, each_message_once():
         for name in study.pending:
             logger.info("Training %s", name)
             study.add(name, probing.fit(**study.plan[name]))

@@ -1,0 +1,55 @@
+"""What a lower precision changes: a finetuned model's predictions on a table, and the parser's graphs on a bank.
+
+python benchmarks/agreement.py MODEL TABLE BANK
+"""
+
+import argparse
+from collections.abc import Sequence
+
+import numpy as np
+from datasets import Dataset
+from scipy.special import softmax
+
+from sift_hf import load_parser, read_graphs, read_table
+from sift_hf.inference import load_finetuned, predict_table, with_graphs
+from sift_hf.modeling.markdown import table
+from sift_hf.modeling.precision import Precision
+from sift_hf.parser_training.scores import score_parser
+
+PRECISIONS = ("float32", "bfloat16", "int8")
+
+
+def probabilities(name: str, rows: Dataset, columns: list[str], asked: str, batch_size: int) -> np.ndarray:
+    model, processor = load_finetuned(name)
+    parsed = with_graphs(rows, columns, model, None, asked)
+    with Precision.of_classifier(model, asked)():
+        return softmax(predict_table(model, processor, parsed, columns, batch_size), axis=1)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="a classifier that carries its parser")
+    parser.add_argument("table", help="rows that it was not trained on")
+    parser.add_argument("bank", help="gold DM graphs")
+    parser.add_argument("--text_column_names", nargs="+", default=["sentence1", "sentence2"])
+    args = parser.parse_args(argv)
+    rows, bank = read_table(args.table), list(read_graphs(args.bank))
+    found = {asked: probabilities(args.model, rows, args.text_column_names, asked, 32) for asked in PRECISIONS}
+    lines = []
+    for asked, chances in found.items():
+        in_other_batches = probabilities(args.model, rows, args.text_column_names, asked, 5)
+        lines.append(
+            [
+                asked,
+                f"{(chances.argmax(1) == found['float32'].argmax(1)).mean():.1%}",
+                f"{np.abs(chances - found['float32']).mean():.4f}",
+                f"{np.abs(chances - in_other_batches).max():.1e}",
+                f"{score_parser(load_parser('dm', precision=asked), bank)['labelled_f1']:.2f}",
+            ]
+        )
+    heads = ["same prediction", "mean change of a probability", "most from another batch size", "the parser's F1"]
+    print(table(["precision", *heads], lines))
+
+
+if __name__ == "__main__":
+    main()
