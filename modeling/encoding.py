@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from .batching import Encoded, encode_in_chunks
-from .kernels import cpu_kernels
+from .cpu_kernels import cpu_kernels
 from .packing import can_pack, encode_packed
 
 

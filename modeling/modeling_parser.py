@@ -22,10 +22,10 @@ from .arc_scoring import ArcScoring, Parse, UncachedGelu, average_words
 from .batching import group_by_length
 from .biaffine import Biaffine
 from .configuration_parser import BiaffineParserConfig
+from .cpu_kernels import cpu_kernels
 from .errors import InputError
 from .graph import Graph, Span, check_text, graph_over_words
 from .hub import PushWithCard
-from .kernels import cpu_kernels
 from .packing import can_pack, encode_packed
 from .parser_card import parser_card
 from .parser_inputs import NUM_SHAPES, WordEncoder

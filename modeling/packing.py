@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import BertModel, RobertaModel
 
-from .kernels import usual_rows
+from .cpu_kernels import usual_rows
 
 _PART_TOKENS = 512
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import torch
 from torch import nn
 
+from .cpu_kernels import Products, cpu_kernels
 from .errors import InputError, excerpt
-from .kernels import Products, cpu_kernels
 from .products import HAS_ONEDNN, Bfloat16Product, Int8Product
 
 PRECISIONS = ("auto", "float32", "bfloat16", "int8")

@@ -23,7 +23,7 @@ _TIMEOUT_SECONDS = 60
 
 def released_model() -> Path:
     """Its folder, which is there whole or not at all."""
-    folder = cached_assets_path("sift_hf", "amrlib", "models") / MODEL
+    folder = cached_assets_path("sift_hf", "amrlib", "models", assets_dir=constants.HF_ASSETS_CACHE) / MODEL
     if (folder / META_FILE).is_file():
         return folder
     if constants.HF_HUB_OFFLINE:

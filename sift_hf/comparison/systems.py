@@ -173,7 +173,8 @@ def make_systems(
 def _precision_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, Any]]]) -> dict[str, dict[str, bool]]:
     """An option for each system that names no precision: they go on in the one that they began in, on any hardware."""
     names = [name for name, changes in named if not (shared | changes).keys() & {"bf16", "fp16"}]
-    runs = [run for name in names for run in recorded_settings(shared["output_dir"], f"{_file_stem(name)}.*")]
+    folder = shared.get("output_dir")
+    runs = [run for name in names for run in recorded_settings(folder, f"{_file_stem(name)}.*")] if folder else []
     return {name: {"bf16": runs[0]["bf16"]} for name in names} if runs else {}
 
 

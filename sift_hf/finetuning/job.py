@@ -250,8 +250,6 @@ class Finetuning:
             self.lora.merge()
         if self.args.training.load_best_model_at_end and self.trainer.state.best_global_step:
             logger.info("The model of step %d is the best, and is kept.", self.trainer.state.best_global_step)
-        if self.args.training.chose_bf16:  # the scores and predictions are to be those that the saved model gives
-            self.trainer.accelerator.unwrap_model(self.trainer.model, keep_fp32_wrapper=False)
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])

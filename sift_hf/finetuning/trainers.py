@@ -50,6 +50,16 @@ class ClassifierTrainer(JobTrainer):
         # When it trains on groups of similar length, the Trainer would shuffle the predictions too.
         return torch.utils.data.SequentialSampler(eval_dataset)
 
+    def prediction_step(self, *args: Any, **kwargs: Any) -> Any:
+        """Unless bfloat16 was asked for, scores and predictions are those that the saved model gives."""
+        if not (self.args.chose_bf16 and hasattr(self.model, "_original_forward")):
+            return super().prediction_step(*args, **kwargs)
+        with_autocast, self.model.forward = self.model.forward, self.model._original_forward  # as Accelerate names it
+        try:
+            return super().prediction_step(*args, **kwargs)
+        finally:
+            self.model.forward = with_autocast
+
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
         # The stock loss averages batches, so it counts the rows that are repeated to fill each process's last one.
         output = super().evaluation_loop(*args, **kwargs)

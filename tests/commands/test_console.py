@@ -14,7 +14,8 @@ def test_a_tiny_run_says_what_it_read_its_scores_and_what_to_try(encoder, pairs,
     lines = result.stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["Texts:", "Labels:", "split", "train", "validation", "Scores", "The"]
     assert "2/2" in result.stderr
-    assert {line.split()[0] for line in result.stderr.splitlines() if line.strip()} <= {"Training:", "Parsing"}
+    expected = ("Training:", "Parsing", "Training in bfloat16")
+    assert all(line.startswith(expected) for line in result.stderr.splitlines() if line.strip())
     main(shlex.split(lines[-1].partition("Try: sift-hf")[2]))
     assert "probability_entailment" in capsys.readouterr().out
 

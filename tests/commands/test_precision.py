@@ -92,9 +92,9 @@ def test_a_model_trained_on_int8_graphs_carries_the_parser_in_float32(dm, pairs,
 
 
 def test_mistakes_are_named(trained):
-    with pytest.raises(InputError, match="one of auto, float32, bfloat16, int8, not 'fp8'"):
+    with pytest.raises(ValueError, match="one of auto, float32, bfloat16, int8, not 'fp8'"):
         classifier(trained, precision="fp8")
-    with pytest.raises(InputError, match="when the pipeline is made"):
+    with pytest.raises(ValueError, match="when the pipeline is made"):
         classifier(trained)(PAIRS, precision="int8")
     with pytest.raises(InputError, match="int8 runs on an x86 processor with AVX2, and not on cuda"):
         choose_precision("int8", torch.device("cuda"))

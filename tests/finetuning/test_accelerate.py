@@ -10,9 +10,10 @@ from support import flags, make_encoder, run_python, write_pairs
 from sift_hf import read_table
 from sift_hf.jobs.trainer import JobArguments
 
-# Plain SGD without clipping or dropout, so that a wrongly scaled gradient shows.
+# Plain SGD in float32, without clipping or dropout, so that a wrongly scaled gradient shows.
 OPTIONS = {
     "optim": "sgd",
+    "bf16": False,
     "learning_rate": 0.05,
     "max_grad_norm": 0,
     "warmup_steps": 0,

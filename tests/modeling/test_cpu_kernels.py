@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import needs_onednn, run_python
 from torch.nn import functional
 
-from sift_hf.modeling.kernels import cpu_kernels, usual_rows
+from sift_hf.modeling.cpu_kernels import cpu_kernels, usual_rows
 from sift_hf.modeling.products import Int8Product
 
 
@@ -44,7 +44,7 @@ def test_dropout_drops_its_share_everywhere_and_follows_the_seed(rate):
         assert functional.dropout(ones, rate).equal(dropped)
         assert functional.dropout(ones, rate, training=False).equal(ones)
     assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([rate] * 4, abs=0.01)
-    assert dropped.mean().item() == pytest.approx(rate < 1, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(0 if rate == 1 else 1, abs=0.01)
     assert torch.autograd.grad(dropped.sum(), ones)[0].equal(dropped)
 
 
