@@ -178,7 +178,7 @@ def bare_products(turns: Turns, precision: str) -> None:
     dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
     inputs, weight = torch.randn(rows, width, dtype=dtype), torch.randn(outputs, width, dtype=dtype)
     if precision == "int8":
-        product, integers = Int8Product(weight), torch.randint(256, inputs.shape, dtype=torch.uint8)
+        product, integers = Int8Product(weight, torch.ones(width)), torch.randint(256, inputs.shape, dtype=torch.uint8)
         multiply, operands = product.multiply, [integers]
     else:
         multiply = torch.ops.mkldnn._linear_pointwise

@@ -1,10 +1,11 @@
 """Predict in a lower precision, and leave the model's weights as they are."""
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, Self
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from .cpu_kernels import Products, cpu_kernels
 from .errors import InputError, excerpt
@@ -47,6 +48,8 @@ class Precision:
     @classmethod
     def of_classifier(cls, model: Any, asked: str | None) -> Self:
         """For its encoder and its parser's. The heads are small, and stay in float32. `None` changes nothing."""
+        if hasattr(model, "get_base_model"):  # PEFT's wrapper
+            model = model.get_base_model()
         encoders = [model.base_model] if model.config.has_encoder else []
         if model.parser is not None:
             encoders.append(model.parser.encoder)
@@ -64,7 +67,31 @@ class Precision:
         if self.name == "bfloat16" and not (self.device.type == "cpu" and has_bfloat16(self.device)):
             return torch.autocast(self.device.type, torch.bfloat16)
         if self._products is None:
-            product = Int8Product if self.name == "int8" else Bfloat16Product
-            layers = [layer for encoder in self.encoders for layer in encoder.modules() if isinstance(layer, nn.Linear)]
-            self._products = {layer.weight: product(layer.weight) for layer in layers}
+            convert = _int8_products if self.name == "int8" else _bfloat16_products
+            self._products = {weight: found for encoder in self.encoders for weight, found in convert(encoder).items()}
         return cpu_kernels(self._products)
+
+
+def _linear_weights(encoder: nn.Module) -> list[Tensor]:
+    return [layer.weight for layer in encoder.modules() if isinstance(layer, nn.Linear)]
+
+
+def _bfloat16_products(encoder: nn.Module) -> Products:
+    return {weight: Bfloat16Product(weight) for weight in _linear_weights(encoder)}
+
+
+@torch.no_grad()
+def _int8_products(encoder: Any) -> Products:
+    """Which of a layer's inputs are large depends little on the text, so the same random tokens always tell it."""
+    peaks: dict[Tensor, Tensor] = {}
+
+    def note(weight: Tensor, inputs: Tensor, bias: Tensor | None) -> Tensor:
+        found = inputs.abs().amax(dim=0)
+        peaks[weight] = found.maximum(peaks.get(weight, found))
+        return nn.functional.linear(inputs, weight, bias)
+
+    common_words = min(encoder.get_input_embeddings().num_embeddings, 5000)
+    input_ids = torch.randint(common_words, (8, 24), generator=torch.Generator().manual_seed(0))
+    with cpu_kernels({weight: partial(note, weight) for weight in _linear_weights(encoder)}):
+        encoder(input_ids=input_ids, attention_mask=torch.ones_like(input_ids))
+    return {weight: Int8Product(weight, found) for weight, found in peaks.items()}

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+_TINY = 1e-20  # in place of a scale of zero
 _NO_ACTIVATION: tuple[str, list[Any], str] = ("none", [], "")
 
 
@@ -48,15 +49,20 @@ class Bfloat16Product:
 
 
 class Int8Product:
-    """For inference. Each row of the weight has its own scale, and so has each token: no example affects another."""
+    """For inference. Each row of the weight has its own scale, and so has each token: no example affects another.
 
-    def __init__(self, weight: Tensor, largest: int | None = None) -> None:
-        integers, scales = _to_int8(weight.detach().float(), largest or _largest_weight())
+    `peaks` are the inputs' usual largest sizes. A few of RoBERTa's are twenty times the others, which would be left with
+    three bits, so half of each is moved into the weight (SmoothQuant; Xiao et al. 2023).
+    """
+
+    def __init__(self, weight: Tensor, peaks: Tensor, largest: int | None = None) -> None:
+        self.divisors = peaks.clamp(min=max(peaks.median().item(), _TINY)).sqrt()
+        integers, scales = _to_int8(weight.detach() * self.divisors, largest or _largest_weight())
         self.weight = torch.ops.onednn.qlinear_prepack(integers, None)
         self.scales, self.zero_points = scales[:, 0], torch.zeros(len(weight), dtype=torch.long)
 
     def __call__(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
-        integers, scales = _to_int8(inputs, 127)
+        integers, scales = _to_int8(inputs / self.divisors, 127)
         outputs = self.multiply(integers.view(torch.uint8).bitwise_xor_(128))
         return outputs.mul_(scales) if bias is None else torch.addcmul(bias, outputs, scales, out=outputs)
 
@@ -71,11 +77,11 @@ class Int8Product:
 def _largest_weight() -> int:
     """Without VNNI instructions oneDNN adds pairs of products in 16 bits, and overflows unless weights have seven."""
     ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
-    return 127 if Int8Product(ones, 127)(ones, None).allclose(64 * ones) else 63
+    return 127 if Int8Product(ones, ones[0], 127)(ones, None).allclose(64 * ones) else 63
 
 
 def _to_int8(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    """Integers, and a column of scales that gives the rows back."""
+    """Integers, and a column of scales that gives the rows back. `rows` is overwritten."""
     scales = torch.maximum(rows.amax(dim=1, keepdim=True), -rows.amin(dim=1, keepdim=True))
-    scales = scales.div_(largest).clamp_(min=1e-30)
-    return (rows / scales).round_().to(torch.int8), scales
+    scales = scales.div_(largest).clamp_(min=_TINY)
+    return rows.div_(scales).round_().to(torch.int8), scales

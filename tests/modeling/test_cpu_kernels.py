@@ -53,15 +53,23 @@ def test_int8_products_are_close_and_each_row_stands_alone():
     torch.manual_seed(0)
     inputs, weight, bias = torch.randn(9, 64) * torch.logspace(-3, 3, 9)[:, None], torch.randn(48, 64), torch.randn(48)
     inputs[4] = 0
-    product, exact = Int8Product(weight), functional.linear(inputs, weight)
+    product, exact = Int8Product(weight, torch.ones(64)), functional.linear(inputs, weight)
     assert ((product(inputs, None) - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
     assert product(inputs, bias)[2:5].equal(product(inputs[2:5], bias)) and product(inputs, bias)[4].equal(bias)
 
 
 @needs_onednn
+def test_an_outlier_among_the_inputs_costs_int8_little():
+    torch.manual_seed(0)
+    inputs, weight = torch.randn(16, 64), torch.randn(48, 64)
+    inputs[:, 5], weight[:, 5] = 100, weight[:, 5] / 100
+    exact, peaks = functional.linear(inputs, weight), inputs.abs().amax(dim=0)
+    plain, smoothed = ((Int8Product(weight, given)(inputs, None) - exact).norm() for given in (torch.ones(64), peaks))
+    assert smoothed < plain / 3
+
+
+@needs_onednn
 def test_int8_does_not_overflow_without_vnni():
-    script = (
-        "import torch, products; ones = torch.ones(32, 512); print(products.Int8Product(ones)(ones, None).min().item())"
-    )
+    script = "import torch, products; ones = torch.ones(32, 512); print(products.Int8Product(ones, ones[0])(ones, None).min().item())"
     result = run_python("-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2", "PYTHONPATH": "modeling"})
     assert float(result.stdout) == pytest.approx(512)
