@@ -24,6 +24,15 @@ class Race(NamedTuple):
     passes: int = 1  # over the encoder's weights
 
 
+def native_precisions() -> list[str]:
+    """Emulated bfloat16 is many times slower than float32, for stock models too, so nobody would choose it."""
+    import torch
+
+    from sift_hf.modeling.precision import choose_precision
+
+    return list(dict.fromkeys(["float32", choose_precision("auto", torch.device("cpu")), "int8"]))
+
+
 def training(task: Task, _: Path | None) -> Iterator[Race]:
     ours, full = "training, defaults", "training, --bf16 false"
     stock, tuned = "the stock Trainer", "the stock Trainer in bfloat16, grouped by length"
@@ -33,14 +42,16 @@ def training(task: Task, _: Path | None) -> Iterator[Race]:
         stock: partial(run.stock_training, task),
         tuned: partial(run.stock_training, task, is_tuned=True),
     }
-    # Two at a time, for the memory's sake.
-    for pair, precision in (((ours, stock), "auto"), ((ours, tuned), "auto"), ((full, stock), "float32")):
+    pairs = {(ours, stock): "auto"}
+    if "bfloat16" in native_precisions():
+        pairs |= {(ours, tuned): "auto", (full, stock): "float32"}
+    for pair, precision in pairs.items():  # two at a time, for the memory's sake
         yield Race({name: contenders[name] for name in pair}, [pair], {pair[0]: precision}, passes=3)
 
 
 def prediction(task: Task, _: Path | None) -> Iterator[Race]:
     stock, onnx = "the stock pipeline", "stock RoBERTa in ONNX Runtime, int8"
-    limits = {f"raw text, {precision}": precision for precision in ("float32", "bfloat16", "int8")}
+    limits = {f"raw text, {precision}": precision for precision in native_precisions()}
     ours: dict[str, Contender] = {name: partial(run.our_pipeline, task, precision=limits[name]) for name in limits}
     for precision in ("float32", "int8"):
         ours[f"the matcher, {precision}"] = partial(run.our_pipeline, task, precision=precision, sift_variant="matcher")
@@ -59,8 +70,7 @@ def single(task: Task, _: Path | None) -> Iterator[Race]:
 
 def parsing(task: Task, checkout: Path | None) -> Iterator[Race]:
     if checkout:
-        precisions = ("float32", "bfloat16", "int8")
-        ours = {f"parsing, {name}": partial(run.parsing, task, precision=name) for name in precisions}
+        ours = {f"parsing, {name}": partial(run.parsing, task, precision=name) for name in native_precisions()}
         other = "the parser of --checkout"
         theirs = {other: partial(run.parsing, task, checkout=checkout.resolve())}
         yield Race({**ours, **theirs}, [(name, other) for name in ours], {})

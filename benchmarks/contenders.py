@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,7 +35,7 @@ def our_training(task: Task, turns: Turns, **options: Any) -> None:
     from sift_hf import finetune
     from sift_hf.cli import command_line
 
-    with command_line(), TemporaryDirectory() as folder:
+    with command_line(), TemporaryDirectory() as folder, redirect_stdout(sys.stderr):  # stdout is the table's
         finetune(
             model_name_or_path=task.encoder,
             train_dataset=Dataset.from_list(task.rows[: turns.rounds * BATCH_SIZE]),

@@ -51,8 +51,8 @@ class Bfloat16Product:
 class Int8Product:
     """For inference. Each row of the weight has its own scale, and so has each token: no example affects another.
 
-    `peaks` are the inputs' usual largest sizes. A few of RoBERTa's are twenty times the others, which would be left with
-    three bits, so half of each is moved into the weight (SmoothQuant; Xiao et al. 2023).
+    `peaks` are the inputs' usual largest sizes. A few of RoBERTa's are twenty times the others, which would be left
+    with three bits, so half of each is moved into the weight (SmoothQuant; Xiao et al. 2023).
     """
 
     def __init__(self, weight: Tensor, peaks: Tensor, largest: int | None = None) -> None:

@@ -5,9 +5,11 @@ from unittest.mock import Mock
 
 import datasets
 import pytest
+import torch
 from support import ROOT, flags, needs_onednn, run_python, write, write_pairs
 
 from sift_hf import read_table, write_graphs
+from sift_hf.modeling.precision import choose_precision
 
 
 def run_in_process(script, *arguments, monkeypatch):
@@ -49,7 +51,8 @@ def test_the_race_against_stock_runs_every_contender(encoder, tmp_path, monkeypa
     options = flags(tasks="rte", encoder=encoder, rounds=1)
     run_in_process("against_stock.py", tmp_path, *options, monkeypatch=monkeypatch)
     rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if line.startswith("| rte")]
-    assert len(rows) == 11 and all(float(row[-3]) > 0 for row in rows)
+    has_bfloat16 = choose_precision("auto", torch.device("cpu")) == "bfloat16"
+    assert len(rows) == (11 if has_bfloat16 else 8) and all(float(row[-3]) > 0 for row in rows)
 
 
 def test_contenders_take_turns_in_processes_of_their_own(monkeypatch):
