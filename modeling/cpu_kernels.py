@@ -15,12 +15,18 @@ from .products import HAS_ONEDNN, Float32Product
 Products = Mapping[Tensor, Callable[[Tensor, Tensor | None], Tensor]]  # for the weights of some linear layers
 
 _LEAST_WEIGHTS = 2**16  # with fewer, oneDNN takes longer to start than it saves
+# On Intel's processors PyTorch's own library, MKL, is as fast in float32, and up to twice as fast for gradients.
+# Older versions of PyTorch do not name the processor.
+_PROCESSOR = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
+_PREFERS_ONEDNN = HAS_ONEDNN and not (_PROCESSOR.startswith("Intel") and torch.backends.mkl.is_available())
 
 
 def cpu_kernels(products: Products | None = None) -> AbstractContextManager[Any]:
     """Inside another, and for a compiler, this changes nothing."""
     if torch.compiler.is_compiling() or torch.jit.is_tracing():
         return nullcontext()
+    if not (products or _PREFERS_ONEDNN or torch.is_grad_enabled()):
+        return nullcontext()  # there is nothing to replace, and looking at each call takes time
     # By name: a checkpoint's own pipeline may run the installed package's model, and each has a copy of this file.
     if any(type(mode).__name__ == _CpuKernels.__name__ for mode in _get_current_function_mode_stack()):
         return nullcontext()
@@ -56,7 +62,7 @@ def usual_rows(count: int) -> int:
 
 
 def _gains_from_onednn(weight: Tensor) -> bool:
-    has_onednn = HAS_ONEDNN and bool(torch.backends.mkldnn.enabled)
+    has_onednn = _PREFERS_ONEDNN and bool(torch.backends.mkldnn.enabled)
     return has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu")
 
 

@@ -18,7 +18,8 @@ def test_usual_rows_add_little(count):
 @needs_onednn
 @pytest.mark.parametrize("shape", [(1, 256), (16, 256), (3, 7, 256)])
 @pytest.mark.parametrize("has_bias", [True, False])
-def test_float32_products_have_pytorchs_values_and_two_derivatives(shape, has_bias):
+def test_float32_products_have_pytorchs_values_and_two_derivatives(shape, has_bias, monkeypatch):
+    monkeypatch.setattr("sift_hf.modeling.cpu_kernels._PREFERS_ONEDNN", True)
     torch.manual_seed(0)
     layer, inputs = torch.nn.Linear(256, 300, bias=has_bias), torch.randn(shape, requires_grad=True)
     leaves = [inputs, *layer.parameters()]
@@ -32,6 +33,13 @@ def test_float32_products_have_pytorchs_values_and_two_derivatives(shape, has_bi
         outputs = layer(inputs)
     assert "mkldnn::_linear_pointwise" in {event.name for event in profile.events()}
     torch.testing.assert_close(derivatives(outputs), derivatives(layer(inputs)))
+
+
+def test_a_processor_that_prefers_mkl_keeps_pytorchs_products(monkeypatch):
+    monkeypatch.setattr("sift_hf.modeling.cpu_kernels._PREFERS_ONEDNN", False)
+    with cpu_kernels(), torch.profiler.profile() as profile:
+        torch.nn.Linear(256, 300)(torch.ones(3, 256))
+    assert "aten::addmm" in {event.name for event in profile.events()}
 
 
 @pytest.mark.parametrize("rate", [0.0, 0.1, 0.5, 1.0])
