@@ -65,15 +65,15 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
 
     @property
     def has_encoder(self) -> bool:
-        return self.variant.has_encoder
+        return self.traits.has_encoder
 
     @property
     def has_graph_layers(self) -> bool:
-        return self.variant.has_graph_layers
+        return self.traits.has_graph_layers
 
     @property
     def has_matcher(self) -> bool:
-        return self.graph_matching or self.variant.has_matcher
+        return self.graph_matching or self.traits.has_matcher
 
     @property
     def has_marks(self) -> bool:
@@ -83,7 +83,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     @property
     def has_plain_classifier(self) -> bool:
         """Whether its encoder's logits come from a head that reads no graphs."""
-        return self.variant.has_plain_head
+        return self.traits.has_plain_head
 
     @property
     def uses_graphs(self) -> bool:
@@ -93,7 +93,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     @property
     def needs_graphs(self) -> bool:
         """Whether it needs graphs to predict as well."""
-        return self.has_matcher or (self.has_graph_layers and self.variant.training_head is None)
+        return self.has_matcher or (self.has_graph_layers and self.traits.training_head is None)
 
     @property
     def fuses_first_token(self) -> bool:

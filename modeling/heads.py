@@ -30,7 +30,7 @@ class PlainHead(Head):
         self.out_proj = nn.Linear(config.hidden_size, config.num_labels)
         own_rate = getattr(config.encoder_settings, "classifier_dropout", None)
         self.dropout = nn.Dropout(config.head_dropout if own_rate is None else own_rate)
-        self.drops_input = not (config.follows_authors and config.variant.training_head)
+        self.drops_input = not (config.follows_authors and config.traits.training_head)
 
     def forward(self, features: Features) -> Tensor:
         first_token = self.dropout(features.first_token) if self.drops_input else features.first_token
@@ -50,7 +50,7 @@ class FusionHead(Head):
             self.dense = nn.Linear(config.hidden_size, config.hidden_size)
             width += config.hidden_size
         self.dropout = nn.Dropout(config.head_dropout)
-        self.norm = nn.Identity() if config.follows_authors and config.variant.training_head else nn.LayerNorm(width)
+        self.norm = nn.Identity() if config.follows_authors and config.traits.training_head else nn.LayerNorm(width)
         self.out_proj = nn.Linear(width, config.num_labels)
 
     def forward(self, features: Features) -> Tensor:

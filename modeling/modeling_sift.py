@@ -77,7 +77,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             self.graph_encoder = GraphEncoder(config, self.make_graph_layer)
         heads = _predicting_heads(config)
         self._head_names = [head.attribute for head in heads]
-        for head in filter(None, (config.variant.training_head, *heads)):
+        for head in filter(None, (config.traits.training_head, *heads)):
             self.add_module(head.attribute, head(config))
         if config.graph_matching:
             self.matcher, self.mix = Matcher(config), Mix()
@@ -148,7 +148,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     def set_parser(self, parser: Any) -> None:
         """Carry a frozen copy of a biaffine parser, so that the saved model takes raw text. `None` removes it."""
         carried = None if parser is None else CarriedParser.copy_of(parser).to(self.device)
-        if self.config.variant.reads_parser_states and self.parser is not None:
+        if self.config.traits.reads_parser_states and self.parser is not None:
             if carried is None or carried.fingerprint != self.parser.fingerprint:
                 raise InputError("the hidden variant's weights fit the states of its own parser, and of no other")
             return
@@ -160,7 +160,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
 
     def _carry(self, parser: CarriedParser | None) -> None:
         self.parser = parser
-        if parser is not None and self.config.variant.reads_parser_states:
+        if parser is not None and self.config.traits.reads_parser_states:
             self.parser_projection = nn.Linear(parser.config.encoder_config.hidden_size, self.config.graph_dim)
             self.parser_projection.to(self.get_input_embeddings().weight)
 
@@ -205,7 +205,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             output_hidden_states, output_attentions: The encoder's.
         """
         config = self.config
-        training_head = config.variant.training_head if self.training else None
+        training_head = config.traits.training_head if self.training else None
         shows_nodes = output_node_states or output_pair_attention
         reads_nodes = shows_nodes or bool(training_head) or (config.has_graph_layers and config.needs_graphs)
         self._check_inputs(reads_nodes, graph_nodes, graph_edges, match_evidence, match_marks, labels)
@@ -234,7 +234,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if reads_nodes and graph_nodes is not None:
             graphs = self.graph_encoder(states[:, 1:], graph_nodes[..., 2], graph_edges, output_pair_attention)
             features = features._replace(text_vectors=graphs.pooled)
-        elif config.variant.reads_parser_states:
+        elif config.traits.reads_parser_states:
             pooled = self.pool_parser_states(text_characters) if parser_states is None else parser_states
             features = features._replace(text_vectors=self.parser_projection(pooled.to(states.dtype)).relu())
 
@@ -259,7 +259,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         config = self.config
         if type(self).__name__.startswith("FSDP"):  # `fully_shard` renames the class
             raise InputError(NO_FSDP)
-        if self.training and config.variant.training_head and labels is None:
+        if self.training and config.traits.training_head and labels is None:
             raise InputError(_NO_LABELS)
         if reads_nodes and not config.has_graph_layers:
             raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
@@ -314,7 +314,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         first_token = encoded.states[:, :1]
         if graph_nodes is None:
             return encoded._replace(states=first_token)
-        pieces = widened(words, config.hidden_size) if config.variant.has_static_nodes else encoded.states
+        pieces = widened(words, config.hidden_size) if config.traits.has_static_nodes else encoded.states
         nodes = average_wordpieces(pieces, graph_nodes.to(pieces.device))
         if graph_concepts is not None and graph_concepts.numel() and config.unaligned_nodes == "concept":
             concepts = average_concepts(table, graph_concepts, nodes.shape[1])
@@ -368,7 +368,7 @@ class RobertaForSemanticGraphClassification(SemanticGraphForSequenceClassificati
 def _predicting_heads(config: SiftConfigBase) -> list[type[Head]]:
     """Our heads whose logits add up to the prediction, with those of a stock head if the encoder has one."""
     # No `is` or `isinstance` on the config's classes: remote code imports them and the model's as two packages.
-    head, is_plain = config.variant.head, config.has_plain_classifier
+    head, is_plain = config.traits.head, config.has_plain_classifier
     if config.has_stock_head:
         return [] if is_plain and config.encoder_mode == "finetune" else [head]
     return [PlainHead, head] if config.keeps_head and not is_plain else [head]

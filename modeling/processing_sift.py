@@ -90,7 +90,7 @@ class SemanticGraphProcessor(ProcessorMixin):
             **dict.fromkeys(["input_ids", "attention_mask"], config.has_encoder),
             "token_type_ids": config.has_encoder and config.takes_token_types,
             **dict.fromkeys(GRAPH_INPUTS, config.has_graph_layers and with_graphs),
-            "text_characters": config.variant.reads_parser_states,
+            "text_characters": config.traits.reads_parser_states,
             "match_evidence": config.has_matcher,
             "match_marks": config.has_marks,
         }

@@ -42,7 +42,7 @@ def add_encoder_states(
     names = ["encoder_states"]
     if model.config.has_stock_head:
         names.append("encoder_logits")
-    if model.config.variant.reads_parser_states:
+    if model.config.traits.reads_parser_states:
         names.append("parser_states")
     added = {}
     for name, split in splits.items():

@@ -103,7 +103,7 @@ class System:
             settings["graphs"] = getattr(load_parser(args.data.parser, **args.model.hub_options), "fingerprint", None)
         elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
             settings["graphs"] = f"columns-{self._hash(columns)}"
-        elif (self.config.uses_graphs or self.config.variant.reads_parser_states) and not self.config.parser_config:
+        elif (self.config.uses_graphs or self.config.traits.reads_parser_states) and not self.config.parser_config:
             settings["graphs"] = load_parser("dm").fingerprint
         if "graphs" in settings and self.config.follows_authors:
             settings["checkpoint_format"] = self.config.format_version

@@ -58,7 +58,7 @@ def export_onnx(name: str, output: Path) -> float:
 
 def _refuse_unfit(name: str, model: Any) -> None:
     config = model.config
-    if config.variant.reads_parser_states:
+    if config.traits.reads_parser_states:
         raise InputError(f"{name} runs a parser inside its forward pass, which ONNX cannot")
     if config.has_graph_layers and config.needs_graphs:
         layers = [*model.graph_encoder.layers, *getattr(model.graph_encoder, "composition_layers", [])]

@@ -24,7 +24,7 @@ class GraphSource:
 
 def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> GraphSource:
     """`--parser` if it is given; else the data's graph columns; else a graph model's own parser, or the bundled one."""
-    if config.variant.reads_parser_states:
+    if config.traits.reads_parser_states:
         source = _asked_source(args) if args.data.parser else _default_source(args, config)
         if not isinstance(source.parser, BiaffineParser):
             raise InputError("the hidden variant reads a parser's states, so --parser must be dm or a trained parser")

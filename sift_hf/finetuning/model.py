@@ -51,7 +51,7 @@ def load_config(args: Arguments) -> SiftConfigBase:
 
 
 def _check_job_options(args: Arguments, config: SiftConfigBase) -> None:
-    variant, bank = config.variant, args.model.graph_bank
+    variant, bank = config.traits, args.model.graph_bank
     is_plain = variant.has_plain_head and not variant.reads_graphs
     if config.has_matcher and args.data.streaming and args.training.do_train:
         raise InputError("the matcher is fitted on all rows at once, so matching does not go with --streaming")
@@ -83,7 +83,7 @@ def _is_stock_classifier(args: Arguments) -> bool:
 
 def _is_fixed(args: Arguments, config: SiftConfigBase) -> bool:
     """Only training can give an encoder or a baseline a head of another shape."""
-    has_own_head = bool(config.relations or (config.variant.reads_parser_states and config.parser_config))
+    has_own_head = bool(config.relations or (config.traits.reads_parser_states and config.parser_config))
     return has_own_head or (config.is_finetuned and not (args.training.do_train and config.has_encoder))
 
 
@@ -117,7 +117,7 @@ def load_model(
             tokenizer = AutoTokenizer.from_pretrained(args.model.tokenizer_name, **args.model.hub_options)
         else:
             tokenizer = SemanticGraphProcessor.from_pretrained(name, **options).tokenizer
-    carries = isinstance(graphs.parser, BiaffineParser) and (config.needs_graphs or config.variant.reads_parser_states)
+    carries = isinstance(graphs.parser, BiaffineParser) and (config.needs_graphs or config.traits.reads_parser_states)
     model.set_parser(graphs.parser if carries else None)
     return model, SemanticGraphProcessor.from_config(model.config, tokenizer)
 
