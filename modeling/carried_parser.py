@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -10,11 +10,13 @@ from typing import Any, Self
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
+from torch import Tensor
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration_parser import BiaffineParserConfig
 from .damage import naming_damage
 from .errors import InputError
+from .int8_storage import SCALE, expand, shrink
 from .modeling_parser import BiaffineParser
 
 _PREFIX = "parser."
@@ -41,34 +43,68 @@ class CarriedParser(BiaffineParser):
         """The parser in a classifier's checkpoint, without its other weights. `config` is the classifier's."""
         if not (config.parser_config and config.is_finetuned and name):
             return None
-        find = partial(cached_file, name, **hub_options)
-        look_for = partial(find, _raise_exceptions_for_missing_entries=False)
-        files = {_SAVED_ALONE if look_for(_SAVED_ALONE) and not look_for(SAFE_WEIGHTS_NAME) else SAFE_WEIGHTS_NAME}
-        if index := look_for(SAFE_WEIGHTS_INDEX_NAME):
-            shards = json.loads(Path(index).read_text(encoding="utf-8"))["weight_map"]
-            files = {file for key, file in shards.items() if key.startswith(_PREFIX)}
-        weights = {}
-        for file in files:
-            with naming_damage(name, **hub_options), safe_open(find(file), "pt") as stored:
-                keys = [key for key in stored.keys() if key.startswith(_PREFIX)]  # noqa: SIM118
-                weights.update({key.removeprefix(_PREFIX): stored.get_tensor(key) for key in keys})
+        weights = expand(_read_stored(name, None, hub_options))
         if not weights:  # the parser was set after loading
             return None
         parser_config = BiaffineParserConfig(**copy.deepcopy(config.parser_config))
         return cls.from_pretrained(None, config=parser_config, state_dict=weights, dtype=torch.float32)
 
+    def restore_from(self, name: str, variant: str | None, hub_options: dict[str, Any]) -> None:
+        """After a classifier's `from_pretrained`, which casts int8 matrices and knows nothing of their scales."""
+        stored = _read_stored(name, variant, hub_options)
+        if any(key.endswith(SCALE) for key in stored):
+            self.load_state_dict(stored)
+
     def save_alone(self, folder: Path) -> None:
         """For `of_checkpoint`, in a folder without the classifier's weights."""
-        save_file(self.state_dict(prefix=_PREFIX), folder / _SAVED_ALONE)
+        save_file(with_small_parser(self.state_dict(prefix=_PREFIX)), folder / _SAVED_ALONE)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Tensor], *args: Any) -> None:
+        """A Trainer resumes this way. PyTorch hands a module its own weights only, in a copy that it may change."""
+        expanded = expand(state_dict)
+        state_dict.clear()
+        state_dict.update(expanded)
+        super()._load_from_state_dict(state_dict, *args)
 
     def train(self, mode: bool = True) -> Self:
         # `from_pretrained` unfreezes what it loads and then calls this.
         super().train(False)
         return self.requires_grad_(False)
 
-    def _apply(self, fn: Callable[[torch.Tensor], torch.Tensor], recurse: bool = True) -> Self:
-        def move_only(tensor: torch.Tensor) -> torch.Tensor:
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        def move_only(tensor: Tensor) -> Tensor:
             changed = fn(tensor)
             return changed if changed.dtype == tensor.dtype else tensor.to(changed.device)
 
         return super()._apply(move_only, recurse)
+
+
+def with_small_parser(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """A classifier's weights, with those of its parser as int8 if that is how the parser was stored."""
+    return {**weights, **shrink({key: weights[key] for key in weights if key.startswith(_PREFIX)}, lossless=True)}
+
+
+def _read_stored(name: str, variant: str | None, hub_options: dict[str, Any]) -> dict[str, Tensor]:
+    """The parser's tensors in a classifier's checkpoint."""
+    find = partial(cached_file, name, **hub_options)
+    look_for = partial(find, _raise_exceptions_for_missing_entries=False)
+    whole, index = (_with_variant(file, variant) for file in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME))
+    if look_for(whole):
+        files = {whole}
+    elif index_path := look_for(index):
+        shards = json.loads(Path(index_path).read_text(encoding="utf-8"))["weight_map"]
+        files = {file for key, file in shards.items() if key.startswith(_PREFIX)}
+    else:
+        files = {_SAVED_ALONE if look_for(_SAVED_ALONE) else whole}
+    tensors = {}
+    for file in files:
+        with naming_damage(name, **hub_options), safe_open(find(file), "pt") as stored:
+            keys = [key for key in stored.keys() if key.startswith(_PREFIX)]  # noqa: SIM118
+            tensors.update({key.removeprefix(_PREFIX): stored.get_tensor(key) for key in keys})
+    return tensors
+
+
+def _with_variant(file: str, variant: str | None) -> str:
+    """As transformers names it: model.fp16.safetensors."""
+    stem, _, suffix = file.rpartition(".")
+    return f"{stem}.{variant}.{suffix}" if variant else file

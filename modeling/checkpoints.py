@@ -11,11 +11,13 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from transformers.dynamic_module_utils import custom_object_save
 
 from .backbone import has_stock_classifier, keys_left_random, load_backbone
+from .carried_parser import with_small_parser
 from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig
 from .damage import naming_damage
 from .endpoint import EndpointHandler
 from .errors import InputError
 from .hub import hub_options_in
+from .int8_storage import expand
 from .markdown import hub_id
 from .pipeline_sift import SemanticGraphPipeline
 from .processing_sift import SemanticGraphProcessor
@@ -40,7 +42,7 @@ class SiftPreTrainedModel(PreTrainedModel):
             return saved_by.from_pretrained(name, *args, **kwargs)
         wants_report = kwargs.pop("output_loading_info", False)
         if saved.get("model_type") in (None, *_OUR_TYPES):
-            model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+            model, report = cls._from_checkpoint(name, args, kwargs)
         else:
             model, report = cls._from_encoder(name, saved, args, kwargs)
         if name is not None:
@@ -60,6 +62,20 @@ class SiftPreTrainedModel(PreTrainedModel):
         if not named and saved.get("format_version", 1) > 1:
             raise InputError(f"this model was saved by the class {wanted}: import or define that first")
         return named[-1] if named else fitting[0]
+
+    @classmethod
+    def _from_checkpoint(cls, name: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        if kwargs.get("state_dict"):
+            kwargs["state_dict"] = expand(kwargs["state_dict"])
+        model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        if name is not None and model.stores_small_parser:
+            model.parser.restore_from(model.name_or_path, kwargs.get("variant"), hub_options_in(kwargs))
+        return model, report
+
+    @property
+    def stores_small_parser(self) -> bool:
+        """Not in format 1: the release that wrote it opens it too, and would take the integers for weights."""
+        return self.parser is not None and self.config.format_version > 1
 
     @classmethod
     def _from_encoder(cls, name: Any, saved: Mapping[str, Any], args: Any, kwargs: dict[str, Any]) -> Any:
@@ -125,12 +141,16 @@ class SiftPreTrainedModel(PreTrainedModel):
             if not Path(folder, name).exists():
                 Path(folder, name).write_text(content, encoding="utf-8")
 
-    def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:
+    def save_pretrained(
+        self, save_directory: Any, is_main_process: bool = True, state_dict: Any = None, *args: Any, **kwargs: Any
+    ) -> None:
         if is_main_process and not Path(save_directory).is_file():
             Path(save_directory).mkdir(parents=True, exist_ok=True)
             self.save_code(save_directory)
             self._save_local_tokenizer(Path(save_directory))
-        super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
+        if self.stores_small_parser:
+            state_dict = with_small_parser(self.state_dict() if state_dict is None else state_dict)
+        super().save_pretrained(save_directory, is_main_process, state_dict, *args, **kwargs)
 
     def _save_local_tokenizer(self, folder: Path) -> None:
         """The config cannot lead the processor to a local encoder's tokenizer, since it names no local folder."""

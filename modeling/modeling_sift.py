@@ -63,7 +63,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     _supports_sdpa = _supports_flash_attn = _supports_flex_attn = True  # the encoder refuses what it lacks
     _no_split_modules = ["GraphEncoder", "FusionHead", "PlainHead", "Matcher", "CarriedParser"]  # noqa: RUF012
     _keep_in_fp32_modules_strict = [r"parser\.*weight", r"parser\.*bias"]  # noqa: RUF012
-    _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold", r"\.lora_"]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold", r"\.lora_", "int8_scale$"]  # noqa: RUF012
     _has_trained = False
 
     def __init__(self, config: SiftConfigBase) -> None:

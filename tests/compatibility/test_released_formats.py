@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from sift_hf import compare, finetune, load_parser, read_table
@@ -97,3 +98,10 @@ def test_a_study_repeats_no_run_and_keeps_its_scores(expected, monkeypatch):
         json.loads(Path(name).read_text()) for name in ("first-try.json", "study/runs/sift.all.seed2.json")
     )
     assert second["training_loss"] == pytest.approx(first["training_loss"], abs=1e-3)  # the model that it began with
+
+
+def test_a_format_1_model_is_saved_without_int8_which_its_release_would_misread(expected):
+    model = AutoModel.from_pretrained("models/sift")
+    model.set_parser(load_parser("parser/int8"))
+    model.save_pretrained("again")
+    assert torch.int8 not in {tensor.dtype for tensor in load_file("again/model.safetensors").values()}

@@ -93,7 +93,7 @@ def test_the_processor_pads_and_truncates_as_a_tokenizer_does(encoder):
 
 
 def test_the_processor_parses_with_its_checkpoints_parser(trained, dm, tmp_path):
-    AutoModel.from_pretrained(trained).save_pretrained(tmp_path, max_shard_size="20MB")
+    AutoModel.from_pretrained(trained).save_pretrained(tmp_path, max_shard_size="8MB")
     for folder in (trained, tmp_path):
         processor = AutoProcessor.from_pretrained(folder)
         assert processor(TEXTS, PAIRS) == processor(TEXTS, PAIRS, dm(TEXTS), dm(PAIRS))
