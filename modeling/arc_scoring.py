@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,6 +17,7 @@ from .trees import best_tree
 NO_ARC = -1
 _MAX_DISTANCE = 16
 _MIN_CONFIDENCE = 0.45  # an edge raises the expected F1 if its chance of being right is over half that F1
+_MIN_CHANCE = 0.003  # smaller ones would be nearly all of a teacher's scores, and teach next to nothing
 
 
 class Parse(NamedTuple):
@@ -23,6 +25,13 @@ class Parse(NamedTuple):
 
     edges: list[Edge]
     tops: list[int]
+
+
+class Chances(NamedTuple):
+    """How likely a parser finds one sentence's labelled arcs. Words count from 1, and 0 is the root."""
+
+    arcs: np.ndarray  # [arc, 3]: head, dependent, relation
+    values: np.ndarray  # [arc]
 
 
 def average_words(pieces: Tensor, word_ids: Tensor) -> Tensor:
@@ -68,20 +77,39 @@ class ArcScoring:
         return arc_scores
 
     def loss(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor, labels: Tensor) -> Tensor:
-        """Per word: the arcs' cross-entropy, and the labels' on the gold arcs alone."""
-        possible, gold = _possible_arcs(word_ids), labels != NO_ARC
+        """Per word: the arcs' cross-entropy, and the labels' on the wanted arcs alone.
+
+        `labels` is [batch, head, dependent] with a relation's index or `NO_ARC`, or [batch, head, dependent, relation]
+        with each labelled arc's chance.
+        """
+        possible = _possible_arcs(word_ids)
+        wanted = labels.sum(dim=-1).clamp(max=1) if labels.is_floating_point() else (labels != NO_ARC).float()
         if self.config.structure == "tree":
-            arc_loss = -arc_scores.masked_fill(~possible, -1e9).log_softmax(dim=1)[gold].sum()
+            arc_loss = -(wanted * arc_scores.masked_fill(~possible, -1e9).log_softmax(dim=1))[wanted > 0].sum()
         else:
             arc_loss = functional.binary_cross_entropy_with_logits(
-                arc_scores[possible], gold[possible].float(), reduction="sum"
+                arc_scores[possible], wanted[possible], reduction="sum"
             )
-        arcs = gold.nonzero()
+        arcs = wanted.nonzero()
         arcs = arcs[arcs[:, 1] > 0]  # a top has no label
         label_loss = functional.cross_entropy(
             self._score_labels(words, arcs).float(), labels[arcs.unbind(1)], reduction="sum"
         )
         return (arc_loss + label_loss) / word_ids.amax(dim=1).sum()
+
+    def chances(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Chances]:
+        """Of each sentence's likely arcs: P(arc) · P(relation | arc). A top's stands under relation 0."""
+        possible = _possible_arcs(word_ids)
+        arc_scores = arc_scores.masked_fill(~possible, -1e4)
+        of_arcs = possible * (arc_scores.softmax(dim=1) if self.config.structure == "tree" else arc_scores.sigmoid())
+        arcs = (of_arcs > _MIN_CHANCE).nonzero()
+        of_labels = self._score_labels(words, arcs).softmax(dim=-1)
+        of_labels[arcs[:, 1] == 0] = torch.eye(len(self.config.relations)).to(of_labels)[0]
+        joint = (of_arcs[arcs.unbind(1)][:, None] * of_labels).cpu().numpy()
+        which, relations = (joint > _MIN_CHANCE).nonzero()
+        rows, heads, dependents = arcs.cpu().numpy()[which].T
+        labelled, values = np.stack([heads, dependents, relations], axis=1).astype(np.int16), joint[which, relations]
+        return [Chances(labelled[rows == row], values[rows == row]) for row in range(len(words))]
 
     def decode(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Parse]:
         lengths = word_ids.amax(dim=1).tolist()

@@ -18,7 +18,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from .arc_scoring import ArcScoring, Parse, UncachedGelu, average_words
+from .arc_scoring import ArcScoring, Chances, Parse, UncachedGelu, average_words
 from .batching import group_by_length
 from .biaffine import Biaffine
 from .configuration_parser import BiaffineParserConfig
@@ -122,6 +122,11 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         return self.config.formalism
 
     @property
+    def max_words(self) -> int:
+        """A longer sentence is parsed in parts."""
+        return min(MAX_SENTENCE_WORDS, self.config.max_wordpieces - 2)
+
+    @property
     def fingerprint(self) -> str:
         """A hash of everything that decides the graphs."""
         config = self.config
@@ -147,7 +152,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
     def forward(
         self, input_ids: Tensor, word_ids: Tensor, shape_ids: Tensor, labels: Tensor | None = None
     ) -> ParserOutput:
-        """Takes `WordEncoder`'s tensors. `labels` is [batch, head, dependent]: a relation's index, or `NO_ARC`."""
+        """Takes `WordEncoder`'s tensors. `labels` are as for `loss`."""
         words = self.dropout(self.embed_words(input_ids, word_ids, shape_ids))
         arc_scores = self.score_arcs(words)
         loss = None if labels is None else self.loss(arc_scores, words, word_ids, labels)
@@ -165,12 +170,20 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
 
     def parse_words(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
         """Parse sentences that are already split into words."""
+        return self._read_scores(sentences, self.decode)
 
-        def parse(inputs: dict[str, Tensor]) -> list[Parse]:
+    def weigh_arcs(self, sentences: Sequence[Sequence[str]]) -> list[Chances]:
+        """What this parser would teach another about sentences that are already split into words."""
+        return self._read_scores(sentences, self.chances)
+
+    def _read_scores(
+        self, sentences: Sequence[Sequence[str]], read: Callable[[Tensor, Tensor, Tensor], list[Result]]
+    ) -> list[Result]:
+        def compute(inputs: dict[str, Tensor]) -> list[Result]:
             words = self.embed_words(**inputs)
-            return self.decode(self.score_arcs(words), words, inputs["word_ids"])
+            return read(self.score_arcs(words), words, inputs["word_ids"])
 
-        return self._for_each_sentence(sentences, parse)
+        return self._for_each_sentence(sentences, compute)
 
     def pool(self, texts: Sequence[str]) -> Tensor:
         """The maximum over each text's word states, or zeros if it has no words: [text, hidden]."""
@@ -187,8 +200,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
 
     def _split(self, texts: Sequence[str]) -> tuple[list[list[list[Span]]], list[list[str]]]:
         """Each text's sentences as spans of words, and all sentences as words."""
-        max_words = min(MAX_SENTENCE_WORDS, self.config.max_wordpieces - 2)
-        split = [split_sentences(text, max_words) for text in texts]
+        split = [split_sentences(text, self.max_words) for text in texts]
         return split, [
             [text[a:b] for a, b in spans] for text, sentences in zip(texts, split, strict=True) for spans in sentences
         ]

@@ -50,7 +50,7 @@ def check_texts(splits: dict[str | None, Split], parser: CachedParser, names: Se
             with at(split_name):
                 for column in [find_column(column_names(split), name) for name in names]:
                     if isinstance(split, Dataset):
-                        yield from _checked(read_column(split, column), column, first_row=0)
+                        yield from checked_texts(read_column(split, column), column)
 
     remaining = texts()
     parser.require(remaining)
@@ -58,7 +58,7 @@ def check_texts(splits: dict[str | None, Split], parser: CachedParser, names: Se
         pass
 
 
-def _checked(texts: Any, column: str, first_row: int) -> Iterator[str]:
+def checked_texts(texts: Any, column: str, first_row: int = 0) -> Iterator[str]:
     for row, text in enumerate(texts, start=first_row + 1):
         try:
             check_text(text)
@@ -71,7 +71,7 @@ def _add_to_split(split: Split, parser: CachedParser, names: list[str], split_na
     columns = [find_column(column_names(split), name) for name in names]
 
     def parse(batch: dict[str, list[Any]], rows: list[int]) -> dict[str, list[Any]]:
-        graphs = parser([text for column in columns for text in _checked(batch[column], column, rows[0])])
+        graphs = parser([text for column in columns for text in checked_texts(batch[column], column, rows[0])])
         return {graph_column(column): graphs[i * len(rows) : (i + 1) * len(rows)] for i, column in enumerate(columns)}
 
     # Without `features`, a first batch of empty graphs would fix the wrong types.

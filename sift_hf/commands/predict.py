@@ -12,18 +12,16 @@ from datasets import Dataset
 from scipy.special import expit, softmax
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
-from ..data.text_columns import choose_text_columns, expected_columns, report_guess
+from ..data.text_tables import read_text_table
 from ..diffing.explanations import Explanation
 from ..finetuning.predictions import name_predictions
 from ..inference import choose_device, finetuned_config, load_finetuned, predict_table, with_graphs
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
 from ..modeling.errors import InputError, at, visible
 from ..modeling.precision import PRECISION_HELP, PRECISIONS, Precision
-from ..preprocessing.columns.access import graph_column, split_names
+from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
 from ..preprocessing.output import refuse_existing
-from ..preprocessing.tables.header import Hints
-from ..preprocessing.tables.reading import read_table_as_written
 from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, delimited_lines, write_table
 
 logger = logging.getLogger(__name__)
@@ -97,15 +95,7 @@ def _read_input(args: PredictArguments, trained_on: list[str] | None) -> tuple[D
         texts = [text.encode(errors="replace").decode() for text in args.text]
         table = Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})
         return table, table.column_names
-    asked = split_names(args.text_column_names)
-    hints = Hints.checked(args.encoding, args.column_names, expected_columns(asked, trained_on))
-    table = read_table_as_written(args.file, hints)
-    with at(args.file):
-        text_columns = choose_text_columns(table, asked, trained_on)
-    if not asked:
-        report_guess(table, args.file, text_columns, trained_on)
-    logger.info("%s: %d rows, with the texts in %s.", args.file, len(table), " and ".join(map(repr, text_columns)))
-    return table, text_columns
+    return read_text_table(args.file, args.text_column_names, args.encoding, args.column_names, trained_on)
 
 
 def _prediction_columns(logits: np.ndarray, labels: LabelSet) -> dict[str, list[Any]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..jobs.flags import option
 from ..jobs.trainer import JobArguments
 from ..modeling.errors import InputError
@@ -25,10 +26,23 @@ class ParserArguments(BankArguments):
     batch_tokens: int = option(1000, "Wordpieces in a batch.")
     freeze_word_embeddings: bool = option(True, "Keep the encoder's word embeddings as they are.")
     int8: bool = option(False, "Also write a copy a quarter of the size to OUTPUT_DIR/int8, and score that copy.")
+    start_from: str | None = option(
+        None, "Go on training this parser, in place of a new one: dm, a folder or a Hub id."
+    )
+    teacher: str | None = option(None, "A trained parser, whose scores on --unlabelled_files are learnt too.")
+    unlabelled_files: list[str] | None = option(None, "For --teacher: tables, or .txt files with one text a line.")
+    text_column_names: list[str] | None = option(None, "Of --unlabelled_files. Default: guessed from the names.")
+    encoding: str | None = option(None, ENCODING_HELP)
+    column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
 
     def __post_init__(self) -> None:
-        if not self.train_files:
-            raise InputError("--train_files is required")
+        if bool(self.teacher) != bool(self.unlabelled_files):
+            raise InputError("--teacher and --unlabelled_files go together: the one scores the texts in the other")
+        if not self.train_files and not self.teacher:
+            raise InputError("--train_files is required, unless there is a --teacher")
+        for name in ("encoder", "arc_dim", "label_dim"):
+            if self.start_from and getattr(self, name) != getattr(ParserArguments, name):
+                raise InputError(f"--{name} is for a new parser, and --start_from has its own")
 
 
 @dataclass

@@ -4,12 +4,13 @@ import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from ..modeling.arc_scoring import NO_ARC
+from ..modeling.arc_scoring import NO_ARC, Chances
 from ..modeling.batching import group_by_length
 from ..modeling.errors import InputError, excerpt
 from ..modeling.graph import Edge, Graph, edges_of, spans_of
@@ -24,6 +25,22 @@ class Sentence(NamedTuple):
     words: list[str]
     edges: list[Edge]
     tops: list[int]
+
+    def is_attached(self, word: int) -> bool:
+        return word in self.tops or any(word in edge[:2] for edge in self.edges)
+
+
+class Lesson(NamedTuple):
+    """A sentence with a teacher's scores in place of a graph."""
+
+    words: list[str]
+    chances: Chances
+
+    def is_attached(self, word: int) -> bool:
+        return self.chances.values[(self.chances.arcs[:, :2] == word + 1).any(axis=1)].sum() > 0.5
+
+
+Example = TypeVar("Example", bound=Sentence | Lesson)
 
 
 def read_banks(folder: str, *groups: list[str] | None) -> list[dict[str, Bank]]:
@@ -73,6 +90,11 @@ def to_sentence(text: str, graph: Graph, structure: str) -> Sentence:
     return Sentence([text[start:end] for start, end in words], edges, tops)
 
 
+def letters(text: str) -> str:
+    """A text without what differs between editions of a corpus: spacing, quotes and other punctuation."""
+    return "".join(filter(str.isalnum, text))
+
+
 def find_relations(sentences: Sequence[Sentence]) -> list[str]:
     relations = sorted({relation for sentence in sentences for _, _, relation in sentence.edges})
     if not relations:
@@ -89,7 +111,7 @@ def find_single_relations(sentences: Sequence[Sentence]) -> list[str]:
     return sorted(relation for relation in edges if heads[relation] > 0.99 * edges[relation])
 
 
-def respell(sentence: Sentence) -> Sentence:
+def respell(sentence: Sentence | Lesson) -> Sentence | Lesson:
     """Now and then, write a sentence as careless text has it: in one letter case, or without its last stop.
 
     Spacing and the kind of quotes need no such training: the splitter and `plain_spelling` erase them.
@@ -98,15 +120,12 @@ def respell(sentence: Sentence) -> Sentence:
     if draw < 0.13:
         words = [word.lower() if draw < 0.12 else word.upper() for word in words]
     last = len(words) - 1
-    attached = last in sentence.tops or any(last in edge[:2] for edge in sentence.edges)
-    if random.random() < 0.1 and last > 0 and words[last] == "." and not attached:
+    if random.random() < 0.1 and last > 0 and words[last] == "." and not sentence.is_attached(last):
         words = words[:last]
     return sentence._replace(words=words)
 
 
-def make_batches(
-    sentences: Sequence[Sentence], encode: WordEncoder, max_tokens: int, seed: int
-) -> list[list[Sentence]]:
+def make_batches(sentences: Sequence[Example], encode: WordEncoder, max_tokens: int, seed: int) -> list[list[Example]]:
     """Batches of about equal cost. Each is one row to the Trainer, which shuffles, shards and resumes them."""
     shuffled = random.Random(seed).sample(sentences, len(sentences))
     groups = group_by_length([encode.length(sentence.words) for sentence in shuffled], max_tokens)
@@ -119,13 +138,30 @@ class ParserCollator:
         self.encode = encode
         self.relation_ids = {relation: index for index, relation in enumerate(relations)}
 
-    def __call__(self, batches: list[list[Sentence]]) -> dict[str, torch.Tensor]:
+    def __call__(self, batches: Sequence[Sequence[Sentence | Lesson]]) -> dict[str, torch.Tensor]:
         sentences = [respell(sentence) if self.careless else sentence for batch in batches for sentence in batch]
-        size = 1 + max(len(sentence.words) for sentence in sentences)
-        labels = torch.full((len(sentences), size, size), NO_ARC).numpy()
-        for row, sentence in enumerate(sentences):
-            for source, target, relation in sentence.edges:
-                labels[row, source + 1, target + 1] = self.relation_ids[relation]
-            for top in sentence.tops:
-                labels[row, 0, top + 1] = 0
+        labels = self._gold_labels(sentences)
+        if any(isinstance(sentence, Lesson) for sentence in sentences):
+            labels = self._as_chances(labels, sentences)
         return {**self.encode([sentence.words for sentence in sentences]), "labels": torch.from_numpy(labels)}
+
+    def _gold_labels(self, sentences: Sequence[Sentence | Lesson]) -> np.ndarray:
+        size = 1 + max(len(sentence.words) for sentence in sentences)
+        labels = np.full((len(sentences), size, size), NO_ARC, dtype=np.int64)
+        for row, sentence in enumerate(sentences):
+            if isinstance(sentence, Sentence):
+                for source, target, relation in sentence.edges:
+                    labels[row, source + 1, target + 1] = self.relation_ids[relation]
+                for top in sentence.tops:
+                    labels[row, 0, top + 1] = 0
+        return labels
+
+    def _as_chances(self, gold: np.ndarray, sentences: Sequence[Sentence | Lesson]) -> np.ndarray:
+        """[batch, head, dependent, relation], in which a gold arc is certain."""
+        chances = (gold[..., None] == np.arange(len(self.relation_ids))).astype(np.float32)
+        for row, sentence in enumerate(sentences):
+            if isinstance(sentence, Lesson):
+                arcs, values = sentence.chances
+                kept = arcs[:, :2].max(axis=1) <= len(sentence.words)  # `respell` may have cut the last
+                chances[(row, *arcs[kept].T)] = values[kept]
+        return chances

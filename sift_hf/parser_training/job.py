@@ -8,30 +8,34 @@ from typing import Any
 
 import torch
 from datasets.fingerprint import Hasher
-from transformers import AutoConfig, IntervalStrategy, TrainerControl, set_seed
+from transformers import IntervalStrategy, TrainerControl, set_seed
 
 from ..int8 import load_int8, save_int8
 from ..jobs.changes import hash_model
 from ..jobs.runs import RunFolder
 from ..jobs.trainer import JobTrainer
-from ..modeling.damage import naming_damage
-from ..modeling.errors import InputError, loading, visible
+from ..modeling.errors import InputError, visible
 from ..modeling.markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
+from ..parsers import describe_parser
 from ..preprocessing.output import write_json
 from .arguments import ParserArguments, ParserTrainingArguments
 from .examples import (
+    Lesson,
     ParserCollator,
     Sentence,
     choose_structure,
     find_relations,
     find_single_relations,
+    letters,
     make_batches,
     read_banks,
     to_sentence,
 )
 from .scores import METRICS, Bank, score_parser
+from .students import check_kind, check_relations, load_trained, new_parser, ready_to_train
+from .teaching import choose_sentences, read_unlabelled, teach
 
 logger = logging.getLogger(__name__)
 
@@ -61,47 +65,121 @@ def train_parser(args: ParserArguments, training: ParserTrainingArguments) -> No
 
 
 def _train_in(run: RunFolder, args: ParserArguments, training: ParserTrainingArguments) -> None:
+    teacher = load_trained("--teacher", args.teacher, training.hub_token) if args.teacher else None
+    trained = load_trained("--start_from", args.start_from, training.hub_token) if args.start_from else None
+    unlabelled = read_unlabelled(args)
     train, validation, test = read_banks(args.data_dir, args.train_files, args.validation_files, args.test_files)
     if not validation and (training.eval_strategy != "no" or training.eval_on_start):
         raise InputError("evaluation during training needs --validation_files")
     [held_out] = read_banks(".", args.held_out_files)
-    formalism, structure = choose_structure({**train, **validation, **test, **held_out}, args.structure)
+    scored = {**validation, **test, **held_out}
+    formalism, structure = _choose_kind({**train, **scored}, args.structure, teacher, trained)
     _choose_best_metric(training, list(validation), structure)
-    sentences = _training_sentences(train, held_out, structure)
+    sentences = _training_sentences(train, held_out, structure) if train else []
     set_seed(training.seed)
-    single = find_single_relations(sentences) if structure == "graph" else []
-    shape = {"arc_dim": args.arc_dim, "label_dim": args.label_dim, "single_relations": single}
-    parser = new_parser(BiaffineParser, args.encoder, sentences, formalism, structure, **shape)
-    parser.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
+    parser = _first_parser(args, sentences, formalism, structure, teacher, trained)
+    details = {"encoder content": hash_model(args.encoder), "training sentences' content": Hasher.hash(repr(sentences))}
+    if trained:
+        details["--start_from's weights"] = trained.fingerprint
+    lessons = []
+    if teacher:
+        details["teacher's weights"] = teacher.fingerprint
+        lessons = _lessons(teacher, parser, unlabelled, scored, training)
+        details["unlabelled sentences' content"] = Hasher.hash(repr([lesson.words for lesson in lessons]))
+        del teacher  # it can be many times the student's size
     if validation and training.eval_strategy == "no":
         training.eval_strategy = IntervalStrategy.EPOCH
-    batches = make_batches(sentences, parser.word_encoder, args.batch_tokens, training.seed)
+    examples: list[Sentence | Lesson] = [*sentences, *lessons]
+    batches = make_batches(examples, parser.word_encoder, args.batch_tokens, training.seed)
     collator = ParserCollator(parser.word_encoder, parser.config.relations, careless=True)
     trainer = ParserTrainer(parser, training, collator, batches, validation or None)
-    details = {"encoder content": hash_model(args.encoder), "training sentences' content": Hasher.hash(repr(sentences))}
     if training.follows_validation:
         details["validation graphs' content"] = Hasher.hash(repr(validation))
     run.start(details, stale=["int8", "scores.json"])
     trainer.train(run.checkpoint)
     trainer.save_locally()
-    if not trainer.is_world_process_zero():
-        return
-    if args.int8:
-        save_int8(parser, run.path / "int8")
-    # Scored as users will load it.
-    saved = load_int8(run.path / "int8") if args.int8 else BiaffineParser.from_pretrained(run.path)
-    scores = {
-        name: score_parser(saved.to(training.device), bank) for name, bank in {**validation, **test, **held_out}.items()
-    }
-    write_json(run.path / "scores.json", {"format_version": SCORES_FORMAT_VERSION, "int8": args.int8, "scores": scores})
+    if trainer.is_world_process_zero():
+        scores = _score_saved(run.path, parser, args.int8, scored, training.device)
+        settings = {**_describe_sources(args, len(sentences), len(lessons)), **training.update_settings}
+        trainer.publish(run, parser_card(parser.config, trainer.published_name, settings, scores))
+
+
+def _choose_kind(
+    banks: dict[str, Bank], asked: str | None, teacher: BiaffineParser | None, trained: BiaffineParser | None
+) -> tuple[str, str]:
+    """The formalism and the structure, on which the banks and the given parsers must agree."""
+    given = {flag: parser for flag, parser in (("--teacher", teacher), ("--start_from", trained)) if parser}
+    if not given:
+        return choose_structure(banks, asked)
+    first = next(iter(given.values())).config
+    structure = asked or first.structure
+    formalism = choose_structure(banks, structure)[0] if banks else first.formalism
+    for flag, parser in given.items():
+        check_kind(flag, parser, formalism, structure)
+    return formalism, structure
+
+
+def _first_parser(
+    args: ParserArguments,
+    sentences: Sequence[Sentence],
+    formalism: str,
+    structure: str,
+    teacher: BiaffineParser | None,
+    trained: BiaffineParser | None,
+) -> BiaffineParser:
+    relations = find_relations(sentences) if args.train_files else []
+    single = find_single_relations(sentences) if structure == "graph" else []
+    if teacher:
+        relations, single = sorted({*relations, *teacher.config.relations}), teacher.config.single_relations
+    if trained:
+        check_relations(trained, relations)
+        parser = ready_to_train(trained)
+    else:
+        shape = {"arc_dim": args.arc_dim, "label_dim": args.label_dim, "single_relations": single}
+        parser = new_parser(BiaffineParser, args.encoder, relations, formalism, structure, **shape)
+    parser.encoder.get_input_embeddings().requires_grad_(not args.freeze_word_embeddings)
+    return parser
+
+
+def _lessons(
+    teacher: BiaffineParser,
+    student: BiaffineParser,
+    texts: Sequence[str],
+    scored: dict[str, Bank],
+    training: ParserTrainingArguments,
+) -> list[Lesson]:
+    sentences = choose_sentences(texts, scored.values(), min(teacher.max_words, student.max_words))
+    if training.bf16 and training.device.type == "cpu":
+        teacher.set_precision("bfloat16")
+    return teach(teacher.to(training.device), sentences, student.config.relations)
+
+
+def _score_saved(
+    folder: Path, parser: BiaffineParser, int8: bool, banks: dict[str, Bank], device: torch.device
+) -> dict[str, dict[str, float]]:
+    """Score the parser as users will load it."""
+    if int8:
+        save_int8(parser, folder / "int8")
+    saved = load_int8(folder / "int8") if int8 else BiaffineParser.from_pretrained(folder)
+    scores = {name: score_parser(saved.to(device), bank) for name, bank in banks.items()}
+    write_json(folder / "scores.json", {"format_version": SCORES_FORMAT_VERSION, "int8": int8, "scores": scores})
     for name, found in scores.items():
         print(visible(name), *(f"{metric} {value:.2f}" for metric, value in found.items()), sep="  ")
-    settings = {
-        "trained on": ", ".join(map(public_name, train)),
-        "sentences": len(sentences),
-        **training.update_settings,
-    }
-    trainer.publish(run, parser_card(parser.config, trainer.published_name, settings, scores))
+    return scores
+
+
+def _describe_sources(args: ParserArguments, sentences: int, lessons: int) -> dict[str, Any]:
+    """For the card."""
+    sources: dict[str, Any] = {}
+    if args.start_from:
+        sources["started from"] = describe_parser([args.start_from])
+    if args.train_files:
+        sources |= {"trained on": ", ".join(map(public_name, dict.fromkeys(args.train_files))), "sentences": sentences}
+    if args.teacher:
+        sources["teacher"] = describe_parser([args.teacher])
+        sources["unlabelled text"] = ", ".join(map(public_name, args.unlabelled_files or []))
+        sources["unlabelled sentences"] = lessons
+    return sources
 
 
 def _choose_best_metric(training: ParserTrainingArguments, validation: list[str], structure: str) -> None:
@@ -112,9 +190,9 @@ def _choose_best_metric(training: ParserTrainingArguments, validation: list[str]
 
 
 def _training_sentences(train: dict[str, Bank], held_out: dict[str, Bank], structure: str) -> list[Sentence]:
-    excluded = {_letters(text) for bank in held_out.values() for text, _ in bank}
+    excluded = {letters(text) for bank in held_out.values() for text, _ in bank}
     rows = [row for bank in train.values() for row in bank]
-    kept = [to_sentence(text, graph, structure) for text, graph in rows if _letters(text) not in excluded]
+    kept = [to_sentence(text, graph, structure) for text, graph in rows if letters(text) not in excluded]
     sentences = [sentence for sentence in kept if sentence.words]
     logger.info(
         "Training on %d sentences; %d are held out and %d have no words.",
@@ -123,30 +201,3 @@ def _training_sentences(train: dict[str, Bank], held_out: dict[str, Bank], struc
         len(kept) - len(sentences),
     )
     return sentences
-
-
-def _letters(text: str) -> str:
-    """A text without what differs between editions of a corpus: spacing, quotes and other punctuation."""
-    return "".join(filter(str.isalnum, text))
-
-
-def new_parser(
-    kind: type[BiaffineParser],
-    encoder: str,
-    sentences: Sequence[Sentence],
-    formalism: str,
-    structure: str,
-    **options: Any,
-) -> BiaffineParser:
-    """An untrained parser for the relations of `sentences`. `options` are `BiaffineParserConfig` fields."""
-    relations = find_relations(sentences)
-    with loading(f"the encoder {encoder}"), naming_damage(encoder):
-        # Attention dropout takes much of a CPU's time.
-        has_dropout = hasattr(AutoConfig.from_pretrained(encoder), "attention_probs_dropout_prob")
-        encoder_options = {"attention_probs_dropout_prob": 0.0} if has_dropout else {}
-        parser = kind.from_encoder(
-            encoder, encoder_options, relations=relations, formalism=formalism, structure=structure, **options
-        )
-    if not torch.accelerator.is_available():
-        parser.set_attn_implementation("eager")  # on short sentences, its backward pass is several times faster
-    return parser

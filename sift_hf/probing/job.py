@@ -18,9 +18,17 @@ from ..jobs.changes import hash_model
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from ..modeling.errors import InputError
 from ..modeling.modeling_parser import BiaffineParser
-from ..parser_training.examples import ParserCollator, choose_structure, make_batches, read_banks, to_sentence
-from ..parser_training.job import ParserTrainer, new_parser
+from ..parser_training.examples import (
+    ParserCollator,
+    choose_structure,
+    find_relations,
+    make_batches,
+    read_banks,
+    to_sentence,
+)
+from ..parser_training.job import ParserTrainer
 from ..parser_training.scores import METRICS, Bank, score_parser
+from ..parser_training.students import new_parser
 from ..preprocessing.output import write_json, write_text
 from .arguments import ProbeArguments, ProbeTrainingArguments
 from .parsers import CEILING, PROBE, Probe
@@ -100,7 +108,7 @@ class Probing:
         set_seed(training.seed)
         sentences = [found for row in self.train if (found := to_sentence(*row, self.structure)).words]
         kind, shape = (Probe, PROBE) if frozen else (BiaffineParser, CEILING)
-        parser = new_parser(kind, self.args.encoder, sentences, self.formalism, self.structure, **shape)
+        parser = new_parser(kind, self.args.encoder, find_relations(sentences), self.formalism, self.structure, **shape)
         if isinstance(parser, Probe):
             parser.seen = self.frozen_states
             parser.train()  # which freezes the encoder, before the optimiser is built

@@ -1,0 +1,33 @@
+"""Read a table for its texts alone."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from datasets import Dataset
+
+from ..modeling.errors import at
+from ..preprocessing.columns.access import split_names
+from ..preprocessing.tables.header import Hints
+from ..preprocessing.tables.reading import read_table_as_written
+from .text_columns import choose_text_columns, expected_columns, report_guess
+
+logger = logging.getLogger(__name__)
+
+
+def read_text_table(
+    path: Path,
+    text_column_names: Sequence[str] | None,
+    encoding: str | None,
+    column_names: Sequence[str] | None,
+    trained_on: Sequence[str] | None = None,
+) -> tuple[Dataset, list[str]]:
+    """The rows, and their text columns. The three arguments after `path` are the flags of those names."""
+    asked = split_names(text_column_names)
+    table = read_table_as_written(path, Hints.checked(encoding, column_names, expected_columns(asked, trained_on)))
+    with at(path):
+        text_columns = choose_text_columns(table, asked, trained_on)
+    if not asked:
+        report_guess(table, path, text_columns, trained_on)
+    logger.info("%s: %d rows, with the texts in %s.", path, len(table), " and ".join(map(repr, text_columns)))
+    return table, text_columns
