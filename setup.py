@@ -13,7 +13,17 @@ EXTRAS = {
     "onnx": ["onnx>=1.24", "onnxruntime>=1.32", "onnxscript>=0.7"],
     "app": ["gradio>=6.34,<7"],
 }
-DEVELOPMENT = ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "setuptools>=77", "types-regex"]
+DEVELOPMENT = [
+    "hypothesis",
+    "mwparserfromhell",
+    "mypy",
+    "playwright",
+    "pytest",
+    "pytest-xdist",
+    "ruff",
+    "setuptools>=77",
+    "types-regex",
+]
 
 setup(
     name="sift_hf",

@@ -1,3 +1,4 @@
+import bz2
 import importlib
 import runpy
 import sys
@@ -101,3 +102,32 @@ def test_the_growth_benchmark_measures_each_case(monkeypatch, capsys):
     run_in_process("growth.py", "--scale=0.05", monkeypatch=monkeypatch)
     ratios = [float(line.split("|")[-2]) for line in capsys.readouterr().out.splitlines()[2:]]
     assert len(ratios) == 3 and min(ratios) > 0 and ratios[-1] > 1
+
+
+def test_the_parsers_text_is_prose_without_repeats_or_test_sentences(tmp_path, monkeypatch):
+    page = "<w><text>== Cats ==\n[[Cat|Cats]] hunt small birds.&lt;ref&gt;A note&lt;/ref&gt;</text></w>"
+    sources = {
+        "mnli-train.tsv": "sentence1\tsentence2\nThe judge left early. Too short.\tTHE JUDGE LEFT EARLY!\n",
+        "qnli-train.tsv": "question\tsentence\nWho called the pilot?\tThe actor called the pilot.\n",
+        "enwiki.xml.bz2": bz2.compress(page.encode()),
+        "sotu/1790.txt": "I embrace with great satisfaction the opportunity.",
+        "sotu/1999.txt": "Our union is strong.",
+        "reviews/yelp.json": '[{"text": "The soup was cold."}]',
+        "python/faq/a.txt": "Use a :class:`list` for that.\n\nSet x = y and go on.",
+        "wordnet/data.verb": '1 run | move fast; "She runs to the shop"',
+        "wordnet/data.adv": "",
+    }
+    for name, content in sources.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+        write(tmp_path / name, content)
+    held_out = write(tmp_path / "dev.amr", "# ::snt the actor called the pilot .\n")
+    run_in_process("parser_text.py", tmp_path, tmp_path / "out.txt", "--without", held_out, monkeypatch=monkeypatch)
+    assert (tmp_path / "out.txt").read_text().splitlines() == [
+        "The judge left early.",
+        "Who called the pilot?",
+        "Cats hunt small birds.",
+        "Our union is strong.",
+        "The soup was cold.",
+        "Use a list for that.",
+        "She runs to the shop",
+    ]
