@@ -11,6 +11,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
+from transformers.initialization import no_init_weights
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration_parser import BiaffineParserConfig
@@ -33,7 +34,7 @@ class CarriedParser(BiaffineParser):
         # Not isinstance: a parser that came as remote code is of another, equal class.
         if getattr(getattr(parser, "config", None), "model_type", None) != BiaffineParserConfig.model_type:
             raise InputError(f"only a biaffine parser can be saved with a model, not a {type(parser).__name__}")
-        with torch.random.fork_rng(devices=[]):  # carrying a parser must not change a seeded run
+        with torch.random.fork_rng(devices=[]), no_init_weights():  # carrying a parser must not change a seeded run
             carried = cls.from_config_dict(parser.config.to_dict())
         carried.load_state_dict(parser.state_dict())
         return carried

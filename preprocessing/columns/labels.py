@@ -28,7 +28,8 @@ def _placeholders(count: int) -> list[str]:
 
 
 def read_labels(dataset: Split, column: str) -> Iterable[Any]:
-    return (name_classes(value, (dataset.features or {}).get(column)) for value in read_column(dataset, column))
+    feature = (dataset.features or {}).get(column)  # once, since `features` makes a deep copy
+    return (name_classes(value, feature) for value in read_column(dataset, column))
 
 
 def name_classes(value: Any, feature: Any) -> Any:
