@@ -49,6 +49,7 @@ def test_examples(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(tmp_path / "pairs.csv", ["sentence1", "sentence2", "label"], generate_pairs("train", 10))
     write(tmp_path / "reviews.csv", "review,stars\n" + "I liked it.,5\nI hated it.,1\n" * 5)
+    quicker = {"train": ["--model_name_or_path", encoder], "compare": ["--model_name_or_path", encoder, "--seeds", "1"]}
     ran = checked = 0
     for page in PAGES:
         names = {}
@@ -60,9 +61,7 @@ def test_examples(encoder, tmp_path, monkeypatch):
             for name, *argv in commands(block):
                 serves = name == "app" and "--space" not in argv
                 if not serves and not any(map(NAMES_A_CORPUS.match, argv)):
-                    cli.main(
-                        [name, *argv, *(["--model_name_or_path", encoder] if name in ("train", "compare") else [])]
-                    )
+                    cli.main([name, *argv, *quicker.get(name, [])])
                     ran += 1
                 else:
                     check_flags(name, argv)

@@ -53,7 +53,7 @@ def assert_same_weights(first, second):
 
 
 @pytest.mark.parametrize(
-    "extra", [{"activation_checkpointing": True}, {"streaming": True}, {"graph_matching": True}], ids=str
+    "extra", [{"activation_checkpointing": True, "streaming": True}, {"graph_matching": True}], ids=str
 )
 def test_two_processes_give_the_update_of_one(train, options, tmp_path, extra):
     expected = train(**options, **extra, per_device_train_batch_size=8)

@@ -83,7 +83,7 @@ def test_lora_changes_the_encoder_by_its_rank_and_saves_an_ordinary_model(train,
         else:
             assert not change.any(), name
     assert saved["marks.weight"].any() and saved["graph_encoder.layers.0.bias"].any()
-    assert all(saved[f"parser.{name}"].equal(weight) for name, weight in dm.state_dict().items())
+    assert SemanticGraphForSequenceClassification.from_pretrained(tmp_path / "out").parser.fingerprint == dm.fingerprint
 
     rows = read_table(pairs["validation_file"])
     inputs = [{"text": row["premise"], "text_pair": row["hypothesis"]} for row in rows]

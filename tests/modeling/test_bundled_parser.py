@@ -1,4 +1,5 @@
 import random
+from itertools import islice
 
 import pytest
 import torch
@@ -100,8 +101,9 @@ def test_parsing_needs_few_onednn_kernels_and_leaves_its_flag_alone(dm, monkeypa
 
 
 @needs_onednn
-@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
-def test_a_lower_precision_costs_little_f1(dm, real_data, precision):
-    bank = list(read_graphs(real_data / "dm/redwoods/wsj20"))[:400]
-    full, low = (score_parser(parser, bank)["labelled_f1"] for parser in (dm, load_parser("dm", precision=precision)))
-    assert low > full - 0.2  # the sample is small
+def test_a_lower_precision_costs_little_f1(dm, real_data):
+    bank = list(islice(read_graphs(real_data / "dm/redwoods/wsj20"), 400))
+    full = score_parser(dm, bank)["labelled_f1"]
+    for precision in ("bfloat16", "int8"):
+        low = score_parser(load_parser("dm", precision=precision), bank)["labelled_f1"]
+        assert low > full - 0.2, precision  # the sample is small
