@@ -86,7 +86,8 @@ def map_rows(split: Any, function: Callable[..., Any], identity: object, **optio
     try:
         with bar:
             mapped = split.map(counted, **options)
-        mapped.data.validate()
+        if not calls:  # it came from the cache; checking brings much of a file into memory
+            mapped.data.validate()
         if len(mapped) == len(split):
             return mapped
     except (pa.ArrowException, OSError):
