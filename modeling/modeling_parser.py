@@ -153,7 +153,9 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         self, input_ids: Tensor, word_ids: Tensor, shape_ids: Tensor, labels: Tensor | None = None
     ) -> ParserOutput:
         """Takes `WordEncoder`'s tensors. `labels` are as for `loss`."""
-        words = self.dropout(self.embed_words(input_ids, word_ids, shape_ids))
+        # Checkpointing draws dropout again in the backward pass, with PyTorch's kernels.
+        with cpu_kernels() if input_ids.is_cpu and not self.encoder.is_activation_checkpointing else nullcontext():
+            words = self.dropout(self.embed_words(input_ids, word_ids, shape_ids))
         arc_scores = self.score_arcs(words)
         loss = None if labels is None else self.loss(arc_scores, words, word_ids, labels)
         return ParserOutput(loss=loss, arc_scores=arc_scores, word_states=words)
@@ -164,7 +166,7 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         if self.config.surface_features:
             embeddings = embeddings + self.shape_embeddings(shape_ids)
         inputs = {"inputs_embeds": embeddings, "attention_mask": word_ids >= 0}
-        if embeddings.is_cpu and not self.encoder.training and can_pack(self.encoder, word_ids >= 0):
+        if embeddings.is_cpu and can_pack(self.encoder, word_ids >= 0):
             return average_words(encode_packed(self.encoder, inputs), word_ids)
         return average_words(self.encoder(**inputs).last_hidden_state, word_ids)
 

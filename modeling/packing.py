@@ -77,7 +77,8 @@ def _attend(attention: Any, states: Tensor, runs: list[tuple[int, int]]) -> Tens
     for (length, count), *parts in zip(runs, *(part.split(sizes) for part in projected), strict=True):
         shape = (count, length, attention.num_attention_heads, -1)
         query, key, value = (part.view(shape).transpose(1, 2) for part in parts)
-        if dropout:  # PyTorch's fused kernel has no dropout on a CPU, and what it falls back on is slow
+        # On a CPU, PyTorch's fused kernel has no dropout, and its backward pass is slow in bfloat16.
+        if dropout or query.requires_grad:
             weights = (query @ key.mT).mul_(attention.scaling).softmax(dim=-1)
             context = functional.dropout(weights, dropout) @ value
         else:
