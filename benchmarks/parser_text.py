@@ -1,6 +1,6 @@
 """Gather English text of many kinds for `sift-hf train-parser --unlabelled_files`, one sentence a line.
 
-python benchmarks/parser_text.py SOURCES unlabelled.txt --without DEV_AND_TEST_FILES…
+python benchmarks/parser_text.py SOURCES unlabelled.txt --without DEV_AND_TEST_FILES… --without_banks PROFILES…
 
 SOURCES is a folder with these, each of which has its own licence:
 
@@ -22,13 +22,14 @@ from xml.etree import ElementTree
 
 import mwparserfromhell
 
-from sift_hf import read_table
+from sift_hf import read_graphs, read_table
 from sift_hf.modeling.words import MAX_SENTENCE_WORDS, split_sentences
 from sift_hf.parser_training.examples import letters
 from sift_hf.preprocessing.text_files import read_lines
 
 FIRST_ADDRESS = "1975"  # older speeches are far from today's English
 MIN_WORDS, MAX_WORDS = 4, 50
+SHARED_WORDS = 8  # in a row: QNLI has later versions of some of Redwoods' Wikipedia articles
 LEFTOVER_MARKUP = re.compile(r"[{}|<>=_\\]|\(\s*[,;)]|http")
 SENTENCE_COMMENT = re.compile(r"^# (::snt|text =) ")  # of AMR and CoNLL-U files
 
@@ -73,10 +74,22 @@ def key(sentence: str) -> str:
     return letters(sentence).casefold()
 
 
-def keys_in(path: Path) -> Iterator[str]:
-    cells = {cell for line in read_lines(path) for cell in SENTENCE_COMMENT.sub("", line).split("\t") if " " in cell}
-    for cell in cells:
-        yield from (key(cell), *(key(sentence) for sentence, _ in sentences(cell)))
+def marks(sentence: str) -> set[str]:
+    """What a copy of the sentence, edited or not, has one of."""
+    words = re.findall(r"\w+", sentence.casefold())
+    runs = (words[first : first + SHARED_WORDS] for first in range(len(words) - SHARED_WORDS + 1))
+    return {key(sentence), *map(" ".join, runs)}
+
+
+def texts_in(path: Path) -> set[str]:
+    return {cell for line in read_lines(path) for cell in SENTENCE_COMMENT.sub("", line).split("\t") if " " in cell}
+
+
+def excluded_marks(files: list[Path], banks: list[Path]) -> set[str]:
+    texts = {text for path in files for text in texts_in(path)}
+    texts |= {text for bank in banks for text, _ in read_graphs(bank)}
+    parts = {sentence for text in texts for sentence, _ in sentences(text)}
+    return {mark for text in texts | parts for mark in marks(text)}
 
 
 def main() -> None:
@@ -84,6 +97,7 @@ def main() -> None:
     parser.add_argument("sources", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--without", type=Path, nargs="+", required=True, help="TSV, CoNLL-U or AMR files")
+    parser.add_argument("--without_banks", type=Path, nargs="+", required=True, help="Redwoods profiles")
     args = parser.parse_args()
     sources = {
         "MNLI": pairs(args.sources / "mnli-train.tsv", "sentence1", "sentence2"),
@@ -94,13 +108,13 @@ def main() -> None:
         "Python's guides": python_guides(args.sources / "python"),
         "WordNet": wordnet_examples(args.sources / "wordnet"),
     }
-    excluded = {found for path in args.without for found in keys_in(path)}
+    excluded = excluded_marks(args.without, args.without_banks)
     kept: dict[str, str] = {}
     for name, texts in sources.items():
         before = len(kept)
         for sentence, words in (found for text in texts for found in sentences(text)):
             is_prose = MIN_WORDS <= words <= MAX_WORDS and not LEFTOVER_MARKUP.search(sentence)
-            if is_prose and key(sentence) not in excluded:
+            if is_prose and excluded.isdisjoint(marks(sentence)):
                 kept.setdefault(key(sentence), sentence)
         print(f"{name}: {len(kept) - before:,} sentences", flush=True)
     with args.output.open("x", encoding="utf-8") as file:

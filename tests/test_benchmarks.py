@@ -110,7 +110,7 @@ def test_the_parsers_text_is_prose_without_repeats_or_test_sentences(tmp_path, m
         "qnli-train.tsv": "question\tsentence\nWho called the pilot?\tThe actor called the pilot.\n",
         "enwiki.xml.bz2": bz2.compress(page.encode()),
         "sotu/1790.txt": "I embrace with great satisfaction the opportunity.",
-        "sotu/1999.txt": "Our union is strong.",
+        "sotu/1999.txt": "Our union is strong. Among the first to study the dialects was Lomonosov in 1755.",
         "reviews/yelp.json": '[{"text": "The soup was cold."}]',
         "python/faq/a.txt": "Use a :class:`list` for that.\n\nSet x = y and go on.",
         "wordnet/data.verb": '1 run | move fast; "She runs to the shop"',
@@ -120,7 +120,11 @@ def test_the_parsers_text_is_prose_without_repeats_or_test_sentences(tmp_path, m
         (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         write(tmp_path / name, content)
     held_out = write(tmp_path / "dev.amr", "# ::snt the actor called the pilot .\n")
-    run_in_process("parser_text.py", tmp_path, tmp_path / "out.txt", "--without", held_out, monkeypatch=monkeypatch)
+    bank = write(
+        tmp_path / "test.amr", "# ::snt Among the first to study the dialects was Lomonosov.\n(s / study-01)\n"
+    )
+    without = ["--without", held_out, "--without_banks", bank]
+    run_in_process("parser_text.py", tmp_path, tmp_path / "out.txt", *without, monkeypatch=monkeypatch)
     assert (tmp_path / "out.txt").read_text().splitlines() == [
         "The judge left early.",
         "Who called the pilot?",
