@@ -6,6 +6,7 @@ from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..jobs.flags import option
 from ..jobs.trainer import JobArguments
 from ..modeling.errors import InputError
+from ..modeling.precision import PRECISIONS
 
 
 @dataclass
@@ -30,6 +31,9 @@ class ParserArguments(BankArguments):
         None, "Go on training this parser, in place of a new one: dm, a folder or a Hub id."
     )
     teacher: str | None = option(None, "A trained parser, whose scores on --unlabelled_files are learnt too.")
+    teacher_precision: str | None = option(
+        None, "On a CPU, where int8 is the fastest. Default: that of training.", choices=list(PRECISIONS)
+    )
     unlabelled_files: list[str] | None = option(None, "For --teacher: tables, or .txt files with one text a line.")
     text_column_names: list[str] | None = option(None, "Of --unlabelled_files. Default: guessed from the names.")
     encoding: str | None = option(None, ENCODING_HELP)
@@ -38,6 +42,8 @@ class ParserArguments(BankArguments):
     def __post_init__(self) -> None:
         if bool(self.teacher) != bool(self.unlabelled_files):
             raise InputError("--teacher and --unlabelled_files go together: the one scores the texts in the other")
+        if self.teacher_precision and not self.teacher:
+            raise InputError("--teacher_precision needs a --teacher")
         if not self.train_files and not self.teacher:
             raise InputError("--train_files is required, unless there is a --teacher")
         for name in ("encoder", "arc_dim", "label_dim"):

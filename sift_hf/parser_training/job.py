@@ -84,6 +84,8 @@ def _train_in(run: RunFolder, args: ParserArguments, training: ParserTrainingArg
     lessons = []
     if teacher:
         details["teacher's weights"] = teacher.fingerprint
+        if training.device.type == "cpu":
+            teacher.set_precision(args.teacher_precision or ("bfloat16" if training.bf16 else "float32"))
         lessons = _lessons(teacher, parser, unlabelled, scored, training)
         details["unlabelled sentences' content"] = Hasher.hash(repr([lesson.words for lesson in lessons]))
         del teacher  # it can be many times the student's size
@@ -149,8 +151,6 @@ def _lessons(
     training: ParserTrainingArguments,
 ) -> list[Lesson]:
     sentences = choose_sentences(texts, scored.values(), min(teacher.max_words, student.max_words))
-    if training.bf16 and training.device.type == "cpu":
-        teacher.set_precision("bfloat16")
     return teach(teacher.to(training.device), sentences, student.config.relations)
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import flags, triples, write, write_bank
+from support import flags, needs_onednn, triples, write, write_bank
 from transformers import Trainer
 
 from sift_hf import load_parser, read_graphs
@@ -144,6 +144,16 @@ def test_a_resumed_run_asks_the_teacher_nothing_and_refuses_other_text(command, 
     monkeypatch.delattr(BiaffineParser, "weigh_arcs")
     main(command)
     assert steps == [0, 1, 2, 2]
+
+
+@needs_onednn
+def test_each_precision_of_a_teacher_has_its_own_lessons(command, small, tmp_path, monkeypatch):
+    asked, weigh = [], BiaffineParser.weigh_arcs
+    monkeypatch.setattr(BiaffineParser, "weigh_arcs", lambda *args: asked.append(args[0].precision) or weigh(*args))
+    command += [*small, *flags(unlabelled_files=write(tmp_path / "mine.txt", "The actor thanked the heron.\n"))]
+    for precision in ("float32", "int8"):
+        main([*command, *flags(teacher_precision=precision, output_dir=tmp_path / precision)])
+    assert [precision and precision.name for precision in asked] == [None, "int8"]
 
 
 def test_training_can_start_from_a_parsers_weights(command, teachers, tmp_path):
