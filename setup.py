@@ -45,7 +45,7 @@ setup(
         "sift_hf.preprocessing": "preprocessing",
         "sift_hf_launcher": "sift_hf/launcher",
     },
-    package_data={"sift_hf": ["py.typed", "bundled_dm/*", "*/*.jinja"]},
+    package_data={"sift_hf": ["py.typed", "bundled_dm/README.md", "bundled_dm/*/*", "*/*.jinja"]},
     install_requires=[
         "accelerate>=1.16",
         "charset-normalizer>=3.3",

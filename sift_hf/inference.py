@@ -10,6 +10,7 @@ from datasets import Dataset
 from torch import Tensor
 from tqdm.auto import tqdm
 
+from .bundled import as_in_training
 from .modeling.batching import batched
 from .modeling.collator import SemanticGraphCollator
 from .modeling.configuration_sift import SiftConfigBase, read_config
@@ -80,7 +81,7 @@ def with_graphs(
         return table.select_columns(text_columns)
     if not parser_names and set(columns) <= set(table.column_names):
         return table
-    parser = load_parser(parser_names) if parser_names else model.parser
+    parser = load_parser(as_in_training(parser_names, model.parser)) if parser_names else model.parser
     if parser is None:
         raise InputError(
             f"this model carries no parser: give --parser as in training, or a file with {' and '.join(columns)}"

@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
+from .bundled import FINGERPRINTS, NEWEST, bundled_folder, leaves_version_open
 from .console import without_weight_bars
 from .int8 import INT8_WEIGHTS, load_int8
 from .modeling.configuration_parser import BiaffineParserConfig
@@ -22,7 +23,6 @@ from .preprocessing.parsers.amrlib_parser import AmrlibParser
 from .preprocessing.parsers.graph_lookup import GraphLookup
 from .preprocessing.parsers.spacy_parser import SpacyParser
 
-BUNDLED_DM = Path(__file__).parent / "bundled_dm"
 _GRAPH_SUFFIXES = (".gz", ".mrp", ".sdp", ".conllu", ".amr", ".txt", ".jsonl")
 
 Source = str | os.PathLike[str]
@@ -37,8 +37,9 @@ def load_parser(
 ) -> Any:
     """Return a callable that takes a list of texts and gives a list of graphs.
 
-    `source` is "dm" (bundled), a trained parser's folder or Hub id, "amrlib" or "amrlib:DIR", "spacy:NAME", or one or
-    more graph files to look texts up in. `token` and `cache_dir` are for a Hub id. A parser is returned as it is.
+    `source` is "dm" (the newest bundled parser), "dm:N" (a certain one), a trained parser's folder or Hub id, "amrlib"
+    or "amrlib:DIR", "spacy:NAME", or one or more graph files to look texts up in. `token` and `cache_dir` are for a
+    Hub id. A parser is returned as it is.
     `precision` ("auto", "bfloat16" or "int8") makes the bundled or a trained parser faster on a CPU.
     """
     if callable(source):
@@ -59,8 +60,8 @@ def _load(names: list[str], token: str | None, cache_dir: str | None) -> Any:
     [name] = names
     kind, _, rest = name.partition(":")
     path = Path(name)
-    if name == "dm":
-        return _load_biaffine(str(BUNDLED_DM))
+    if name == "dm" or name in FINGERPRINTS:
+        return _load_biaffine(str(bundled_folder(name)))
     if kind == "amrlib":
         return AmrlibParser(Path(rest).expanduser() if rest else None)
     if kind == "spacy":
@@ -70,7 +71,8 @@ def _load(names: list[str], token: str | None, cache_dir: str | None) -> Any:
     if path.is_dir() or (hub_id(name) and "/" in name and path.suffix not in _GRAPH_SUFFIXES):
         return _load_biaffine(name, token=token, cache_dir=cache_dir)
     raise InputError(
-        f"there is no parser {name!r}: give dm, a folder, a Hub id, amrlib[:DIR], spacy:NAME or graph files"
+        f"there is no parser {name!r}: give dm, {', '.join(FINGERPRINTS)}, a folder, a Hub id, amrlib[:DIR], "
+        "spacy:NAME or graph files"
     )
 
 
@@ -83,9 +85,10 @@ def describe_parser(names: Sequence[str] | Parser | None) -> str:
     """A parser's source, for a card."""
     if callable(names):
         return f"a parser given in Python ({getattr(names, 'fingerprint', None) or 'with no fingerprint'})"
-    return (
-        "the bundled DM parser of sift_hf" if not names or list(names) == ["dm"] else ", ".join(map(public_name, names))
-    )
+    names = [NEWEST] if not names or leaves_version_open(names) else names
+    if len(names) == 1 and names[0] in FINGERPRINTS:
+        return f"the bundled DM parser of sift_hf ({names[0]})"
+    return ", ".join(map(public_name, names))
 
 
 def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:

@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
+from ..bundled import as_in_training
 from ..diffing.diff import diff
 from ..drawing.drawing import draw
 from ..inference import choose_device, load_finetuned
@@ -23,7 +24,7 @@ class Answers:
         self.config = model.config
         if self.config.needs_graphs and model.parser is None and not parser_names:
             raise InputError(f"{name} carries no parser: give --parser as in its training")
-        self.parser = on_device(load_parser(parser_names or model.parser or "dm"), device)
+        self.parser = on_device(load_parser(as_in_training(parser_names, model.parser) or model.parser or "dm"), device)
         if self.config.needs_graphs:
             check_formalism(getattr(self.parser, "formalism", None), self.config.formalism)
         self.classify = SemanticGraphPipeline(model, processor=processor, device=device)

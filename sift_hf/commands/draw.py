@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..bundled import as_in_training
 from ..drawing.drawing import draw
+from ..inference import load_finetuned
 from ..jobs.flags import UsageError, option, parse_command, positional, switch
 from ..parsers import load_parser
 from ..preprocessing.output import refuse_existing
@@ -27,8 +29,9 @@ class DrawArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(DrawArguments, argv, "sift-hf draw", __doc__)
-    source = load_parser(args.parser) if args.parser else None
-    drawing = draw(args.text, text_pair=args.text_pair, parser=source, model=args.model)
+    model, processor = load_finetuned(args.model) if args.model else (None, None)
+    source = load_parser(as_in_training(args.parser, model and model.parser)) if args.parser else None
+    drawing = draw(args.text, text_pair=args.text_pair, parser=source, model=model, processor=processor)
     if args.output:
         drawing.save(args.output)
     else:

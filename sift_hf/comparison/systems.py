@@ -9,8 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..bundled import bundled_among, leaves_version_open
 from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from ..finetuning.data import load_data
+from ..finetuning.graphs import asked_source
 from ..finetuning.model import load_config
 from ..finetuning.task_data import TaskData
 from ..jobs.changes import hash_columns, hash_model
@@ -21,7 +23,6 @@ from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, excerpt
 from ..modeling.options import OPTIONS
 from ..modeling.variants import VARIANTS
-from ..parsers import load_parser
 from ..preprocessing.cache import content_hash
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import label_key
@@ -52,13 +53,15 @@ class System:
     options: dict[str, Any]
     checkpoint_format: int | None = None
     folds: int | None = None
+    bundled_parser: str | None = None
 
     def arguments(self, **changes: Any) -> Arguments:
         """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
         fixed = {"do_train": True, "do_eval": True, "eval_strategy": "no", "save_strategy": "no"}
         args = Arguments.from_options({**self.options, **fixed, "logging_strategy": "epoch", **changes})
         args.split_seed = self.options.get("seed", 42)
-        args.checkpoint_format, args.folds = self.checkpoint_format, self.folds
+        args.checkpoint_format, args.bundled_parser = self.checkpoint_format, self.bundled_parser
+        args.folds = self.folds
         return args
 
     @cached_property
@@ -100,11 +103,11 @@ class System:
             settings["graph_bank"] = content_hash(map(Path, args.model.graph_bank))
         columns = [graph_column(column) for column in self.data.text_columns]
         if args.data.parser:
-            settings["graphs"] = getattr(load_parser(args.data.parser, **args.model.hub_options), "fingerprint", None)
+            settings["graphs"] = getattr(asked_source(args, self.config).parser, "fingerprint", None)
         elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
             settings["graphs"] = f"columns-{self._hash(columns)}"
         elif (self.config.uses_graphs or self.config.traits.reads_parser_states) and not self.config.parser_config:
-            settings["graphs"] = load_parser("dm").fingerprint
+            settings["graphs"] = asked_source(args, self.config).parser.fingerprint
         if "graphs" in settings and self.config.follows_authors:
             settings["checkpoint_format"] = self.config.format_version
         return settings
@@ -151,7 +154,7 @@ def make_systems(
         raise InputError('--graph_bank and --sift_variant make another system: give them in one, as "NAME=FLAGS"')
     if shared.get("graph_matching"):
         raise InputError('--graph_matching makes another system: name "matched" in --systems, or give "NAME=FLAGS"')
-    begun_in = _precision_in_use(shared, named)
+    begun_in, bundled_parser = _precision_in_use(shared, named), _bundled_parser_in_use(shared, named)
     systems: list[System] = []
     for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
         with at(f"system {excerpt(name)}"):
@@ -160,7 +163,7 @@ def make_systems(
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
-            system = System(name, begun_in.get(name, {}) | taken | changes, checkpoint_format, folds)
+            system = System(name, begun_in.get(name, {}) | taken | changes, checkpoint_format, folds, bundled_parser)
             _check(system)
         for other in systems:
             _check_pair(other, system)
@@ -176,6 +179,18 @@ def _precision_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, A
     folder = shared.get("output_dir")
     runs = [run for name in names for run in recorded_settings(folder, f"{_file_stem(name)}.*")] if folder else []
     return {name: {"bf16": runs[0]["bf16"]} for name in names} if runs else {}
+
+
+def _bundled_parser_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, Any]]]) -> str | None:
+    """What "dm" stood for in the study's finished runs. A system that names its own parser does not tell."""
+    if not (folder := shared.get("output_dir")):
+        return None
+    names = [name for name, changes in named if not leaves_version_open((shared | changes).get("parser"))]
+    with_own_parser = [run for name in names for run in recorded_settings(folder, f"{_file_stem(name)}.*")]
+    runs = recorded_settings(folder)
+    for run in with_own_parser:
+        runs.remove(run)
+    return bundled_among([run.get("graphs") for run in runs])
 
 
 def read_system(text: str) -> tuple[str, dict[str, Any]]:

@@ -38,7 +38,7 @@ class SourceArguments:
     column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
     parser: list[str] | None = option(
         None,
-        "dm (the default), a trained parser's folder or Hub id, amrlib[:DIR], spacy:NAME, or graph files. "
+        "dm[:VERSION] (the default), a trained parser's folder or Hub id, amrlib[:DIR], spacy:NAME, or graph files. "
         "Graph columns already in the data are used unless this is given.",
     )
     tables: dict[str, Split] = field(default_factory=dict, init=False)  # by role, from the `TABLE_ARGUMENTS`

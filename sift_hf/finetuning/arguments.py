@@ -166,6 +166,7 @@ class Arguments:
     training: FinetuningArguments
     split_seed: int | None = None  # in place of --seed, for --validation_split alone
     checkpoint_format: int | None = None  # for a run or a study that an earlier release began
+    bundled_parser: str | None = None  # likewise, what "dm" stands for
     folds: int | None = None  # in a cross-validation, the validation rows come from the training rows
     fold: int | None = None  # the one that is held out; with none, all rows are in both splits
     prints_summary: bool = True

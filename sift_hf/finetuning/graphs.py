@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..bundled import NEWEST, as_in_training, bundled_among, leaves_version_open
 from ..jobs.parse_splits import parse_splits
 from ..modeling.carried_parser import CarriedParser
 from ..modeling.configuration_sift import SiftConfigBase
@@ -25,7 +26,7 @@ class GraphSource:
 def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> GraphSource:
     """`--parser` if it is given; else the data's graph columns; else a graph model's own parser, or the bundled one."""
     if config.traits.reads_parser_states:
-        source = _asked_source(args) if args.data.parser else _default_source(args, config)
+        source = asked_source(args, config) if args.data.parser else _default_source(args, config)
         if not isinstance(source.parser, BiaffineParser):
             raise InputError("the hidden variant reads a parser's states, so --parser must be dm or a trained parser")
         return source
@@ -39,9 +40,8 @@ def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> 
         name: split for name, split in splits.items() if args.data.parser or set(columns) - set(split.column_names)
     }
     if args.data.parser:
-        source = _asked_source(args)
+        source = asked_source(args, config)
     else:
-        source = _default_source(args, config)
         makers = {
             without_precision(graph.get("parser"))
             for name, split in splits.items()
@@ -49,6 +49,7 @@ def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> 
             for column in columns
             for graph in read_column(split, column)
         }
+        source = _default_source(args, config, bundled_among(makers))
         if source.parser is None and unparsed:
             raise InputError(
                 f"{args.model.model_name_or_path} carries no parser: give --parser as in its training, "
@@ -70,17 +71,28 @@ def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> 
     return source
 
 
-def _asked_source(args: Arguments) -> GraphSource:
-    parser = load_parser(args.data.parser or "dm", **args.model.hub_options)
-    return GraphSource(parser, describe_parser(args.data.parser))
+def asked_source(args: Arguments, config: SiftConfigBase) -> GraphSource:
+    """--parser, or the bundled one. "dm" is the version that the run, the study or the model began with."""
+    names = args.data.parser
+    if leaves_version_open(names):
+        names = [args.bundled_parser] if args.bundled_parser else as_in_training(["dm"], _carried_parser(args, config))
+    return _named_source(args, names)
 
 
-def _default_source(args: Arguments, config: SiftConfigBase) -> GraphSource:
-    if not config.parser_config:
-        # Another parser's graphs would quietly cost a trained model its accuracy, unless it predicts without them.
-        is_tied = config.relations and (config.needs_graphs or config.formalism != "dm")
-        return GraphSource() if is_tied else _asked_source(args)
+def _default_source(args: Arguments, config: SiftConfigBase, made_the_columns: str | None = None) -> GraphSource:
+    if config.parser_config:
+        return GraphSource(_carried_parser(args, config), f"the parser of {public_name(args.model.model_name_or_path)}")
+    # Another parser's graphs would quietly cost a trained model its accuracy, unless it predicts without them.
+    if config.relations and (config.needs_graphs or config.formalism != "dm"):
+        return GraphSource()
+    return _named_source(args, [made_the_columns or args.bundled_parser or NEWEST])
+
+
+def _named_source(args: Arguments, names: Any) -> GraphSource:
+    return GraphSource(load_parser(names, **args.model.hub_options), describe_parser(names))
+
+
+def _carried_parser(args: Arguments, config: SiftConfigBase) -> CarriedParser | None:
     name = args.model.model_name_or_path
     with loading(f"the parser of {name}"):
-        parser = CarriedParser.of_checkpoint(name, config, **args.model.download_options)
-    return GraphSource(parser, f"the parser of {public_name(name)}")
+        return CarriedParser.of_checkpoint(name, config, **args.model.download_options)

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers import EarlyStoppingCallback, ProgressCallback
 
+from ..bundled import FIRST, bundled_among
 from ..data.glue import find_split_file
 from ..data.sources import TABLE_ARGUMENTS
 from ..jobs.changes import hash_columns, hash_model
@@ -118,6 +119,8 @@ class Finetuning:
             refuse_if_locked(self.output)
         if self.run is not None and self.run.checkpoint:  # a run goes on as the model that it began as
             args.checkpoint_format = read_config(self.run.checkpoint).format_version
+            if (details := self.run.resumed_details) is not None:
+                args.bundled_parser = bundled_among([details["parser fingerprint"]]) if details else FIRST
         self.config = load_config(args)
         if self.run is not None:
             self.run.refuse_inputs([args.model.model_name_or_path, *args.data.files.values()], self._result_files)

@@ -72,6 +72,12 @@ class RunFolder:
         asked = self.args.resume_from_checkpoint
         return None if str(asked).lower() in ("true", "false") else asked  # resuming is what happens anyway
 
+    @property
+    def resumed_details(self) -> dict[str, Any] | None:
+        """Those of the run that `checkpoint` is from: empty if it recorded none, and `None` if there is no such run."""
+        record = _read_record(Path(self.checkpoint).parent) if self.checkpoint else None
+        return record and record.get("details", {})
+
     def _changes(self, record: dict[str, Any]) -> list[str]:
         changes = list_changes(record["settings"], self.settings)
         return (

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from support import needs_onednn, triples
 
 from sift_hf import InputError, load_parser, read_graphs
+from sift_hf.bundled import FINGERPRINTS, NEWEST, bundled_folder
 from sift_hf.int8 import INT8_WEIGHTS
 from sift_hf.modeling.graph import check_graph
 from sift_hf.parser_training.scores import score_parser
-from sift_hf.parsers import BUNDLED_DM
 
 
 def test_who_did_what_to_whom(dm):
@@ -78,12 +78,19 @@ def test_what_is_not_a_list_of_texts_is_refused(dm, texts, message):
 
 
 def test_size():
-    assert (BUNDLED_DM / INT8_WEIGHTS).stat().st_size <= 30e6
+    assert (bundled_folder("dm") / INT8_WEIGHTS).stat().st_size <= 30e6
+
+
+def test_each_version_has_its_listed_fingerprint_and_dm_is_the_newest(dm):
+    assert {name: load_parser(name).fingerprint for name in FINGERPRINTS} == FINGERPRINTS
+    assert dm.fingerprint == FINGERPRINTS[NEWEST]
+    with pytest.raises(InputError, match="no parser 'dm:0': give dm, dm:1, dm:2"):
+        load_parser("dm:0")
 
 
 def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
     bank = list(read_graphs(real_data / "dm/redwoods/wsj21"))
-    assert score_parser(dm, bank)["labelled_f1"] >= 92.1
+    assert score_parser(dm, bank)["labelled_f1"] >= 92.6
     assert (
         score_parser(dm, [(text.lower(), graph) for text, graph in random.Random(0).sample(bank, 400)])["labelled_f1"]
         >= 90
