@@ -60,7 +60,7 @@ def test_a_mismatched_test_file_gives_the_mismatched_submission(train, tmp_path)
 @pytest.mark.parametrize(
     ("name", "training", "test", "is_valid"),
     [
-        ("cola", "a\t1\t\tGood.\nb\t0\t*\tBad the.\n", "index\tsentence\n0\tOk.\n", {"0", "1"}.__contains__),
+        ("cola", "a\t1\t\tI ran.\nb\t0\t*\tRan I.\n", "index\tsentence\n0\tOk.\n", {"0", "1"}.__contains__),
         (
             "stsb",
             "sentence1\tsentence2\tscore\na\tb\t3.800\n",
