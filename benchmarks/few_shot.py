@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--per_class", type=int, default=16)
     parser.add_argument("--samples", type=int, default=5)
     parser.add_argument("--encoder", default="FacebookAI/roberta-base", help="only its tokenizer is read")
+    parser.add_argument("--parser", default="dm")
     args = parser.parse_args()
     pool = read_table(args.train)
     classes = [[row for row in pool if row["label"] == label] for label in sorted(set(pool["label"]))]
@@ -32,8 +33,9 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             write_table(train_file := Path(folder, "train.tsv"), pool.column_names, sample)
             shared = {"model_name_or_path": args.encoder, "train_file": train_file, "validation_file": args.test}
+            shared |= {"parser": args.parser, "metric_name": "f1"}
             for name, found in scores.items():
-                results = finetune(**shared, **PRESETS[name], metric_name="f1", output_dir=Path(folder, name))
+                results = finetune(**shared, **PRESETS[name], output_dir=Path(folder, name))
                 found.append(100 * results["eval_f1"])
     print(table(["system", "F1"], [(name, f"{fmean(f1):.1f} ± {stdev(f1):.1f}") for name, f1 in scores.items()]))
 
