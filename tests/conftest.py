@@ -15,6 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # the models are tiny
+gc.set_threshold(100_000)  # imports and ONNX export make many objects and little garbage
 
 
 def pytest_collection_finish():
@@ -29,7 +30,14 @@ def private_caches(tmp_path_factory):
         patch.setattr(datasets.config, "HF_DATASETS_CACHE", folder / "datasets")
         patch.setenv("HF_DATASETS_CACHE", str(folder / "datasets"))
         patch.setenv("HF_MODULES_CACHE", str(folder / "modules"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_subprocesses():
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent / "startup"), prepend=os.pathsep)
         yield
 
 
