@@ -1,39 +1,67 @@
-"""What a release saved still opens, resumes and gives its old results. `make_fixtures.py` wrote the archive."""
+"""What a release saved still opens, resumes and gives its old results. `make_fixtures.py` wrote the archives."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
+import onnxruntime
 import pytest
 import torch
 from safetensors.torch import load_file
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from sift_hf import compare, finetune, load_parser, read_table
+from sift_hf.cli import main
 from sift_hf.comparison import job
 
-MODELS = "sift light parallel frozen static gcn gat shuffled edgeless baseline hidden frozen-baseline frozen-hidden"
+PAPERS = "sift light parallel frozen static gcn gat shuffled edgeless baseline hidden frozen-baseline frozen-hidden"
+LATER = "int8-parser bert kept-head matcher matcher-of-scores matcher-of-lists matched matched-baseline"
+CHECKPOINTS = [(1, name) for name in PAPERS.split()] + [(2, name) for name in f"{PAPERS} {LATER}".split()]
+each_release = pytest.mark.parametrize("release", [1, 2])
+
+
+@pytest.fixture(scope="module")
+def archives(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("releases")
+    for release in (1, 2):
+        with tarfile.open(Path(__file__).with_name(f"release-{release}.tar.xz")) as archive:
+            archive.extractall(folder / str(release), filter="data")
+    return folder
 
 
 @pytest.fixture
-def expected(tmp_path, monkeypatch):
-    """Works in a fresh copy of the archive."""
-    with tarfile.open(Path(__file__).with_name("release-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+def release():
+    return 2
+
+
+@pytest.fixture
+def expected(archives, release, tmp_path, monkeypatch):
+    """Works in a fresh copy of the archive. Its models are only read, so they are shared."""
+    shutil.copytree(archives / str(release), tmp_path, ignore=shutil.ignore_patterns("models"), dirs_exist_ok=True)
+    (tmp_path / "models").symlink_to(archives / str(release) / "models")
     monkeypatch.chdir(tmp_path)
-    return json.loads(Path("expected.json").read_text())
+    return read_json("expected.json")
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def inputs_for(folder, expected, kind="pt"):
+    graphs, count = expected["graphs"]["parser"], len(expected["texts"])
+    processor = AutoProcessor.from_pretrained(folder)
+    return processor(expected["texts"], expected["pairs"], graphs[:count], graphs[count:], return_tensors=kind)
 
 
 def assert_logits(folder, expected, logits, tolerance=1e-5):
-    graphs, count = expected["graphs"]["parser"], len(expected["texts"])
-    processor = AutoProcessor.from_pretrained(folder)
-    inputs = processor(expected["texts"], expected["pairs"], graphs[:count], graphs[count:], return_tensors="pt")
     model, report = AutoModel.from_pretrained(folder, output_loading_info=True)
     assert not any(report.values())
-    torch.testing.assert_close(model(**inputs).logits, torch.tensor(logits), atol=tolerance, rtol=0)
+    found = model(**inputs_for(folder, expected)).logits
+    torch.testing.assert_close(found, torch.tensor(logits), atol=tolerance, rtol=0)
 
 
-@pytest.mark.parametrize("name", MODELS.split())
+@pytest.mark.parametrize(("release", "name"), CHECKPOINTS)
 def test_a_checkpoint_gives_its_old_logits_and_keeps_them_when_saved_again(expected, name):
     assert_logits(f"models/{name}", expected, expected["logits"][name])
     for auto_class in (AutoModel, AutoProcessor):
@@ -41,24 +69,42 @@ def test_a_checkpoint_gives_its_old_logits_and_keeps_them_when_saved_again(expec
     assert_logits("again", expected, expected["logits"][name])
 
 
-@pytest.mark.parametrize("name", ["parser", "parser/int8"])
-def test_a_parser_gives_its_old_graphs(expected, name):
-    parser = load_parser(name)
-    assert parser(expected["texts"] + expected["pairs"]) == expected["graphs"][name]
-    assert parser.fingerprint == expected["fingerprints"][name]
+@each_release
+def test_a_parser_gives_its_old_graphs(expected):
+    for name, graphs in expected["graphs"].items():
+        parser = load_parser(name)
+        assert parser(expected["texts"] + expected["pairs"]) == graphs
+        assert parser.fingerprint == expected["fingerprints"][name]
 
 
-def test_a_checkpoints_own_pipeline_runs_on_this_releases_model(expected):
-    classify = pipeline("sentiment-analysis", model="models/sift", trust_remote_code=True, function_to_apply="none")
+@pytest.mark.parametrize(("release", "name"), [(1, "sift"), (2, "matched")])
+def test_the_pipeline_of_a_checkpoint_runs_on_this_releases_model(expected, name):
+    classify = pipeline("sentiment-analysis", model=f"models/{name}", trust_remote_code=True, function_to_apply="none")
     answer = classify({"text": expected["texts"][0], "text_pair": expected["pairs"][0]})
-    assert answer["score"] == pytest.approx(max(expected["logits"]["sift"][0]), abs=1e-5)
+    assert answer["score"] == pytest.approx(max(expected["logits"][name][0]), abs=1e-5)
 
 
-def test_a_checkpoints_own_parser_gives_its_old_graphs(expected):
-    parser = AutoModel.from_pretrained("models/sift").parser
-    assert parser(expected["texts"] + expected["pairs"]) == expected["graphs"]["parser"]
+@pytest.mark.parametrize(("release", "name", "source"), [(1, "sift", "parser"), (2, "int8-parser", "parser/int8")])
+def test_a_checkpoints_own_parser_gives_its_old_graphs(expected, name, source):
+    parser = AutoModel.from_pretrained(f"models/{name}").parser
+    assert parser(expected["texts"] + expected["pairs"]) == expected["graphs"][source]
 
 
+@pytest.mark.parametrize("name", ["matcher", "matched"])
+def test_a_model_that_matches_gives_its_old_explanations(expected, name):
+    main(["predict", f"models/{name}", "--file=validation.tsv", "--explain", "--output=now.jsonl"])
+    for now, then in zip(read_table("now.jsonl"), read_table(f"explained-{name}.jsonl"), strict=True):
+        assert now["prediction"] == then["prediction"]
+        assert now["contributions"] == pytest.approx(then["contributions"], abs=1e-4)
+        assert len(now["edges"]) == len(then["edges"])
+
+
+def test_an_onnx_export_gives_its_old_logits_through_this_releases_processor(expected):
+    [logits] = onnxruntime.InferenceSession("onnx/model.onnx").run(None, dict(inputs_for("onnx", expected, "np")))
+    torch.testing.assert_close(torch.tensor(logits), torch.tensor(expected["logits"]["matched"]), atol=1e-4, rtol=0)
+
+
+@each_release
 @pytest.mark.parametrize(
     "source", [{"dataset_name": "columns"}, {"train_file": "columns.jsonl"}, {"train_file": "columns.parquet"}], ids=str
 )
@@ -69,37 +115,63 @@ def test_graph_columns_score_as_the_texts_that_they_came_from(expected, source):
     assert from_columns["eval_loss"] == pytest.approx(from_texts["eval_loss"], abs=1e-6)
 
 
+@each_release
 def test_graph_columns_read_whole(expected):
     rows = read_table("columns.parquet")
     assert len(rows) == 32 and rows.to_list() == read_table("columns.jsonl").to_list()
     assert rows[0]["premise_graph"]["relations"] == load_parser("parser")([rows[0]["premise"]])[0]["relations"]
 
 
-def test_half_a_run_ends_where_the_whole_one_did(expected, caplog):
+def test_columns_of_the_bundled_parser_give_a_model_that_carries_it(expected):
+    finetune(
+        model_name_or_path="encoder",
+        train_file="dm-columns.parquet",
+        sift_variant="matcher",
+        do_train=True,
+        output_dir="out",
+    )
+    assert AutoModel.from_pretrained("out").parser.fingerprint == expected["fingerprints"]["dm:2"]
+
+
+@pytest.mark.parametrize(("release", "name"), [(1, None), (2, "sift"), (2, "matched")])
+def test_half_a_run_ends_where_the_whole_one_did(expected, name, caplog):
+    run, folder = (expected["runs"][name], f"half-runs/{name}") if name else (expected["run"], "half-run")
     with caplog.at_level("INFO", "sift_hf"):
-        finetune(**expected["run"]["options"], output_dir="half-run")
-    assert "Resuming from half-run/checkpoint-2" in caplog.text
-    assert_logits("half-run", expected, expected["run"]["logits"], 1e-3)  # Adam magnifies another processor's rounding
+        finetune(**run["options"], output_dir=folder)
+    assert f"Resuming from {folder}/checkpoint-2" in caplog.text
+    assert_logits(folder, expected, run["logits"], 1e-3)  # Adam magnifies another processor's rounding
 
 
-def test_a_study_repeats_no_run_and_keeps_its_scores(expected, monkeypatch):
-    before = json.loads(Path("study/results.json").read_text())
+@pytest.mark.parametrize(
+    ("release", "name", "lost"),
+    [
+        (1, "study", "sift.all.seed2"),
+        (2, "study", "matched.all.seed2"),
+        (2, "study-of-folds", "matcher.all.seed1.fold2"),
+        (2, "study-of-a-split", "matcher.all.seed2"),
+    ],
+)
+def test_a_study_repeats_no_run_and_keeps_its_scores(expected, name, lost, monkeypatch):
+    options = expected["studies"][name] if "studies" in expected else expected["study"]
+    before = read_json(f"{name}/results.json")
     trained, train = [], job.train_once
-    monkeypatch.setattr(
-        job, "train_once", lambda run, *args: trained.append((run.system.name, run.seed)) or train(run, *args)
-    )
-    after = compare(**expected["study"], output_dir="study")
+    monkeypatch.setattr(job, "train_once", lambda run, *args: trained.append(run.system.name) or train(run, *args))
+    after = compare(**options, output_dir=name)
     assert not trained and after["systems"] == before["systems"]
-    assert after["comparisons"][0]["systems"] == before["comparisons"][0]["systems"]
-    Path("study/runs/sift.all.seed2.json").rename("first-try.json")
-    compare(**expected["study"] | {"systems": ["sift"]}, output_dir="study")
-    assert trained == [("sift", 2)]
-    first, second = (
-        json.loads(Path(name).read_text()) for name in ("first-try.json", "study/runs/sift.all.seed2.json")
-    )
-    assert second["training_loss"] == pytest.approx(first["training_loss"], abs=1e-3)  # the model that it began with
+    for system, scores in before["comparisons"][0]["systems"].items():
+        assert after["comparisons"][0]["systems"][system]["by_seed"] == scores["by_seed"]
+
+    system, file = lost.partition(".")[0], Path(name, "runs", f"{lost}.json")
+    first = read_json(file)
+    file.unlink()
+    compare(**options | {"systems": [system]}, output_dir=name)
+    assert trained == [system]
+    second = read_json(file)  # the model and the rows that the study began with
+    assert second["training_loss"] == pytest.approx(first["training_loss"], abs=1e-3)
+    assert second["splits"]["validation"]["predictions"] == first["splits"]["validation"]["predictions"]
 
 
+@pytest.mark.parametrize("release", [1])
 def test_a_format_1_model_is_saved_without_int8_which_its_release_would_misread(expected):
     model = AutoModel.from_pretrained("models/sift")
     model.set_parser(load_parser("parser/int8"))
