@@ -28,7 +28,7 @@ def native_precisions() -> list[str]:
     """Emulated bfloat16 is many times slower than float32, for stock models too, so nobody would choose it."""
     import torch
 
-    from sift_hf.modeling.precision import choose_precision
+    from sift_hf.modeling.cpu_precision import choose_precision
 
     return list(dict.fromkeys(["float32", choose_precision("auto", torch.device("cpu")), "int8"]))
 
@@ -100,7 +100,7 @@ def encoder_operations(task: Task, rounds: int) -> float:
 def time_race(race: Race, task: Task, rounds: int) -> Iterator[list[str]]:
     import torch
 
-    from sift_hf.modeling.precision import choose_precision
+    from sift_hf.modeling.cpu_precision import choose_precision
 
     precisions = {name: choose_precision(asked, torch.device("cpu")) for name, asked in race.limits.items()}
     products = {precision: partial(run.bare_products, precision=precision) for precision in precisions.values()}

@@ -11,10 +11,10 @@ from datasets import Dataset
 from scipy.special import softmax
 
 from sift_hf import load_parser, read_graphs, read_table
-from sift_hf.inference import load_finetuned, predict_table, with_graphs
-from sift_hf.modeling.markdown import table
-from sift_hf.modeling.precision import Precision
+from sift_hf.modeling.cpu_precision import Precision
+from sift_hf.modeling.hub_markdown import table
 from sift_hf.parser_training.scores import score_parser
+from sift_hf.prediction.inference import load_finetuned, predict_table, with_graphs
 
 PRECISIONS = ("float32", "bfloat16", "int8")
 

@@ -33,7 +33,7 @@ def our_training(task: Task, turns: Turns, **options: Any) -> None:
     from datasets import Dataset
 
     from sift_hf import finetune
-    from sift_hf.cli import command_line
+    from sift_hf.jobs.command_line import command_line
 
     with command_line(), TemporaryDirectory() as folder, redirect_stdout(sys.stderr):  # stdout is the table's
         finetune(
@@ -94,8 +94,8 @@ def our_pipeline(task: Task, turns: Turns, precision: str | None, singly: bool =
     from transformers import AutoTokenizer
 
     from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
+    from sift_hf.modeling.match_word_forms import is_inflected, word_key
     from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
-    from sift_hf.modeling.word_forms import is_inflected, word_key
 
     parser = load_parser("dm")
     model = RobertaForSemanticGraphClassification.from_pretrained(
@@ -173,7 +173,7 @@ def bare_products(turns: Turns, precision: str) -> None:
     """oneDNN's products and nothing else: no model can go faster."""
     import torch
 
-    from sift_hf.modeling.products import Int8Product
+    from sift_hf.modeling.cpu_products import Int8Product
 
     rows, width, outputs = LIMIT_SHAPE
     dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32

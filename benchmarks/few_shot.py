@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from sift_hf import finetune, read_table
 from sift_hf.comparison.arguments import PRESETS
-from sift_hf.modeling.markdown import table
+from sift_hf.modeling.hub_markdown import table
 from sift_hf.preprocessing.tables.writing import write_table
 
 

@@ -14,9 +14,9 @@ import torch
 from torch.profiler import profile
 
 from sift_hf import read_table
-from sift_hf.modeling.markdown import table
-from sift_hf.modeling.pair_attention import PairAttention
-from sift_hf.modeling.words import split_words
+from sift_hf.modeling.hub_markdown import table
+from sift_hf.modeling.layers_pair_attention import PairAttention
+from sift_hf.modeling.parser_words import split_words
 
 _ROWS, _WIDTH = 100, 256
 

@@ -23,7 +23,7 @@ from xml.etree import ElementTree
 import mwparserfromhell
 
 from sift_hf import read_graphs, read_table
-from sift_hf.modeling.words import MAX_SENTENCE_WORDS, split_sentences
+from sift_hf.modeling.parser_words import MAX_SENTENCE_WORDS, split_sentences
 from sift_hf.parser_training.examples import letters
 from sift_hf.preprocessing.text_files import read_lines
 

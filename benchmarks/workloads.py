@@ -14,11 +14,11 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.data.glue import TASKS, read_glue_file, to_hub_layout
 from sift_hf.exporting import export
-from sift_hf.modeling.batching import batched
-from sift_hf.modeling.heads import Features
+from sift_hf.modeling.encoder_batching import batched
+from sift_hf.modeling.layers_heads import Features
+from sift_hf.modeling.layers_rgcn import GroupedEdges, GroupedRGCNConv
+from sift_hf.modeling.match_word_forms import word_key
 from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
-from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv
-from sift_hf.modeling.word_forms import word_key
 
 BATCH_SIZE, MAX_LENGTH = 32, 256
 _SINGLE_PAIRS = 8

@@ -5,10 +5,9 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
+from .checkpoint_migration import FORMAT_VERSIONS, missing_fields
 from .errors import InputError
-from .markdown import without_folders
-
-PARSER_FORMAT_VERSION = 1
+from .hub_markdown import without_folders
 
 
 class BiaffineParserConfig(PreTrainedConfig):
@@ -42,11 +41,10 @@ class BiaffineParserConfig(PreTrainedConfig):
     head_dropout: float = 0.1
     max_wordpieces: int = 512
     tokenizer_bytes: int = 0
-    format_version: int = PARSER_FORMAT_VERSION
+    format_version: int = FORMAT_VERSIONS["parser"]
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > PARSER_FORMAT_VERSION:
-            raise InputError(f"this parser has format version {self.format_version}; upgrade sift_hf to load it")
+        vars(self).update(missing_fields("parser", vars(self)))
         if self.structure not in ("graph", "tree"):
             raise InputError(f"structure must be 'graph' or 'tree', not {self.structure!r}")
         if isinstance(self.encoder_config, dict):

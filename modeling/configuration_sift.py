@@ -2,19 +2,20 @@
 
 import logging
 from dataclasses import field
+from pathlib import Path
 from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig, RobertaConfig
 
-from .backbone import refuse_unfit_encoder
-from .damage import naming_damage
+from .checkpoint_migration import FORMAT_VERSIONS, missing_fields
+from .config_options import ModelOptions
+from .encoder_backbone import refuse_unfit_encoder
 from .errors import InputError
-from .markdown import without_folders
-from .options import ModelOptions
+from .hub_damage import naming_damage
+from .hub_markdown import without_folders
 
 logger = logging.getLogger(__name__)
 
-CHECKPOINT_FORMAT_VERSION = 2
 ROBERTA_TYPES = ("roberta", "xlm-roberta")
 _TASK_FIELDS = ("id2label", "label2id", "problem_type")
 
@@ -29,9 +30,18 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         text_columns: The columns that it was trained on, which the commands look for first in a new file.
         chunk_by_length: Spare the encoder a batch's padding. `None` does so on CPU only.
         base_model: The pretrained encoder that finetuning began from.
-        keeps_head: Whether that was a finetuned classifier whose logits are part of ours.
+        keeps_head: Whether that was a finetuned classifier whose logits are part of ours. `None` keeps one that fits.
         parser_config: The configuration of the parser that the model carries, if any; see `set_parser`.
-        format_version: From 2 on, the model is the authors' in the details that docs/models.md lists.
+
+    The defaults of these are the authors' code. Only the migration of an old checkpoint sets others.
+        prefix_space: Put a space before each text, if the tokenizer marks words by it.
+        shared_pair_scores: Two nodes have one attention score, whichever of them attends.
+        small_relation_init: Start the relations' matrices at DGL's scale, not PyG's.
+        dropout_after_last_layer: Apply `graph_dropout` after the last graph layer too.
+        light_head_norm: Give SIFT-Light's graph head a LayerNorm, and its plain head a second dropout.
+        keep_lone_tops: A top with no edge is a node.
+        fast_training_kernels: Train on a CPU with packing and our kernels, which draw other dropout masks.
+        requires_saved_class: Refuse to load as any other class than the one that saved it.
     """
 
     relations: list[str] = field(default_factory=list)
@@ -40,13 +50,22 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     text_columns: list[str] | None = None
     chunk_by_length: bool | None = None
     base_model: str | None = None
-    keeps_head: bool = False
+    keeps_head: bool | None = None
     parser_config: dict[str, Any] | None = None
-    format_version: int = CHECKPOINT_FORMAT_VERSION
+    prefix_space: bool = True
+    shared_pair_scores: bool = True
+    small_relation_init: bool = True
+    dropout_after_last_layer: bool = True
+    light_head_norm: bool = False
+    keep_lone_tops: bool = False
+    fast_training_kernels: bool = True
+    requires_saved_class: bool = True
+    format_version: int = FORMAT_VERSIONS["checkpoint"]
 
     def __post_init__(self, **kwargs: Any) -> None:
         if "custom_pipelines" in kwargs:
             kwargs["custom_pipelines"] = PipelineTasks(kwargs["custom_pipelines"])
+        vars(self).update(missing_fields("checkpoint", vars(self)))
         super().__post_init__(**kwargs)
 
     @property
@@ -60,20 +79,16 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         raise NotImplementedError
 
     @property
-    def follows_authors(self) -> bool:
-        return self.format_version >= 2
-
-    @property
     def has_encoder(self) -> bool:
-        return self.traits.has_encoder
+        return self.variant_spec.has_encoder
 
     @property
     def has_graph_layers(self) -> bool:
-        return self.traits.has_graph_layers
+        return self.variant_spec.has_graph_layers
 
     @property
     def has_matcher(self) -> bool:
-        return self.graph_matching or self.traits.has_matcher
+        return self.graph_matching or self.variant_spec.has_matcher
 
     @property
     def has_marks(self) -> bool:
@@ -83,7 +98,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     @property
     def has_plain_classifier(self) -> bool:
         """Whether its encoder's logits come from a head that reads no graphs."""
-        return self.traits.has_plain_head
+        return self.variant_spec.has_plain_head
 
     @property
     def uses_graphs(self) -> bool:
@@ -93,7 +108,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     @property
     def needs_graphs(self) -> bool:
         """Whether it needs graphs to predict as well."""
-        return self.has_matcher or (self.has_graph_layers and self.traits.training_head is None)
+        return self.has_matcher or (self.has_graph_layers and self.variant_spec.training_head is None)
 
     @property
     def fuses_first_token(self) -> bool:
@@ -106,7 +121,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     @property
     def adds_prefix_space(self) -> bool:
         """As the authors do, so that a node is the same wordpieces anywhere. A kept head is used to its own."""
-        return self.follows_authors and self.has_graph_layers and not self.keeps_head
+        return self.prefix_space and self.has_graph_layers and not self.keeps_head
 
     @property
     def head_dropout(self) -> float:
@@ -166,8 +181,6 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
 
     def check(self) -> None:
         """Called by the model, because `from_pretrained` sets fields after the configuration is built."""
-        if self.format_version > CHECKPOINT_FORMAT_VERSION:
-            raise InputError(f"this checkpoint has format version {self.format_version}; upgrade sift_hf to load it")
         self.check_options()
         if len(set(self.relations)) != len(self.relations):
             raise InputError("relations must not repeat")
@@ -275,7 +288,18 @@ class PipelineTasks(dict):
 
     def __getitem__(self, task: str) -> dict[str, Any]:
         # A copy, because `pipeline` writes classes into it, which could not be saved.
-        return dict(super().__getitem__("text-classification" if task == "sentiment-analysis" else task))
+        entry = dict(super().__getitem__("text-classification" if task == "sentiment-analysis" else task))
+        # The installed config and model need the installed pipeline: a checkpoint's own may be of another release.
+        if __package__ == "sift_hf.modeling" and entry["impl"].startswith("pipeline_sift."):
+            entry["impl"] = _InThisFolder(f"{Path(__file__).parent}--{entry['impl']}")
+        return entry
+
+
+class _InThisFolder(str):
+    """transformers splits "FOLDER--module.Class" at every "--", and a folder's own name may have one."""
+
+    def split(self, sep: str | None = None, maxsplit: Any = -1) -> list[str]:
+        return self.rsplit(sep, 1)
 
 
 SemanticGraphAnyEncoderConfig.register_for_auto_class()

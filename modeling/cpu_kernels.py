@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack
 
-from .products import HAS_ONEDNN, Float32Product
+from .cpu_products import HAS_ONEDNN, Float32Product
 
 Products = Mapping[Tensor, Callable[[Tensor, Tensor | None], Tensor]]  # for the weights of some linear layers
 

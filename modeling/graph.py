@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NotRequired, TypedDict
 
+from .checkpoint_migration import FORMAT_VERSIONS, missing_fields
 from .errors import InputError, excerpt
 
-GRAPH_FORMAT_VERSION = 1
+GRAPH_FORMAT_VERSION = FORMAT_VERSIONS["graph"]
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_NODES = 1_000_000
 MAX_EDGES = 4_000_000
@@ -89,8 +90,7 @@ def check_graph(graph: object, text: str) -> None:
     """Raise `InputError` unless `graph` is well formed and its offsets lie within `text`."""
     if not isinstance(graph, Mapping):
         raise InputError("the graph is missing" if graph is None else f"expected a graph, got {excerpt(graph)}")
-    if graph.get("format_version") not in (None, GRAPH_FORMAT_VERSION):
-        raise InputError(f"the graph has format version {excerpt(graph['format_version'])}; upgrade sift_hf to read it")
+    missing_fields("graph", graph)  # which refuses a later release's
     starts, ends, sources, targets = (
         _field(graph, name, Integral) for name in ("starts", "ends", "sources", "targets")
     )

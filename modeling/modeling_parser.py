@@ -18,19 +18,19 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from .arc_scoring import ArcScoring, Chances, Parse, UncachedGelu, average_words
-from .batching import group_by_length
-from .biaffine import Biaffine
 from .configuration_parser import BiaffineParserConfig
 from .cpu_kernels import cpu_kernels
+from .cpu_precision import Precision
+from .encoder_batching import group_by_length
+from .encoder_packing import can_pack, encode_packed
 from .errors import InputError
 from .graph import Graph, Span, check_text, graph_over_words
-from .hub import PushWithCard
-from .packing import can_pack, encode_packed
+from .hub_push import PushWithCard
+from .layers_biaffine import Biaffine
+from .parser_arc_scoring import ArcScoring, Chances, Parse, UncachedGelu, average_words
 from .parser_card import parser_card
 from .parser_inputs import NUM_SHAPES, WordEncoder
-from .precision import Precision
-from .words import MAX_SENTENCE_WORDS, split_sentences
+from .parser_words import MAX_SENTENCE_WORDS, split_sentences
 
 # Part of the fingerprint: raise it when the same weights start to give other graphs, as after a change to the splitter.
 _DECODING_VERSION = 1

@@ -11,23 +11,25 @@ from transformers import RobertaModel, RobertaPreTrainedModel
 from transformers.loss.loss_utils import ForSequenceClassificationLoss
 from transformers.modeling_outputs import SequenceClassifierOutput
 
-from .backbone import build_backbone
-from .batching import Encoded
-from .carried_parser import CarriedParser
-from .checkpoints import SiftPreTrainedModel
+from .checkpoint_card import model_card
+from .checkpoint_loading import SiftPreTrainedModel
 from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig, SiftConfigBase
-from .encoding import run_encoder
+from .encoder_backbone import build_backbone
+from .encoder_batching import Encoded
+from .encoder_running import run_encoder
 from .errors import InputError
 from .graph import check_formalism
-from .graph_encoder import GraphEncoder
-from .heads import Features, Head, PlainHead
-from .hub import PushWithCard
-from .initialisation import initialise_own_layer, initialise_weights
-from .matcher import Marks, Matcher, Mix
-from .model_card import model_card
-from .node_inputs import average_concepts, average_wordpieces, widened
+from .hub_push import PushWithCard
+from .layers_graph_encoder import GraphEncoder
+from .layers_heads import Features, FusionHead, PlainHead
+from .layers_initialisation import initialise_own_layer, initialise_weights
+from .layers_node_inputs import average_concepts, average_wordpieces, widened
+from .match_layers import Marks, Matcher, Mix
+from .parser_carried import CarriedParser
 
 logger = logging.getLogger(__name__)
+
+HEADS = {head.attribute: head for head in (PlainHead, FusionHead, Matcher)}
 
 _NO_GRAPHS = "this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer"
 _NO_LABELS = (
@@ -75,10 +77,9 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             self._keys_to_ignore_on_load_unexpected = [".*"]
         if config.has_graph_layers:
             self.graph_encoder = GraphEncoder(config, self.make_graph_layer)
-        heads = _predicting_heads(config)
-        self._head_names = [head.attribute for head in heads]
-        for head in filter(None, (config.traits.training_head, *heads)):
-            self.add_module(head.attribute, head(config))
+        self._head_names = _predicting_heads(config)
+        for name in filter(None, (config.variant_spec.training_head, *self._head_names)):
+            self.add_module(name, HEADS[name](config))
         if config.graph_matching:
             self.matcher, self.mix = Matcher(config), Mix()
         self.marks = Marks(self.get_input_embeddings().weight.shape[1]) if config.has_marks else None
@@ -130,10 +131,10 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         return self
 
     def _init_weights(self, module: nn.Module) -> None:
-        if not initialise_weights(module, self.config, self._silent_weights()):
+        if not initialise_weights(module, self.config, self._zeroed_layers()):
             super()._init_weights(module)
 
-    def _silent_weights(self) -> list[nn.Module | None]:
+    def _zeroed_layers(self) -> list[nn.Module | None]:
         """Beside a classifier's own head these start at zero, so that the model starts with that one's logits."""
         if not self.config.keeps_head:
             return []
@@ -148,7 +149,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     def set_parser(self, parser: Any) -> None:
         """Carry a frozen copy of a biaffine parser, so that the saved model takes raw text. `None` removes it."""
         carried = None if parser is None else CarriedParser.copy_of(parser).to(self.device)
-        if self.config.traits.reads_parser_states and self.parser is not None:
+        if self.config.variant_spec.reads_parser_states and self.parser is not None:
             if carried is None or carried.fingerprint != self.parser.fingerprint:
                 raise InputError("the hidden variant's weights fit the states of its own parser, and of no other")
             return
@@ -160,7 +161,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
 
     def _carry(self, parser: CarriedParser | None) -> None:
         self.parser = parser
-        if parser is not None and self.config.traits.reads_parser_states:
+        if parser is not None and self.config.variant_spec.reads_parser_states:
             self.parser_projection = nn.Linear(parser.config.encoder_config.hidden_size, self.config.graph_dim)
             self.parser_projection.to(self.get_input_embeddings().weight)
 
@@ -205,7 +206,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             output_hidden_states, output_attentions: The encoder's.
         """
         config = self.config
-        training_head = config.traits.training_head if self.training else None
+        training_head = config.variant_spec.training_head if self.training else None
         shows_nodes = output_node_states or output_pair_attention
         reads_nodes = shows_nodes or bool(training_head) or (config.has_graph_layers and config.needs_graphs)
         self._check_inputs(reads_nodes, graph_nodes, graph_edges, match_evidence, match_marks, labels)
@@ -234,7 +235,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if reads_nodes and graph_nodes is not None:
             graphs = self.graph_encoder(states[:, 1:], graph_nodes[..., 2], graph_edges, output_pair_attention)
             features = features._replace(text_vectors=graphs.pooled)
-        elif config.traits.reads_parser_states:
+        elif config.variant_spec.reads_parser_states:
             pooled = self.pool_parser_states(text_characters) if parser_states is None else parser_states
             features = features._replace(text_vectors=self.parser_projection(pooled.to(states.dtype)).relu())
 
@@ -242,7 +243,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         logits = self._classify(features, encoded.logits)
         loss = None if labels is None else self.loss(logits, labels)
         if training_head and loss is not None and labels is not None:
-            graph_loss = self.loss(getattr(self, training_head.attribute)(features), labels)
+            graph_loss = self.loss(getattr(self, training_head)(features), labels)
             loss = loss.lerp(graph_loss.to(loss.device), config.graph_loss_weight)
 
         output = SemanticGraphOutput(
@@ -259,7 +260,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         config = self.config
         if type(self).__name__.startswith("FSDP"):  # `fully_shard` renames the class
             raise InputError(NO_FSDP)
-        if self.training and config.traits.training_head and labels is None:
+        if self.training and config.variant_spec.training_head and labels is None:
             raise InputError(_NO_LABELS)
         if reads_nodes and not config.has_graph_layers:
             raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
@@ -314,7 +315,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         first_token = encoded.states[:, :1]
         if graph_nodes is None:
             return encoded._replace(states=first_token)
-        pieces = widened(words, config.hidden_size) if config.traits.has_static_nodes else encoded.states
+        pieces = widened(words, config.hidden_size) if config.variant_spec.has_static_nodes else encoded.states
         nodes = average_wordpieces(pieces, graph_nodes.to(pieces.device))
         if graph_concepts is not None and graph_concepts.numel() and config.unaligned_nodes == "concept":
             concepts = average_concepts(table, graph_concepts, nodes.shape[1])
@@ -365,13 +366,12 @@ class RobertaForSemanticGraphClassification(SemanticGraphForSequenceClassificati
         return self.roberta.embeddings.create_position_ids_from_input_ids(input_ids, self.config.pad_token_id)
 
 
-def _predicting_heads(config: SiftConfigBase) -> list[type[Head]]:
+def _predicting_heads(config: SiftConfigBase) -> list[str]:
     """Our heads whose logits add up to the prediction, with those of a stock head if the encoder has one."""
-    # No `is` or `isinstance` on the config's classes: remote code imports them and the model's as two packages.
-    head, is_plain = config.traits.head, config.has_plain_classifier
+    head, is_plain = config.variant_spec.head, config.has_plain_classifier
     if config.has_stock_head:
         return [] if is_plain and config.encoder_mode == "finetune" else [head]
-    return [PlainHead, head] if config.keeps_head and not is_plain else [head]
+    return [PlainHead.attribute, head] if config.keeps_head and not is_plain else [head]
 
 
 def model_class_for(config: SiftConfigBase) -> type[SemanticGraphForSequenceClassification]:

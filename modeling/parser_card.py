@@ -6,7 +6,7 @@ from typing import Any
 from huggingface_hub import ModelCard, ModelCardData
 
 from .configuration_parser import BiaffineParserConfig
-from .markdown import escaped, hub_id, literal, public_name, table
+from .hub_markdown import escaped, hub_id, literal, public_name, table
 
 _TEMPLATE = """\
 ---

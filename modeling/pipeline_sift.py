@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers import BatchEncoding, TextClassificationPipeline
 
-from .batching import batched
+from .cpu_precision import Precision
+from .encoder_batching import batched
 from .errors import InputError, excerpt
-from .precision import Precision
 from .processing_sift import SemanticGraphProcessor
 
 _GRAPH_OF = {"text": "graph", "text_pair": "graph_pair"}

@@ -9,18 +9,18 @@ from typing import Any, Self
 from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils import cached_file
 
-from .carried_parser import CarriedParser
-from .collator import GRAPH_INPUTS, pad_inputs
 from .configuration_sift import SiftConfigBase, config_class_for, read_config
-from .damage import naming_damage
 from .errors import InputError, at, excerpt
-from .evidence import count_features, list_marks
 from .graph import Graph, check_formalism, check_graph, check_text
-from .graph_inputs import graph_inputs, nodes_read, pieces_of_nodes
-from .hub import hub_options_in
-from .matching import match
-from .pair_attention import check_pair_size
-from .wordpieces import Wordpieces, tokenise
+from .hub_damage import naming_damage
+from .hub_push import hub_options_in
+from .inputs_collator import GRAPH_INPUTS, pad_inputs
+from .inputs_graphs import graph_inputs, nodes_read, pieces_of_nodes
+from .inputs_wordpieces import Wordpieces, tokenise
+from .layers_pair_attention import check_pair_size
+from .match_evidence import count_features, list_marks
+from .match_findings import match
+from .parser_carried import CarriedParser
 
 _PARSER_LOCK = Lock()  # loading changes process-wide settings for a moment
 _PADDINGS = (None, False, "do_not_pad", True, "longest", "max_length")
@@ -90,7 +90,7 @@ class SemanticGraphProcessor(ProcessorMixin):
             **dict.fromkeys(["input_ids", "attention_mask"], config.has_encoder),
             "token_type_ids": config.has_encoder and config.takes_token_types,
             **dict.fromkeys(GRAPH_INPUTS, config.has_graph_layers and with_graphs),
-            "text_characters": config.traits.reads_parser_states,
+            "text_characters": config.variant_spec.reads_parser_states,
             "match_evidence": config.has_matcher,
             "match_marks": config.has_marks,
         }

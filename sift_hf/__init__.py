@@ -6,7 +6,6 @@ from pathlib import Path
 if not (Path(__file__).parent / "modeling").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
-from . import moved as moved
 from .api import *  # noqa: F403
 from .api import __all__ as __all__
 from .launcher import __version__ as __version__

@@ -6,13 +6,13 @@ from .comparison.job import compare
 from .diffing.diff import diff
 from .drawing.drawing import draw
 from .finetuning.job import finetune
-from .modeling.collator import SemanticGraphCollator
 from .modeling.configuration_sift import SemanticGraphConfig
 from .modeling.errors import InputError
 from .modeling.graph import Graph
+from .modeling.inputs_collator import SemanticGraphCollator
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification, SemanticGraphForSequenceClassification
 from .modeling.processing_sift import SemanticGraphProcessor
-from .parsers import load_parser
+from .parsers.loading import load_parser
 from .preprocessing.columns.encoder_states import add_encoder_states
 from .preprocessing.columns.graphs import add_graphs, collect_relations
 from .preprocessing.columns.inputs import encode

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .cli import command_line
 from .diffing.diff import diff
 from .finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from .finetuning.job import run_job
+from .jobs.command_line import command_line
 from .jobs.flags import given_options
 from .preprocessing.tables.writing import write_table
 

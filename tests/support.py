@@ -22,8 +22,9 @@ from transformers import (
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.demo import generate_pairs
+from sift_hf.modeling.checkpoint_migration import FORMAT_1_FIELDS
+from sift_hf.modeling.cpu_products import HAS_ONEDNN
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
-from sift_hf.modeling.products import HAS_ONEDNN
 from sift_hf.preprocessing.tables.writing import write_table
 
 ROOT = Path(__file__).parent.parent
@@ -54,6 +55,7 @@ MATCHING_MODELS = [
     {"graph_matching": True, "encoder_mode": "frozen"},
     {"graph_matching": True, "encoder_mode": "static"},
 ]
+FIELDS_OF_FORMAT = {1: FORMAT_1_FIELDS, 2: {}}
 needs_onednn = pytest.mark.skipif(not HAS_ONEDNN, reason="needs an x86 processor")
 
 

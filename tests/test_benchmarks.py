@@ -10,7 +10,7 @@ import torch
 from support import ROOT, flags, needs_onednn, run_python, write, write_pairs
 
 from sift_hf import read_table, write_graphs
-from sift_hf.modeling.precision import choose_precision
+from sift_hf.modeling.cpu_precision import choose_precision
 
 
 def run_in_process(script, *arguments, monkeypatch):

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from support import ROOT, write
 
-from sift_hf import cli, diff, draw
+from sift_hf import diff, draw, launcher
 from sift_hf.commands import app, diagnose
 from sift_hf.commands.parse import ParseArguments
 from sift_hf.comparison.job import COMPARE_CLASSES
@@ -61,7 +61,7 @@ def test_examples(encoder, tmp_path, monkeypatch):
             for name, *argv in commands(block):
                 serves = name == "app" and "--space" not in argv
                 if not serves and not any(map(NAMES_A_CORPUS.match, argv)):
-                    cli.main([name, *argv, *quicker.get(name, [])])
+                    launcher.main([name, *argv, *quicker.get(name, [])])
                     ran += 1
                 else:
                     check_flags(name, argv)

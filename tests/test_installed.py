@@ -37,7 +37,7 @@ def test_installed_from_git_and_built_as_a_wheel_it_trains_outside_the_checkout(
     )
     command = flags(model_name_or_path=encoder, output_dir="out", max_steps=1, do_train=True, do_eval=True, **pairs)
     output = run_python(site / "bin/sift-hf", "train", *command, env={"PYTHONPATH": str(site)}, cwd=work).stdout
-    assert str(site / "sift_hf/modeling/rgcn.py") in output
+    assert str(site / "sift_hf/modeling/layers_rgcn.py") in output
     assert f"'{ROOT}/" not in output
     assert json.loads((work / "out/config.json").read_text())["parser_config"]["formalism"] == "dm"
 

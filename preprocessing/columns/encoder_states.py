@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import torch
 from datasets import Dataset, Features, Value, concatenate_datasets
 
-from ...modeling.collator import MATCH_INPUTS, pad_inputs
 from ...modeling.errors import InputError
+from ...modeling.inputs_collator import MATCH_INPUTS, pad_inputs
 from ...modeling.processing_sift import SemanticGraphProcessor
 from ..cache import map_rows, writable_cache_folder
 from .access import like, splits_of
@@ -42,7 +42,7 @@ def add_encoder_states(
     names = ["encoder_states"]
     if model.config.has_stock_head:
         names.append("encoder_logits")
-    if model.config.traits.reads_parser_states:
+    if model.config.variant_spec.reads_parser_states:
         names.append("parser_states")
     added = {}
     for name, split in splits.items():

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from datasets import Dataset, Features, List, Value
 from datasets.fingerprint import Hasher
 
-from ...modeling.collator import ROW_WIDTHS
 from ...modeling.errors import InputError, at
+from ...modeling.inputs_collator import ROW_WIDTHS
+from ...modeling.inputs_wordpieces import TOKENIZER_LOCK
 from ...modeling.processing_sift import SemanticGraphProcessor
-from ...modeling.wordpieces import TOKENIZER_LOCK
 from ..cache import map_rows
 from .access import (
     Split,
@@ -152,7 +152,7 @@ def _encode_split(split: Split, encoder: RowEncoder) -> Split:
     identity = [
         [_ENCODING_VERSION, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
-        [encoder.input_names, config.graph_control, config.follows_authors, config.adds_prefix_space],
+        [encoder.input_names, config.graph_control, config.keep_lone_tops, config.adds_prefix_space],
         _tokenizer_identity(processor),
     ]
     return map_rows(split.with_format(None), encoder, identity, **options, desc="Encoding")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...modeling.graph import Graph, Span, graph_over_words
-from ...modeling.words import split_words
+from ...modeling.parser_words import split_words
 
 # Abstract predicates that a word can carry.
 _LEXICAL = frozenset(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...modeling.errors import InputError, excerpt
 from ...modeling.graph import Graph, Span, spans_of
-from ...modeling.words import split_words
+from ...modeling.parser_words import split_words
 from ..anchors import collapsed
 
 BLANK = "_"

@@ -7,9 +7,9 @@ import penman
 import regex
 from scipy.optimize import linear_sum_assignment
 
-from ...modeling.alignment import concept_text
 from ...modeling.errors import InputError
 from ...modeling.graph import Graph, Span, edges_of
+from ...modeling.inputs_alignment import concept_text
 from ..extras import import_extra
 
 MAX_ALIGNED_NODES = 2_000

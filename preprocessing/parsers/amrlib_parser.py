@@ -10,8 +10,8 @@ from transformers import PreTrainedConfig
 
 from ...modeling.errors import InputError, first_line, loading
 from ...modeling.graph import Graph, empty_graph
-from ...modeling.markdown import hub_id
-from ...modeling.words import split_sentences
+from ...modeling.hub_markdown import hub_id
+from ...modeling.parser_words import split_sentences
 from ..anchors import collapsed, join_graphs
 from ..cache import content_hash
 from ..extras import import_extra

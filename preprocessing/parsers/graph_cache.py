@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import datasets
 
-from ...modeling.batching import batched
+from ...modeling.encoder_batching import batched
 from ...modeling.errors import InputError, at, excerpt
 from ...modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
 from ..cache import cache_folder, report_damage

@@ -13,7 +13,7 @@ from typing import Any
 
 from ...modeling.errors import InputError, excerpt
 from ...modeling.graph import Graph, Span
-from ...modeling.words import split_words
+from ...modeling.parser_words import split_words
 from ..anchors import collapsed, join_graphs, move_anchors, without_spacing
 from ..cache import cached_file, content_hash
 from ..formats.entries import BadGraph

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
-from ...modeling.batching import batched
+from ...modeling.encoder_batching import batched
 from .graph_cache import CachedParser
 
 logger = logging.getLogger(__name__)

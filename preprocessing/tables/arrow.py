@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from datasets import Dataset
 from datasets.fingerprint import Hasher
 
-from ...modeling.batching import batched
+from ...modeling.encoder_batching import batched
 from ...modeling.errors import InputError
 from ..cache import cached_file, content_hash
 from ..text_files import file_suffix, open_binary

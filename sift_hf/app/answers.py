@@ -5,14 +5,14 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
-from ..bundled import as_in_training
 from ..diffing.diff import diff
 from ..drawing.drawing import draw
-from ..inference import choose_device, load_finetuned
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph, check_formalism
 from ..modeling.pipeline_sift import SemanticGraphPipeline
-from ..parsers import load_parser, on_device
+from ..parsers.bundled import as_in_training
+from ..parsers.loading import load_parser, on_device
+from ..prediction.inference import choose_device, load_finetuned
 
 MAX_CHARACTERS = 5_000  # a public page must answer everyone soon
 _MAX_DRAWN_NODES = 300

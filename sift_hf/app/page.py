@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from ..modeling.markdown import public_name
+from ..modeling.hub_markdown import public_name
 from ..preprocessing.extras import import_extra
 from .answers import Answers
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from huggingface_hub import SpaceCard, SpaceCardData
 
 from .. import modeling, preprocessing
-from ..inference import finetuned_config, load_finetuned
 from ..modeling.errors import InputError
-from ..modeling.markdown import public_name
+from ..modeling.hub_markdown import public_name
+from ..prediction.inference import finetuned_config, load_finetuned
 from ..preprocessing.output import refuse_unless_empty, written_whole
 from .page import import_gradio
 

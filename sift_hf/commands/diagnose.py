@@ -7,10 +7,10 @@ from typing import Any
 
 from ..diagnostics.nli_model import NliModel
 from ..diagnostics.sets import PHENOMENA, read_set, score_hans, score_phenomena
-from ..inference import choose_device
 from ..jobs.flags import UsageError, option, parse_command, positional, switch
 from ..modeling.errors import at
-from ..modeling.markdown import public_name, table
+from ..modeling.hub_markdown import public_name, table
+from ..prediction.inference import choose_device
 from ..preprocessing.columns.access import split_names
 from ..preprocessing.output import refuse_existing, write_json
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..diffing.diff import diff
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
-from ..parsers import load_parser
+from ..parsers.loading import load_parser
 from ..preprocessing.output import refuse_existing, write_json
 
 

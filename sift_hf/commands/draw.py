@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..bundled import as_in_training
 from ..drawing.drawing import draw
-from ..inference import load_finetuned
 from ..jobs.flags import UsageError, option, parse_command, positional, switch
-from ..parsers import load_parser
+from ..parsers.bundled import as_in_training
+from ..parsers.loading import load_parser
+from ..prediction.inference import load_finetuned
 from ..preprocessing.output import refuse_existing
 
 

@@ -16,10 +16,10 @@ from ..data.dataset_card import dataset_card
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
 from ..jobs.flags import option, parse_flags
 from ..jobs.parse_splits import parse_splits
+from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
 from ..modeling.errors import InputError
-from ..modeling.hub import hub_errors, require_token
-from ..modeling.precision import PRECISION_HELP, PRECISIONS
-from ..parsers import describe_parser, load_parser
+from ..modeling.hub_push import hub_errors, require_token
+from ..parsers.loading import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.formats.writing import WRITERS, write_graphs

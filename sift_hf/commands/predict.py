@@ -13,12 +13,12 @@ from scipy.special import expit, softmax
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..data.text_tables import read_text_table
-from ..diffing.explanations import Explanation
 from ..finetuning.predictions import name_predictions
-from ..inference import choose_device, finetuned_config, load_finetuned, predict_table, with_graphs
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
+from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS, Precision
 from ..modeling.errors import InputError, at, visible
-from ..modeling.precision import PRECISION_HELP, PRECISIONS, Precision
+from ..prediction.explanations import Explanation
+from ..prediction.inference import choose_device, finetuned_config, load_finetuned, predict_table, with_graphs
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
 from ..preprocessing.output import refuse_existing

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..jobs.flags import parse_command, positional, switch
 from ..modeling.errors import InputError, at
 from ..modeling.graph import Graph, spans_of
-from ..modeling.markdown import table
+from ..modeling.hub_markdown import table
 from ..parser_training.scores import graph_scores
 from ..preprocessing.anchors import move_anchors, without_spacing
 from ..preprocessing.formats.graph_files import read_graphs

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..jobs.flags import option
+from ..modeling.config_variants import VARIANTS
 from ..modeling.errors import InputError
-from ..modeling.variants import VARIANTS
 
 DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled")
 PRESETS: dict[str, dict[str, Any]] = {

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..console import each_message_once
 from ..finetuning.arguments import ARGUMENT_CLASSES, pop_tables
 from ..finetuning.metrics import task_metric
 from ..finetuning.sampling import assign_folds
+from ..jobs.console import each_message_once
 from ..jobs.flags import from_options, read_recipe
 from ..jobs.precision import describe_bf16
 from ..jobs.progress import list_scores

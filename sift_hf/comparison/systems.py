@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..bundled import bundled_among, leaves_version_open
 from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
 from ..finetuning.data import load_data
 from ..finetuning.graphs import asked_source
@@ -19,10 +18,11 @@ from ..jobs.changes import hash_columns, hash_model
 from ..jobs.flags import given_flags, settings_of
 from ..jobs.shell import split_command
 from ..jobs.studies import model_identity, recorded_settings
+from ..modeling.config_options import OPTIONS
+from ..modeling.config_variants import VARIANTS
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, excerpt
-from ..modeling.options import OPTIONS
-from ..modeling.variants import VARIANTS
+from ..parsers.bundled import bundled_among, names_no_version
 from ..preprocessing.cache import content_hash
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import label_key
@@ -106,10 +106,12 @@ class System:
             settings["graphs"] = getattr(asked_source(args, self.config).parser, "fingerprint", None)
         elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
             settings["graphs"] = f"columns-{self._hash(columns)}"
-        elif (self.config.uses_graphs or self.config.traits.reads_parser_states) and not self.config.parser_config:
+        elif (
+            self.config.uses_graphs or self.config.variant_spec.reads_parser_states
+        ) and not self.config.parser_config:
             settings["graphs"] = asked_source(args, self.config).parser.fingerprint
-        if "graphs" in settings and self.config.follows_authors:
-            settings["checkpoint_format"] = self.config.format_version
+        if "graphs" in settings and self.config.prefix_space:
+            settings["checkpoint_format"] = 2
         return settings
 
     @cached_property
@@ -185,7 +187,7 @@ def _bundled_parser_in_use(shared: dict[str, Any], named: list[tuple[str, dict[s
     """What "dm" stood for in the study's finished runs. A system that names its own parser does not tell."""
     if not (folder := shared.get("output_dir")):
         return None
-    names = [name for name, changes in named if not leaves_version_open((shared | changes).get("parser"))]
+    names = [name for name, changes in named if not names_no_version((shared | changes).get("parser"))]
     with_own_parser = [run for name in names for run in recorded_settings(folder, f"{_file_stem(name)}.*")]
     runs = recorded_settings(folder)
     for run in with_own_parser:

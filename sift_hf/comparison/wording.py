@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..finetuning.metrics import LOWER_IS_BETTER, largest_difference
-from ..modeling.markdown import escaped, table
+from ..modeling.hub_markdown import escaped, table
 from .results import NO_DIFFERENCE
 
 Table = tuple[list[str], list[list[str]]]

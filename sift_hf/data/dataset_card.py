@@ -7,7 +7,7 @@ from datasets import Dataset
 from huggingface_hub import DatasetCard, DatasetCardData
 
 from ..modeling.graph import GRAPH_FORMAT_VERSION
-from ..modeling.markdown import escaped, hub_id, public_name, table
+from ..modeling.hub_markdown import escaped, hub_id, public_name, table
 from ..preprocessing.columns.access import graph_column
 
 _TEMPLATE = """\

@@ -8,10 +8,10 @@ import torch
 from datasets import Dataset
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from ..inference import load_finetuned, predict_table, run_batches, with_graphs
 from ..modeling.configuration_sift import SiftConfigBase
-from ..modeling.damage import naming_damage
 from ..modeling.errors import InputError, loading
+from ..modeling.hub_damage import naming_damage
+from ..prediction.inference import load_finetuned, predict_table, run_batches, with_graphs
 from ..preprocessing.columns.labels import LabelSet
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, nli_label
 

@@ -12,8 +12,8 @@ from ..drawing.layout import lay_out, printable
 from ..drawing.svg import to_svg
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph, Parser, check_graph, check_text, spans_of
-from ..modeling.matching import Side, match
-from ..parsers import load_parser
+from ..modeling.match_findings import Side, match
+from ..parsers.loading import load_parser
 from ..preprocessing.output import write_text
 
 _STATUSES = ("changed", "unmatched", "kept")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..diffing.explanations import Explanation
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph
 from ..modeling.processing_sift import SemanticGraphProcessor
+from ..prediction.explanations import Explanation
 from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet
 
 _BATCH_SIZE = 16

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..inference import load_finetuned
-from ..modeling.controls import apply_control
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph, Parser, check_graph, check_text, edges_of, spans_of
+from ..modeling.graph_controls import apply_control
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..parsers import load_parser
+from ..parsers.loading import load_parser
+from ..prediction.inference import load_finetuned
 from ..preprocessing.output import write_text
 from .contributions import explain
 from .layout import Layout, lay_out, printable

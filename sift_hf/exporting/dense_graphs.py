@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..modeling.graph_encoder import EncodedGraphs
+from ..modeling.layers_graph_encoder import EncodedGraphs
 
 
 class DenseGraphEncoder(nn.Module):

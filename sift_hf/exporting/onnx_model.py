@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..inference import load_finetuned
-from ..modeling.collator import ROW_WIDTHS
 from ..modeling.errors import InputError, first_line
 from ..modeling.graph import Graph, make_graph
+from ..modeling.inputs_collator import ROW_WIDTHS
+from ..modeling.layers_rgcn import GroupedRGCNConv
+from ..modeling.parser_words import split_words
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..modeling.rgcn import GroupedRGCNConv
-from ..modeling.words import split_words
+from ..prediction.inference import load_finetuned
 from ..preprocessing.extras import import_extra
 from ..preprocessing.output import refuse_unless_empty, written_whole
 from .dense_graphs import DenseGraphEncoder
@@ -58,7 +58,7 @@ def export_onnx(name: str, output: Path) -> float:
 
 def _refuse_unfit(name: str, model: Any) -> None:
     config = model.config
-    if config.traits.reads_parser_states:
+    if config.variant_spec.reads_parser_states:
         raise InputError(f"{name} runs a parser inside its forward pass, which ONNX cannot")
     if config.has_graph_layers and config.needs_graphs:
         layers = [*model.graph_encoder.layers, *getattr(model.graph_encoder, "composition_layers", [])]

@@ -6,12 +6,12 @@ from typing import Any
 
 from transformers import AutoTokenizer, RobertaConfig, RobertaForSequenceClassification
 
-from ..inference import load_finetuned
+from ..modeling.checkpoint_card import model_card
 from ..modeling.configuration_sift import SemanticGraphConfig
 from ..modeling.errors import InputError
-from ..modeling.model_card import model_card
+from ..modeling.inputs_wordpieces import marks_words_by_space
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..modeling.wordpieces import marks_words_by_space
+from ..prediction.inference import load_finetuned
 from ..preprocessing.output import refuse_unless_empty, written_whole
 
 _OUR_FIELDS = {item.name for item in fields(SemanticGraphConfig)} - {item.name for item in fields(RobertaConfig)}

@@ -9,8 +9,8 @@ from transformers import TrainerCallback
 from ..data.sources import TABLE_ARGUMENTS, SourceArguments
 from ..jobs.flags import from_options, option, parse_flags
 from ..jobs.trainer import JobArguments
+from ..modeling.config_options import OPTIONS, Option
 from ..modeling.errors import InputError, at, excerpt
-from ..modeling.options import OPTIONS, Option
 from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
 from ..preprocessing.tables.in_memory import as_split
 from .metrics import LOWER_IS_BETTER, METRICS

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..bundled import NEWEST, as_in_training, bundled_among, leaves_version_open
 from ..jobs.parse_splits import parse_splits
-from ..modeling.carried_parser import CarriedParser
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, loading
 from ..modeling.graph import check_formalism
-from ..modeling.markdown import public_name
+from ..modeling.hub_markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser, without_precision
-from ..parsers import describe_parser, load_parser
+from ..modeling.parser_carried import CarriedParser
+from ..parsers.bundled import NEWEST, as_in_training, bundled_among, names_no_version
+from ..parsers.loading import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column, read_column
 from .arguments import Arguments
 from .task_data import TaskData
@@ -25,7 +25,7 @@ class GraphSource:
 
 def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> GraphSource:
     """`--parser` if it is given; else the data's graph columns; else a graph model's own parser, or the bundled one."""
-    if config.traits.reads_parser_states:
+    if config.variant_spec.reads_parser_states:
         source = asked_source(args, config) if args.data.parser else _default_source(args, config)
         if not isinstance(source.parser, BiaffineParser):
             raise InputError("the hidden variant reads a parser's states, so --parser must be dm or a trained parser")
@@ -74,7 +74,7 @@ def add_task_graphs(args: Arguments, config: SiftConfigBase, data: TaskData) -> 
 def asked_source(args: Arguments, config: SiftConfigBase) -> GraphSource:
     """--parser, or the bundled one. "dm" is the version that the run, the study or the model began with."""
     names = args.data.parser
-    if leaves_version_open(names):
+    if names_no_version(names):
         names = [args.bundled_parser] if args.bundled_parser else as_in_training(["dm"], _carried_parser(args, config))
     return _named_source(args, names)
 

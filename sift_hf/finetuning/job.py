@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from transformers import EarlyStoppingCallback, ProgressCallback
 
-from ..bundled import FIRST, bundled_among
 from ..data.glue import find_split_file
 from ..data.sources import TABLE_ARGUMENTS
 from ..jobs.changes import hash_columns, hash_model
@@ -18,12 +17,13 @@ from ..jobs.locks import refuse_if_locked
 from ..jobs.progress import Progress, list_scores
 from ..jobs.runs import RunFolder
 from ..jobs.shell import join_command
-from ..modeling.collator import SemanticGraphCollator
+from ..modeling.checkpoint_card import TrainingRecord, model_card
 from ..modeling.configuration_sift import read_config
 from ..modeling.errors import InputError, visible
-from ..modeling.markdown import public_name
-from ..modeling.model_card import TrainingRecord, model_card
-from ..parsers import describe_parser
+from ..modeling.hub_markdown import public_name
+from ..modeling.inputs_collator import SemanticGraphCollator
+from ..parsers.bundled import FIRST, bundled_among
+from ..parsers.loading import describe_parser
 from ..preprocessing.cache import content_hash
 from ..preprocessing.columns.access import graph_column, read_column
 from ..preprocessing.columns.encoder_states import add_encoder_states
@@ -118,7 +118,7 @@ class Finetuning:
         if self.run is None and args.training.should_save:
             refuse_if_locked(self.output)
         if self.run is not None and self.run.checkpoint:  # a run goes on as the model that it began as
-            args.checkpoint_format = read_config(self.run.checkpoint).format_version
+            args.checkpoint_format = 2 if read_config(self.run.checkpoint).prefix_space else 1
             if (details := self.run.resumed_details) is not None:
                 args.bundled_parser = bundled_among([details["parser fingerprint"]]) if details else FIRST
         self.config = load_config(args)

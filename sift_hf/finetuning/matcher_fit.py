@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ..modeling.evidence import NUM_FEATURES
+from ..modeling.match_evidence import NUM_FEATURES
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
 
 _USUAL_PENALTY = 1.0

@@ -7,13 +7,14 @@ import torch
 from datasets import DatasetDict
 from transformers import AutoTokenizer, PreTrainedConfig, set_seed
 
-from ..modeling.checkpoints import is_stock_classifier
+from ..modeling.checkpoint_loading import is_stock_classifier
+from ..modeling.checkpoint_migration import FORMAT_1_FIELDS
+from ..modeling.config_options import OPTIONS
 from ..modeling.configuration_sift import SiftConfigBase, read_config
-from ..modeling.damage import naming_damage
 from ..modeling.errors import InputError, loading
+from ..modeling.hub_damage import naming_damage
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.modeling_sift import model_class_for
-from ..modeling.options import OPTIONS
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import collect_relations
@@ -38,8 +39,8 @@ def load_config(args: Arguments) -> SiftConfigBase:
             raise InputError(
                 f"{name} was trained with --{option} {getattr(config, option)}, and its weights fit no other"
             )
-    if not config.is_finetuned and args.checkpoint_format is not None:
-        config.format_version = args.checkpoint_format
+    if not config.is_finetuned and args.checkpoint_format == 1:
+        config.update(FORMAT_1_FIELDS)
     if not (args.training.do_train or config.is_finetuned) and _is_stock_classifier(args):
         config.sift_variant = "baseline"  # which needs no graphs to give that classifier's answers
     config.update(asked)
@@ -51,7 +52,7 @@ def load_config(args: Arguments) -> SiftConfigBase:
 
 
 def _check_job_options(args: Arguments, config: SiftConfigBase) -> None:
-    variant, bank = config.traits, args.model.graph_bank
+    variant, bank = config.variant_spec, args.model.graph_bank
     is_plain = variant.has_plain_head and not variant.reads_graphs
     if config.has_matcher and args.data.streaming and args.training.do_train:
         raise InputError("the matcher is fitted on all rows at once, so matching does not go with --streaming")
@@ -83,7 +84,7 @@ def _is_stock_classifier(args: Arguments) -> bool:
 
 def _is_fixed(args: Arguments, config: SiftConfigBase) -> bool:
     """Only training can give an encoder or a baseline a head of another shape."""
-    has_own_head = bool(config.relations or (config.traits.reads_parser_states and config.parser_config))
+    has_own_head = bool(config.relations or (config.variant_spec.reads_parser_states and config.parser_config))
     return has_own_head or (config.is_finetuned and not (args.training.do_train and config.has_encoder))
 
 
@@ -117,7 +118,9 @@ def load_model(
             tokenizer = AutoTokenizer.from_pretrained(args.model.tokenizer_name, **args.model.hub_options)
         else:
             tokenizer = SemanticGraphProcessor.from_pretrained(name, **options).tokenizer
-    carries = isinstance(graphs.parser, BiaffineParser) and (config.needs_graphs or config.traits.reads_parser_states)
+    carries = isinstance(graphs.parser, BiaffineParser) and (
+        config.needs_graphs or config.variant_spec.reads_parser_states
+    )
     model.set_parser(graphs.parser if carries else None)
     return model, SemanticGraphProcessor.from_config(model.config, tokenizer)
 

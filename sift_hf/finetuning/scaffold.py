@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..modeling.arc_scoring import ArcScoring, average_words
 from ..modeling.configuration_parser import BiaffineParserConfig
 from ..modeling.errors import at
+from ..modeling.parser_arc_scoring import ArcScoring, average_words
 from ..modeling.parser_inputs import WordEncoder
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..parser_training.examples import (

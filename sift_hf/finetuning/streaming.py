@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from datasets import IterableDataset
 
-from ..modeling.collator import SemanticGraphCollator
 from ..modeling.errors import at
+from ..modeling.inputs_collator import SemanticGraphCollator
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..parsers import on_device
+from ..parsers.loading import on_device
 from ..preprocessing.columns.access import column_names, graph_column
 from ..preprocessing.columns.inputs import RowEncoder
 from ..preprocessing.parsers.graph_cache import CachedParser

@@ -143,7 +143,7 @@ class MatchedTrainer(ClassifierTrainer):
 
 
 def trainer_class(config: Any) -> type[ClassifierTrainer]:
-    if config.traits.has_matcher:
+    if config.variant_spec.has_matcher:
         return MatcherTrainer
     return MatchedTrainer if config.graph_matching else ClassifierTrainer
 

@@ -6,7 +6,7 @@ from typing import Any
 from accelerate import PartialState
 from datasets import Dataset, DatasetDict
 
-from ..parsers import on_device
+from ..parsers.loading import on_device
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.graphs import add_graphs, check_texts
 from ..preprocessing.parsers.graph_cache import CachedParser

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from ..modeling.precision import has_bfloat16
+from ..modeling.cpu_precision import has_bfloat16
 from .runs import resumed_settings
 from .studies import shared_settings
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..modeling.damage import refuse_damaged
 from ..modeling.errors import InputError
+from ..modeling.hub_damage import refuse_damaged
 from ..preprocessing.output import write_json
 from .changes import as_json, list_changes
 from .locks import LOCK_FILE, lock_folder, refuse_if_locked

@@ -14,8 +14,8 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..modeling.errors import InputError, excerpt
-from ..modeling.hub import ensure_branch, hub_errors, require_token
-from ..modeling.markdown import public_name
+from ..modeling.hub_markdown import public_name
+from ..modeling.hub_push import ensure_branch, hub_errors, require_token
 from ..modeling.modeling_sift import NO_FSDP
 from .flags import option
 from .precision import BF16_HELP, choose_bf16, describe_bf16

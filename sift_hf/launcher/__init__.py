@@ -39,5 +39,5 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each has --help")
     argv = sys.argv[1:] if argv is None else argv
     command = parser.parse_args(argv[:1]).command
-    with import_module("sift_hf.cli").command_line():
+    with import_module("sift_hf.jobs.command_line").command_line():
         import_module(f"sift_hf.commands.{command.replace('-', '_')}").main(argv[1:])

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from ..modeling.arc_scoring import NO_ARC, Chances
-from ..modeling.batching import group_by_length
+from ..modeling.encoder_batching import group_by_length
 from ..modeling.errors import InputError, excerpt
 from ..modeling.graph import Edge, Graph, edges_of, spans_of
+from ..modeling.parser_arc_scoring import NO_ARC, Chances
 from ..modeling.parser_inputs import WordEncoder
-from ..modeling.words import split_words
+from ..modeling.parser_words import split_words
 from ..preprocessing.formats.graph_files import read_graphs
 from ..preprocessing.text_files import plain_or_gzipped
 from .scores import Bank

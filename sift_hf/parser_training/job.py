@@ -10,15 +10,15 @@ import torch
 from datasets.fingerprint import Hasher
 from transformers import IntervalStrategy, TrainerControl, set_seed
 
-from ..int8 import load_int8, save_int8
 from ..jobs.changes import hash_model
 from ..jobs.runs import RunFolder
 from ..jobs.trainer import JobTrainer
 from ..modeling.errors import InputError, visible
-from ..modeling.markdown import public_name
+from ..modeling.hub_markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
 from ..modeling.parser_card import parser_card
-from ..parsers import describe_parser
+from ..parsers.int8 import load_int8, save_int8
+from ..parsers.loading import describe_parser
 from ..preprocessing.output import write_json
 from .arguments import ParserArguments, ParserTrainingArguments
 from .examples import (

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from transformers import AutoConfig
 
-from ..modeling.damage import naming_damage
 from ..modeling.errors import InputError, excerpt, loading
+from ..modeling.hub_damage import naming_damage
 from ..modeling.modeling_parser import BiaffineParser
-from ..parsers import load_parser
+from ..parsers.loading import load_parser
 
 
 def new_parser(

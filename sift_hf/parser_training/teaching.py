@@ -11,10 +11,10 @@ from safetensors.numpy import load_file, save_file
 from tqdm.auto import tqdm
 
 from ..data.text_tables import read_text_table
-from ..modeling.arc_scoring import Chances
 from ..modeling.errors import InputError, at
 from ..modeling.modeling_parser import BiaffineParser
-from ..modeling.words import split_sentences
+from ..modeling.parser_arc_scoring import Chances
+from ..modeling.parser_words import split_sentences
 from ..preprocessing.cache import cached_file
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.graphs import checked_texts

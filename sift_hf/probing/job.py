@@ -13,8 +13,8 @@ from typing import Any
 from torch import Tensor
 from transformers import set_seed
 
-from ..console import each_message_once
 from ..jobs.changes import hash_model
+from ..jobs.console import each_message_once
 from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
 from ..modeling.errors import InputError
 from ..modeling.modeling_parser import BiaffineParser

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any
 
-from ..modeling.markdown import table
+from ..modeling.hub_markdown import table
 from ..parser_training.scores import METRICS
 
 _NAMES = {

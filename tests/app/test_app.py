@@ -9,7 +9,7 @@ from support import make_model, run_python
 
 from sift_hf import InputError
 from sift_hf.app.answers import Answers
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 HOSTILE = "<script>window.hacked=1</script> <img/src=x/onerror=window.hacked=1> barks."
 # Refuses, and reports, any look-up or connection that would leave this machine.
@@ -23,7 +23,7 @@ def refuse_others(event, args):
     if event == "socket.bind" and args[1][0] not in ("127.0.0.1", "::1"):
         print("OUTSIDE", args[1], flush=True)
 sys.addaudithook(refuse_others)
-from sift_hf.cli import main
+from sift_hf.launcher import main
 main(["app", sys.argv[1]])
 """
 

@@ -5,7 +5,7 @@ from safetensors.torch import load_file, save_file
 from support import flags, make_model, run_python, write
 
 from sift_hf import SemanticGraphForSequenceClassification
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 
 def test_a_tiny_run_says_what_it_read_its_scores_and_what_to_try(encoder, pairs, tmp_path, capsys):

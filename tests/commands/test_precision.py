@@ -7,8 +7,8 @@ import torch
 from support import make_model, make_other_encoder, needs_onednn, run_model
 from transformers import AutoModel, pipeline
 
-from sift_hf import InputError, SemanticGraphForSequenceClassification, add_graphs, cli, load_parser, read_table
-from sift_hf.modeling.precision import Precision, choose_precision
+from sift_hf import InputError, SemanticGraphForSequenceClassification, add_graphs, launcher, load_parser, read_table
+from sift_hf.modeling.cpu_precision import Precision, choose_precision
 
 pytestmark = needs_onednn
 PAIRS = [
@@ -65,7 +65,7 @@ def test_other_encoders(kind, precision, tmp_path):
 
 def test_predict_takes_a_precision_and_keeps_float32_by_default(trained, pairs, tmp_path):
     def predict(name, *flags):
-        cli.main(
+        launcher.main(
             ["predict", str(trained), "--file", pairs["validation_file"], f"--output={tmp_path / name}.csv", *flags]
         )
         return torch.tensor(list(map(float, read_table(tmp_path / f"{name}.csv")["probability_entailment"])))
@@ -85,7 +85,7 @@ def test_graphs_of_two_precisions_are_cached_apart(dm, pairs):
 
 
 def test_a_model_trained_on_int8_graphs_carries_the_parser_in_float32(dm, pairs, train, tmp_path):
-    cli.main(["parse", pairs["train_file"], "--precision=int8", f"--output={tmp_path / 'parsed.parquet'}"])
+    launcher.main(["parse", pairs["train_file"], "--precision=int8", f"--output={tmp_path / 'parsed.parquet'}"])
     assert read_table(tmp_path / "parsed.parquet")[0]["premise_graph"]["parser"].endswith("-int8")
     train(train_file=tmp_path / "parsed.parquet", do_train=True)
     assert AutoModel.from_pretrained(tmp_path / "out").parser.fingerprint == dm.fingerprint

@@ -7,10 +7,10 @@ from support import chain_graph, edge_task, flags, json_lines, make_model
 from transformers import AutoTokenizer
 
 from sift_hf import InputError, SemanticGraphCollator, compare
-from sift_hf.cli import main
 from sift_hf.comparison import job
 from sift_hf.comparison.results import NO_DIFFERENCE
 from sift_hf.comparison.wording import Wording
+from sift_hf.launcher import main
 
 HOSTILE = '<script>alert("x")</script>'
 

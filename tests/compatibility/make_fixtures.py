@@ -30,7 +30,7 @@ sys.path.append(str(Path(__file__).parent.parent))
 from support import flags, json_lines, make_encoder, make_other_encoder, write_bank, write_pairs
 
 from sift_hf import compare, finetune, load_parser, read_table
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 TEXTS = ["The judge warned the actor.", "The pilot was thanked by the banker.", ""]
 PAIRS = ["The actor warned the judge.", "The banker thanked the pilot.", "No."]

@@ -9,9 +9,9 @@ from support import flags
 from transformers import AutoModel, Trainer
 
 from sift_hf import compare, finetune, load_parser
-from sift_hf.bundled import FINGERPRINTS, NEWEST
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.modeling.modeling_parser import BiaffineParser
+from sift_hf.parsers.bundled import FINGERPRINTS, NEWEST
 
 RELEASED = "biaffine-8dd98ce51be59ede"
 
@@ -19,7 +19,7 @@ RELEASED = "biaffine-8dd98ce51be59ede"
 @contextmanager
 def as_released():
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("bundled", "parsers", "finetuning.graphs"):
+        for module in ("parsers.bundled", "parsers.loading", "finetuning.graphs"):
             patch.setattr(f"sift_hf.{module}.NEWEST", "dm:1")
         yield
 

@@ -8,12 +8,11 @@ from pathlib import Path
 import onnxruntime
 import pytest
 import torch
-from safetensors.torch import load_file
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from sift_hf import compare, finetune, load_parser, read_table
-from sift_hf.cli import main
 from sift_hf.comparison import job
+from sift_hf.launcher import main
 
 PAPERS = "sift light parallel frozen static gcn gat shuffled edgeless baseline hidden frozen-baseline frozen-hidden"
 LATER = "int8-parser bert kept-head matcher matcher-of-scores matcher-of-lists matched matched-baseline"
@@ -172,8 +171,7 @@ def test_a_study_repeats_no_run_and_keeps_its_scores(expected, name, lost, monke
 
 
 @pytest.mark.parametrize("release", [1])
-def test_a_format_1_model_is_saved_without_int8_which_its_release_would_misread(expected):
-    model = AutoModel.from_pretrained("models/sift")
-    model.set_parser(load_parser("parser/int8"))
-    model.save_pretrained("again")
-    assert torch.int8 not in {tensor.dtype for tensor in load_file("again/model.safetensors").values()}
+def test_an_old_model_is_saved_in_todays_format_which_its_release_refuses_and_cannot_misread(expected):
+    AutoModel.from_pretrained("models/sift").save_pretrained("again")
+    saved = read_json("again/config.json")
+    assert (saved["format_version"], saved["prefix_space"]) == (3, False)

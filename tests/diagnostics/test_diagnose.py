@@ -6,8 +6,8 @@ from datasets import Dataset
 from support import write
 from transformers import AutoTokenizer, RobertaForSequenceClassification
 
-from sift_hf.cli import main
 from sift_hf.diagnostics.sets import PHENOMENA, read_set, score_phenomena
+from sift_hf.launcher import main
 
 CLASSES = ["entailment", "neutral", "contradiction"]
 

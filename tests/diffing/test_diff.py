@@ -5,7 +5,7 @@ import pytest
 from support import ChainParser, chain_graph, write
 
 from sift_hf import InputError, diff
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.modeling.graph import make_graph
 from sift_hf.preprocessing.formats.amr import decode_amr
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from support import chain_graph, make_inputs, make_model
 
 from sift_hf import InputError, draw
-from sift_hf.cli import main
 from sift_hf.drawing.contributions import explain
 from sift_hf.drawing.layout import cell_width, lay_out
 from sift_hf.drawing.wrapping import wrap
+from sift_hf.launcher import main
 from sift_hf.modeling.graph import make_graph
 
 names = st.text(st.sampled_from('<>&"a 猫\x1b\n\ud800\u202e\u0301'), max_size=6)

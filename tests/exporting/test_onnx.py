@@ -6,7 +6,7 @@ from support import chain_graph, make_model, make_other_encoder, model_id
 from transformers import AutoProcessor, pipeline
 
 from sift_hf import SemanticGraphForSequenceClassification
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.modeling.graph import empty_graph
 
 

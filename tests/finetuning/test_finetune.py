@@ -8,11 +8,11 @@ from support import ROOT, chain_graph, flags, json_lines, make_encoder, make_mod
 from transformers import AutoProcessor, AutoTokenizer
 
 from sift_hf import InputError, demo, read_table
-from sift_hf.cli import main
 from sift_hf.data.sources import SourceArguments, load_source
 from sift_hf.finetuning.arguments import Arguments
 from sift_hf.finetuning.data import load_data
 from sift_hf.finetuning.model import load_config
+from sift_hf.launcher import main
 
 
 def config_of(folder):

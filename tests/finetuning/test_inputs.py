@@ -6,7 +6,7 @@ import pytest
 from support import chain_graph, json_lines, make_model, write
 
 from sift_hf import InputError, read_table
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.modeling.graph import empty_graph
 
 

@@ -12,11 +12,11 @@ from support import chain_graph, flags, json_lines, write_pairs
 from transformers import pipeline
 
 from sift_hf import InputError, SemanticGraphCollator, compare, draw, finetune, read_table
-from sift_hf.cli import main
 from sift_hf.demo import generate_pairs
 from sift_hf.finetuning.matcher_fit import fit_matcher
 from sift_hf.finetuning.mix_fit import fit_mix
-from sift_hf.modeling.evidence import NUM_FEATURES
+from sift_hf.launcher import main
+from sift_hf.modeling.match_evidence import NUM_FEATURES
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 from sift_hf.preprocessing.formats.amr import decode_amr
 

@@ -6,7 +6,7 @@ from support import make_other_encoder, run_model
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoProcessor, AutoTokenizer, pipeline
 
 from sift_hf import draw, read_table
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 TEXTS, PAIRS = ["The judge thanked the pilot."], ["A pilot was thanked."]
 LABELS = {"id2label": {0: "not_entailment", 1: "entailment"}}

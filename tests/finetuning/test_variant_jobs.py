@@ -9,8 +9,8 @@ from transformers import AutoModel, AutoProcessor, AutoTokenizer, pipeline
 from transformers.models.roberta.modeling_roberta import RobertaEmbeddings
 
 from sift_hf import InputError, SemanticGraphCollator, add_encoder_states, add_graphs, encode
-from sift_hf.cli import main
 from sift_hf.finetuning.scaffold import Scaffold
+from sift_hf.launcher import main
 
 TEXTS, PAIRS = ["The judge </s> thanked the pilot.", "No"], ["A pilot was thanked. " * 30, "Yes"]
 STOCK = """

@@ -5,7 +5,7 @@ import pytest
 from support import ChainParser, write
 
 from sift_hf import InputError, SemanticGraphProcessor, add_graphs, load_parser, read_table
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 DAMAGES = {"cut": lambda content: content[: len(content) // 2], "empty": lambda _: b"", "junk": lambda _: b"junk" * 99}
 

@@ -16,7 +16,7 @@ from sift_hf.demo import generate_pairs
 COMMANDS = """
 import json, os, sys
 from sift_hf import RobertaForSemanticGraphClassification as Sift, load_parser
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.modeling.modeling_parser import BiaffineParser
 
 endings = {}

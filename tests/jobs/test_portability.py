@@ -9,11 +9,11 @@ import pytest
 import torch
 from support import ChainParser, write_pairs
 
-from sift_hf import inference
-from sift_hf.cli import main
 from sift_hf.comparison.systems import read_system
 from sift_hf.jobs.shell import join_command, split_command
+from sift_hf.launcher import main
 from sift_hf.parser_training.examples import ParserCollator, Sentence
+from sift_hf.prediction import inference
 from sift_hf.preprocessing.parsers.graph_cache import CachedParser
 
 

@@ -21,7 +21,7 @@ OPTIONS = {
 KILLED_WHILE_SAVING = """
 import os, signal, sys
 from transformers import TrainerState
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 save = TrainerState.save_to_json
 

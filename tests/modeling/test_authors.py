@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from support import chain_graph, make_inputs, make_model
+from support import FIELDS_OF_FORMAT, chain_graph, make_inputs, make_model
 from transformers import AutoTokenizer
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphConfig, SemanticGraphProcessor
@@ -27,7 +27,7 @@ def test_a_relations_matrix_starts_at_their_scale(encoder, version, deviation):
     head = {"graph_dim": 512, "num_bases": 80, "num_graph_layers": 1, "sentence_pair": False}
     relations = list(map(str, range(47)))
     model = RobertaForSemanticGraphClassification.from_pretrained(
-        encoder, relations=relations, format_version=version, **head
+        encoder, relations=relations, **FIELDS_OF_FORMAT[version], **head
     )
     composed = model.graph_encoder.layers[0]._compose(torch.arange(20))
     assert composed.std().item() == pytest.approx(deviation, rel=0.05)
@@ -35,7 +35,7 @@ def test_a_relations_matrix_starts_at_their_scale(encoder, version, deviation):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_dropout_follows_the_last_graph_layer_too(encoder, version):
-    options = {"num_graph_layers": 1, "pair_attention": False, "graph_dropout": 0.5, "format_version": version}
+    options = {"num_graph_layers": 1, "pair_attention": False, "graph_dropout": 0.5, **FIELDS_OF_FORMAT[version]}
     model, processor = make_model(encoder, **options)
     inputs = make_inputs(processor, ["The judge left"], ["The pilot came"])
     expected = model(**inputs).logits
@@ -45,7 +45,7 @@ def test_dropout_follows_the_last_graph_layer_too(encoder, version):
 
 @pytest.mark.parametrize(("version", "dropouts"), [(1, 2), (2, 1)])
 def test_lights_heads_have_no_layer_norm_and_one_dropout(encoder, version, dropouts):
-    model, processor = make_model(encoder, sift_variant="light", format_version=version)
+    model, processor = make_model(encoder, sift_variant="light", **FIELDS_OF_FORMAT[version])
     calls = []
     model.classifier.dropout.register_forward_hook(lambda *_: calls.append(1))
     model(**processor("a", "b", return_tensors="pt"))
@@ -54,5 +54,5 @@ def test_lights_heads_have_no_layer_norm_and_one_dropout(encoder, version, dropo
 
 @pytest.mark.parametrize(("version", "formalism", "nodes"), [(2, "dm", 0), (2, "amr", 1), (1, "dm", 1)])
 def test_a_top_with_no_edge_is_no_node(encoder, version, formalism, nodes):
-    _, processor = make_model(encoder, sentence_pair=False, format_version=version)
+    _, processor = make_model(encoder, sentence_pair=False, **FIELDS_OF_FORMAT[version])
     assert len(processor("Yes", graph=chain_graph("Yes", formalism)).graph_nodes) == nodes

@@ -6,7 +6,7 @@ from support import needs_onednn, run_python
 from torch.nn import functional
 
 from sift_hf.modeling.cpu_kernels import cpu_kernels, usual_rows
-from sift_hf.modeling.products import Int8Product
+from sift_hf.modeling.cpu_products import Int8Product
 
 
 @given(st.integers(1, 100_000))

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support import chain_graph, make_model
+from support import FIELDS_OF_FORMAT, chain_graph, make_model
 
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
 
@@ -71,7 +71,7 @@ def naive_attention(attention, own, other, transposed):
 
 def naive_logits(model, tokenizer, texts):
     config, head, graphs = model.config, model.graph_encoder, [graph_of(text) for text in texts]
-    as_authors = config.format_version > 1
+    as_authors = config.prefix_space
     space = " " if as_authors else ""
     encoding = tokenizer(*([text and space + text] for text in texts)).encodings[0]
     offsets = [(first - len(space), last - len(space)) for first, last in encoding.offsets]
@@ -113,7 +113,7 @@ def naive_logits(model, tokenizer, texts):
     "options",
     [
         {},
-        {"format_version": 1},
+        FIELDS_OF_FORMAT[1],
         {"sentence_pair": False},
         {"num_bases": 100},
         {"unaligned_nodes": "zero"},

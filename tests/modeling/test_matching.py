@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from support import chain_graph, make_inputs, make_model, run_model
 
 from sift_hf import InputError
-from sift_hf.modeling import pairing
-from sift_hf.modeling.evidence import count_features
+from sift_hf.modeling import match_pairing as pairing
 from sift_hf.modeling.graph import make_graph
-from sift_hf.modeling.heads import Features
-from sift_hf.modeling.matching import KINDS, match
-from sift_hf.modeling.word_forms import word_key
+from sift_hf.modeling.layers_heads import Features
+from sift_hf.modeling.match_evidence import count_features
+from sift_hf.modeling.match_findings import KINDS, match
+from sift_hf.modeling.match_word_forms import word_key
 
 WORDS = ["the", "cat", "cats", "saw", "and", "not", "\ud800", ""]
 RELATIONS = ["ARG1", "_and_c", "conj", "cc", "op1", "nsubj:pass", "obj"]

@@ -100,12 +100,19 @@ def test_checkpoints_relations_and_label_order_win(encoder, tmp_path):
         ({"sift_variant": "light", "concat_first_token": False}, "takes no concat_first_token"),
         ({"graph_loss_weight": 0.5}, "the sift variant takes no graph_loss_weight"),
         ({"num_bases": 0}, "at least 1"),
-        ({"format_version": 3}, "upgrade sift_hf"),
     ],
 )
 def test_bad_options_are_refused(encoder, options, message):
     with pytest.raises(InputError, match=message):
         Sift.from_pretrained(encoder, **options)
+
+
+def test_a_later_releases_checkpoint_is_refused(encoder, tmp_path):
+    model, _ = make_model(encoder)
+    model.config.format_version += 1
+    model.save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="upgrade sift_hf"):
+        Sift.from_pretrained(tmp_path)
 
 
 def test_other_encoders_are_refused_by_name(tmp_path):

@@ -3,7 +3,7 @@ import torch
 from support import make_model
 
 from sift_hf import InputError
-from sift_hf.modeling import pair_attention
+from sift_hf.modeling import layers_pair_attention as pair_attention
 from sift_hf.modeling.graph import make_graph
 
 

@@ -6,7 +6,7 @@ import torch
 from support import MATCHING_MODELS, MODELS, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
 from transformers import AutoModel, AutoProcessor
 
-from sift_hf.modeling.model_card import TrainingRecord, model_card
+from sift_hf.modeling.checkpoint_card import TrainingRecord, model_card
 
 PAIR = ("The judge thanked the pilot.", "The pilot was thanked.")
 LOAD = """

@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch_geometric.nn import RGCNConv
 
-from sift_hf.modeling import rgcn
-from sift_hf.modeling.rgcn import GroupedEdges, GroupedRGCNConv
+from sift_hf.modeling import layers_rgcn as rgcn
+from sift_hf.modeling.layers_rgcn import GroupedEdges, GroupedRGCNConv
 
 
 @pytest.mark.parametrize("num_bases", [None, 3])

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sift_hf.modeling.words import split_sentences, split_words
+from sift_hf.modeling.parser_words import split_sentences, split_words
 
 
 def words(text):

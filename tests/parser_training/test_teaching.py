@@ -10,9 +10,9 @@ from support import flags, needs_onednn, triples, write, write_bank
 from transformers import Trainer
 
 from sift_hf import load_parser, read_graphs
-from sift_hf.cli import main
-from sift_hf.modeling.arc_scoring import Chances
+from sift_hf.launcher import main
 from sift_hf.modeling.modeling_parser import BiaffineParser
+from sift_hf.modeling.parser_arc_scoring import Chances
 from sift_hf.parser_training import teaching
 from sift_hf.parser_training.examples import Lesson, ParserCollator, Sentence
 from sift_hf.parser_training.teaching import choose_sentences, teach

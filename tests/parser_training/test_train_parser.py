@@ -5,7 +5,7 @@ from support import flags, triples, write_bank
 from transformers import Trainer
 
 from sift_hf import load_parser
-from sift_hf.cli import main
+from sift_hf.launcher import main
 
 
 @pytest.fixture

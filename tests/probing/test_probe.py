@@ -6,7 +6,7 @@ import torch
 from support import flags, make_encoder, write_bank
 from transformers import AutoTokenizer, BertConfig, BertModel, RobertaConfig, RobertaModel
 
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.probing.parsers import PROBE, Probe
 from sift_hf.probing.table import format_results, summarise
 

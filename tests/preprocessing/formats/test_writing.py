@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from support import chain_graph, write, write_bank
 
 from sift_hf import InputError, read_graphs, to_networkx, write_graphs
-from sift_hf.cli import main
+from sift_hf.launcher import main
 from sift_hf.modeling.graph import edges_of, graph_over_words, make_graph
-from sift_hf.modeling.words import split_words
+from sift_hf.modeling.parser_words import split_words
 
 SUFFIXES = [".sdp", ".mrp", ".conllu"]
 PIECES = [

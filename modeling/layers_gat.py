@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch_geometric.nn import GATConv
 
-from .rgcn import GroupedEdges
+from .layers_rgcn import GroupedEdges
 
 
 class GroupedGATConv(GATConv):

@@ -10,15 +10,16 @@ from typing import Any
 from transformers import PreTrainedConfig, PreTrainedModel
 from transformers.dynamic_module_utils import custom_object_save
 
-from .backbone import has_stock_classifier, keys_left_random, load_backbone
-from .carried_parser import with_small_parser
+from .checkpoint_endpoint import EndpointHandler
+from .checkpoint_migration import missing_fields
 from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig
-from .damage import naming_damage
-from .endpoint import EndpointHandler
+from .encoder_backbone import has_stock_classifier, keys_left_random, load_backbone
 from .errors import InputError
-from .hub import hub_options_in
-from .int8_storage import expand
-from .markdown import hub_id
+from .hub_damage import naming_damage
+from .hub_markdown import hub_id
+from .hub_push import hub_options_in
+from .parser_carried import with_small_parser
+from .parser_int8 import expand
 from .pipeline_sift import SemanticGraphPipeline
 from .processing_sift import SemanticGraphProcessor
 
@@ -59,7 +60,7 @@ class SiftPreTrainedModel(PreTrainedModel):
             raise InputError(f"{cls.__name__} needs RoBERTa or XLM-R: use SemanticGraphForSequenceClassification")
         [wanted] = saved.get("architectures") or [fitting[0].__name__]
         named = [kind for kind in fitting if kind.__name__ == wanted]
-        if not named and saved.get("format_version", 1) > 1:
+        if not named and {**saved, **missing_fields("checkpoint", saved)}.get("requires_saved_class", True):
             raise InputError(f"this model was saved by the class {wanted}: import or define that first")
         return named[-1] if named else fitting[0]
 
@@ -68,14 +69,9 @@ class SiftPreTrainedModel(PreTrainedModel):
         if kwargs.get("state_dict"):
             kwargs["state_dict"] = expand(kwargs["state_dict"])
         model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
-        if name is not None and model.stores_small_parser:
+        if name is not None and model.parser is not None:
             model.parser.restore_from(model.name_or_path, kwargs.get("variant"), hub_options_in(kwargs))
         return model, report
-
-    @property
-    def stores_small_parser(self) -> bool:
-        """Not in format 1: the release that wrote it opens it too, and would take the integers for weights."""
-        return self.parser is not None and self.config.format_version > 1
 
     @classmethod
     def _from_encoder(cls, name: Any, saved: Mapping[str, Any], args: Any, kwargs: dict[str, Any]) -> Any:
@@ -86,7 +82,8 @@ class SiftPreTrainedModel(PreTrainedModel):
         else:
             config, kwargs = cls.config_class.from_pretrained(config or name, return_unused_kwargs=True, **kwargs)
         config.check()
-        config.keeps_head = config.follows_authors and head_fits(saved, config)
+        if config.keeps_head is None:
+            config.keeps_head = head_fits(saved, config)
         kwargs |= {"config": config, "output_loading_info": True, **weight_options}
         if config.model_type == SemanticGraphConfig.model_type:  # its weights have RoBERTa's names
             return super().from_pretrained(name, *args, **kwargs | hub_options)
@@ -148,7 +145,7 @@ class SiftPreTrainedModel(PreTrainedModel):
             Path(save_directory).mkdir(parents=True, exist_ok=True)
             self.save_code(save_directory)
             self._save_local_tokenizer(Path(save_directory))
-        if self.stores_small_parser:
+        if self.parser is not None:
             state_dict = with_small_parser(self.state_dict() if state_dict is None else state_dict)
         super().save_pretrained(save_directory, is_main_process, state_dict, *args, **kwargs)
 

@@ -1,4 +1,4 @@
-"""Every source of graphs, by name."""
+"""Load a parser from its name."""
 
 import os
 from collections.abc import Sequence
@@ -9,19 +9,19 @@ from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
-from .bundled import FINGERPRINTS, NEWEST, bundled_folder, leaves_version_open
-from .console import without_weight_bars
+from ..jobs.console import without_weight_bars
+from ..modeling.configuration_parser import BiaffineParserConfig
+from ..modeling.errors import InputError, loading
+from ..modeling.graph import Parser
+from ..modeling.hub_damage import naming_damage
+from ..modeling.hub_markdown import hub_id, public_name
+from ..modeling.modeling_parser import BiaffineParser
+from ..preprocessing.formats.redwoods import is_profile
+from ..preprocessing.parsers.amrlib_parser import AmrlibParser
+from ..preprocessing.parsers.graph_lookup import GraphLookup
+from ..preprocessing.parsers.spacy_parser import SpacyParser
+from .bundled import FINGERPRINTS, NEWEST, bundled_folder, names_no_version
 from .int8 import INT8_WEIGHTS, load_int8
-from .modeling.configuration_parser import BiaffineParserConfig
-from .modeling.damage import naming_damage
-from .modeling.errors import InputError, loading
-from .modeling.graph import Parser
-from .modeling.markdown import hub_id, public_name
-from .modeling.modeling_parser import BiaffineParser
-from .preprocessing.formats.redwoods import is_profile
-from .preprocessing.parsers.amrlib_parser import AmrlibParser
-from .preprocessing.parsers.graph_lookup import GraphLookup
-from .preprocessing.parsers.spacy_parser import SpacyParser
 
 _GRAPH_SUFFIXES = (".gz", ".mrp", ".sdp", ".conllu", ".amr", ".txt", ".jsonl")
 
@@ -85,7 +85,7 @@ def describe_parser(names: Sequence[str] | Parser | None) -> str:
     """A parser's source, for a card."""
     if callable(names):
         return f"a parser given in Python ({getattr(names, 'fingerprint', None) or 'with no fingerprint'})"
-    names = [NEWEST] if not names or leaves_version_open(names) else names
+    names = [NEWEST] if not names or names_no_version(names) else names
     if len(names) == 1 and names[0] in FINGERPRINTS:
         return f"the bundled DM parser of sift_hf ({names[0]})"
     return ", ".join(map(public_name, names))

@@ -5,9 +5,9 @@ from typing import Any
 
 from torch import Tensor
 
-from .batching import Encoded, encode_in_chunks
 from .cpu_kernels import cpu_kernels
-from .packing import can_pack, encode_packed
+from .encoder_batching import Encoded, encode_in_chunks
+from .encoder_packing import can_pack, encode_packed
 
 
 def run_encoder(
@@ -31,9 +31,8 @@ def run_encoder(
     skips_padding = inputs["inputs_embeds"].is_cpu if config.chunk_by_length is None else config.chunk_by_length
     if asked or not skips_padding:
         return run(**inputs)
-    # Packing and our kernels draw dropout in another way. A run of format 1 must go on as it began, and
-    # checkpointing draws it again in the backward pass, with PyTorch's kernels.
-    if (in_training and config.format_version == 1) or backbone.is_activation_checkpointing:
+    # Checkpointing draws dropout again in the backward pass, with PyTorch's kernels, which give other masks.
+    if (in_training and not config.fast_training_kernels) or backbone.is_activation_checkpointing:
         return encode_in_chunks(run, inputs)
     with cpu_kernels():
         if can_pack(backbone, inputs["attention_mask"]):

@@ -8,7 +8,7 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from .configuration_sift import SiftConfigBase
-from .markdown import escaped, hub_id, literal, public_name, table
+from .hub_markdown import escaped, hub_id, literal, public_name, table
 
 _TEMPLATE = """\
 ---
@@ -76,7 +76,7 @@ def model_card(
 ) -> ModelCard:
     name = public_name(repo_id)
     encoder = public_name(config.base_model or config.encoder_settings.model_type)
-    kind = config.traits.summary.format(encoder=escaped(encoder))
+    kind = config.variant_spec.summary.format(encoder=escaped(encoder))
     if config.graph_matching:
         kind += ", mixed with a matcher that compares the two graphs edge by edge"
     task = "a score" if config.num_labels == 1 else f"the labels {', '.join(map(escaped, config.id2label.values()))}"
@@ -159,7 +159,7 @@ def _example(config: SiftConfigBase) -> str:
 
 
 def _graph_source(config: SiftConfigBase, record: TrainingRecord | None) -> str:
-    if config.traits.reads_parser_states:
+    if config.variant_spec.reads_parser_states:
         return "This variant reads no graphs, but the states of the parser that it carries, so it takes raw text."
     if not config.uses_graphs:
         return "This variant reads no graphs."

@@ -12,9 +12,8 @@ import datasets
 import torch
 from tqdm.auto import tqdm
 
+from ..modeling.errors import InputError, visible
 from .console import without_weight_bars
-from .launcher import main as main
-from .modeling.errors import InputError, visible
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 

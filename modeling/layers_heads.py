@@ -15,7 +15,7 @@ class Features(NamedTuple):
 
 
 class Head(nn.Module):
-    attribute: ClassVar[str]  # its name in the model, and so in checkpoints
+    attribute: ClassVar[str]  # its name in `VARIANTS`, in the model, and so in checkpoints
     out_proj: nn.Linear  # its last layer, which starts at zero beside a classifier's own head
 
 
@@ -30,7 +30,7 @@ class PlainHead(Head):
         self.out_proj = nn.Linear(config.hidden_size, config.num_labels)
         own_rate = getattr(config.encoder_settings, "classifier_dropout", None)
         self.dropout = nn.Dropout(config.head_dropout if own_rate is None else own_rate)
-        self.drops_input = not (config.follows_authors and config.traits.training_head)
+        self.drops_input = config.light_head_norm or not config.variant_spec.training_head
 
     def forward(self, features: Features) -> Tensor:
         first_token = self.dropout(features.first_token) if self.drops_input else features.first_token
@@ -50,7 +50,8 @@ class FusionHead(Head):
             self.dense = nn.Linear(config.hidden_size, config.hidden_size)
             width += config.hidden_size
         self.dropout = nn.Dropout(config.head_dropout)
-        self.norm = nn.Identity() if config.follows_authors and config.traits.training_head else nn.LayerNorm(width)
+        has_norm = config.light_head_norm or not config.variant_spec.training_head
+        self.norm = nn.LayerNorm(width) if has_norm else nn.Identity()
         self.out_proj = nn.Linear(width, config.num_labels)
 
     def forward(self, features: Features) -> Tensor:

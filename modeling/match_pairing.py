@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from .roles import GraphRoles
-from .word_forms import identities, spelling
+from .match_roles import GraphRoles
+from .match_word_forms import identities, spelling
 
 MAX_CANDIDATES = 8  # wherever a node could be set against any number of others, as in a text of one repeated word
 _PLACES = {-2: 0.5, -1: 1.0, 1: 1.0, 2: 0.5}  # what a shared neighbour counts, by its distance in the text

@@ -10,18 +10,18 @@ from datasets import Dataset
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from .bundled import as_in_training
-from .modeling.batching import batched
-from .modeling.collator import SemanticGraphCollator
-from .modeling.configuration_sift import SiftConfigBase, read_config
-from .modeling.errors import InputError, first_line, loading
-from .modeling.modeling_parser import BiaffineParser
-from .modeling.modeling_sift import model_class_for
-from .modeling.processing_sift import SemanticGraphProcessor
-from .parsers import load_parser, on_device
-from .preprocessing.columns.access import graph_column
-from .preprocessing.columns.graphs import add_graphs
-from .preprocessing.columns.inputs import encode
+from ..modeling.configuration_sift import SiftConfigBase, read_config
+from ..modeling.encoder_batching import batched
+from ..modeling.errors import InputError, first_line, loading
+from ..modeling.inputs_collator import SemanticGraphCollator
+from ..modeling.modeling_parser import BiaffineParser
+from ..modeling.modeling_sift import model_class_for
+from ..modeling.processing_sift import SemanticGraphProcessor
+from ..parsers.bundled import as_in_training
+from ..parsers.loading import load_parser, on_device
+from ..preprocessing.columns.access import graph_column
+from ..preprocessing.columns.graphs import add_graphs
+from ..preprocessing.columns.inputs import encode
 
 
 def finetuned_config(name: str) -> SiftConfigBase:

@@ -5,7 +5,7 @@ import inspect
 import torch
 from torch import Tensor, nn
 
-from .rgcn import GroupedEdges
+from .layers_rgcn import GroupedEdges
 
 
 class OwnLayer(nn.Module):

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .configuration_sift import SiftConfigBase
-from .gat import GroupedGATConv
-from .own_layer import OwnLayer
-from .pair_attention import PairAttention
-from .rgcn import GroupedEdges, GroupedRGCNConv
+from .layers_gat import GroupedGATConv
+from .layers_own import OwnLayer
+from .layers_pair_attention import PairAttention
+from .layers_rgcn import GroupedEdges, GroupedRGCNConv
 
 
 class EncodedGraphs(NamedTuple):
@@ -26,7 +26,7 @@ MakeLayer = Callable[[int, int], nn.Module | None]  # of the width and the numbe
 class GraphLayers(nn.ModuleList):
     def __init__(self, config: SiftConfigBase, num_layers: int, make_own: MakeLayer) -> None:
         super().__init__(_make_layer(config, make_own) for _ in range(num_layers))
-        self.dropout, self.drops_last = config.graph_dropout, config.follows_authors
+        self.dropout, self.drops_last = config.graph_dropout, config.dropout_after_last_layer
 
     def forward(self, states: Tensor, edges: GroupedEdges) -> Tensor:
         for depth, layer in enumerate(self, start=1):
@@ -58,7 +58,7 @@ class GraphEncoder(nn.Module):
         self.layers = GraphLayers(config, config.num_graph_layers, make_own_layer)
         self.attends = config.sentence_pair and config.pair_attention
         if self.attends:
-            self.pair_attention = PairAttention(config.graph_dim, shares_scores=config.follows_authors)
+            self.pair_attention = PairAttention(config.graph_dim, shares_scores=config.shared_pair_scores)
             self.composition_layers = GraphLayers(config, config.num_composition_layers, make_own_layer)
         self.output_projection = nn.Linear(config.graph_dim, config.graph_dim)
         self.dropout = nn.Dropout(config.final_dropout)

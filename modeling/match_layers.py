@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .evidence import NUM_FEATURES, NUM_MARKS
-from .heads import Features, Head
+from .layers_heads import Features, Head
+from .match_evidence import NUM_FEATURES, NUM_MARKS
 
 
 class Matcher(Head):

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-from .heads import FusionHead, Head, PlainHead
-from .matcher import Matcher
-
 
 @dataclass(frozen=True)
 class Variant:
     summary: str  # for its card; "{encoder}" becomes the encoder's name
-    head: type[Head]  # gives its predictions
-    training_head: type[Head] | None = None  # reads the graphs in its place, for a second loss
+    head: str  # gives its predictions; a key of the model's `HEADS`
+    training_head: str | None = None  # reads the graphs in its place, for a second loss
     encoder_modes: tuple[str, ...] = ("finetune",)
     has_encoder: bool = True
     has_graph_layers: bool = False
@@ -21,11 +18,11 @@ class Variant:
 
     @property
     def has_plain_head(self) -> bool:
-        return self.head is PlainHead
+        return self.head == "classifier"
 
     @property
     def has_matcher(self) -> bool:
-        return self.head is Matcher
+        return self.head == "matcher"
 
     @property
     def reads_graphs(self) -> bool:
@@ -35,7 +32,7 @@ class Variant:
 VARIANTS = {
     "sift": Variant(
         "SIFT, which adds a graph network to {encoder}",
-        FusionHead,
+        "fusion_head",
         encoder_modes=("finetune", "frozen", "static"),
         has_graph_layers=True,
         can_match=True,
@@ -43,31 +40,31 @@ VARIANTS = {
     ),
     "light": Variant(
         "SIFT-Light, which is trained beside a graph network and predicts with a plain classifier over {encoder}",
-        PlainHead,
-        training_head=FusionHead,
+        "classifier",
+        training_head="fusion_head",
         has_graph_layers=True,
     ),
     "baseline": Variant(
         "SIFT's baseline, a plain classifier over {encoder}",
-        PlainHead,
+        "classifier",
         encoder_modes=("finetune", "frozen"),
         can_match=True,
     ),
     "hidden": Variant(
         "A classifier that adds a parser's pooled states to {encoder}",
-        FusionHead,
+        "fusion_head",
         encoder_modes=("finetune", "frozen"),
         reads_parser_states=True,
     ),
     "parallel": Variant(
         "SIFT with a graph network over word embeddings, beside {encoder}",
-        FusionHead,
+        "fusion_head",
         has_graph_layers=True,
         has_static_nodes=True,
     ),
     "matcher": Variant(
         "A matcher, which compares two texts' semantic graphs edge by edge and runs no transformer encoder",
-        Matcher,
+        "matcher",
         has_encoder=False,
     ),
 }

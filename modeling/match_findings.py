@@ -5,9 +5,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from .graph import Graph
-from .pairing import MAX_CANDIDATES, Pairing, pair_nodes
-from .roles import GraphRoles, Roles
-from .word_forms import is_negation
+from .match_pairing import MAX_CANDIDATES, Pairing, pair_nodes
+from .match_roles import GraphRoles, Roles
+from .match_word_forms import is_negation
 
 _FATES = (
     "kept",

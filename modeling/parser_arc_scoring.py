@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .biaffine import Biaffine
 from .configuration_parser import BiaffineParserConfig
 from .graph import Edge
-from .node_inputs import masked_mean
-from .trees import best_tree
+from .layers_biaffine import Biaffine
+from .layers_node_inputs import masked_mean
+from .parser_trees import best_tree
 
 NO_ARC = -1
 _MAX_DISTANCE = 16

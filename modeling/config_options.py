@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from .config_variants import VARIANTS, Variant
 from .errors import InputError
-from .variants import VARIANTS, Variant
 
 
 @dataclass(frozen=True)
@@ -91,15 +91,15 @@ class ModelOptions:
     )
 
     @property
-    def traits(self) -> Variant:
+    def variant_spec(self) -> Variant:
         """Not named `variant`: `from_pretrained` has that argument, and would try to set it here."""
         return VARIANTS[self.sift_variant]
 
     @property
     def options(self) -> dict[str, Any]:
         """The choices that mean something to this variant."""
-        names = [name for name, option in OPTIONS.items() if option.fits(self.traits, self.graph_matching)]
-        if not self.traits.has_encoder:
+        names = [name for name, option in OPTIONS.items() if option.fits(self.variant_spec, self.graph_matching)]
+        if not self.variant_spec.has_encoder:
             names = [name for name in names if name not in ("encoder_mode", "max_seq_length")]
         # Studies are compared by these, and the ones that were saved without matching do not name it.
         return {name: getattr(self, name) for name in names if name != "graph_matching" or self.graph_matching}
@@ -108,19 +108,19 @@ class ModelOptions:
         for name, option in OPTIONS.items():
             option.check(name, getattr(self, name))
         name, mode = self.sift_variant, self.encoder_mode
-        if mode not in self.traits.encoder_modes:
+        if mode not in self.variant_spec.encoder_modes:
             fitting = [other for other, variant in VARIANTS.items() if mode in variant.encoder_modes]
             raise InputError(f"encoder_mode {mode} goes only with sift_variant {', '.join(fitting)}, not {name}")
-        if self.graph_matching and not self.traits.can_match:
+        if self.graph_matching and not self.variant_spec.can_match:
             fitting = [other for other, variant in VARIANTS.items() if variant.can_match]
             raise InputError(f"graph_matching goes only with sift_variant {' or '.join(fitting)}, not {name}")
         unfit = [
             field_name
             for field_name, option in OPTIONS.items()
-            if not option.fits(self.traits, self.graph_matching) and getattr(self, field_name) != option.default
+            if not option.fits(self.variant_spec, self.graph_matching) and getattr(self, field_name) != option.default
         ]
         if unfit:
-            reason = "" if self.traits.has_graph_layers else " has no graph layers, so it"
+            reason = "" if self.variant_spec.has_graph_layers else " has no graph layers, so it"
             raise InputError(f"the {name} variant{reason} takes no {', '.join(unfit)}")
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from .modeling.configuration_parser import BiaffineParserConfig
-from .modeling.int8_storage import expand, shrink
-from .modeling.modeling_parser import BiaffineParser
+from ..modeling.configuration_parser import BiaffineParserConfig
+from ..modeling.modeling_parser import BiaffineParser
+from ..modeling.parser_int8 import expand, shrink
 
 INT8_WEIGHTS = "model.int8.safetensors"
 

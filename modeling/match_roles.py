@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from .alignment import concept_texts
-from .controls import apply_control, nodes_in_text_order
 from .graph import Edge, Graph, edges_of, spans_of
-from .word_forms import is_negation, word_key
+from .graph_controls import apply_control, nodes_in_text_order
+from .inputs_alignment import concept_texts
+from .match_word_forms import is_negation, word_key
 
 # DM's and UD's. In DM's other coordinations, such as `_rather+than_c` and `_then_c`, the order is the meaning.
 _COORDINATIONS = frozenset(["conj", "_and_c", "_or_c", "_nor_c", "_but_c", "_as+well+as_c", "_plus_c"])

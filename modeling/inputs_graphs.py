@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .alignment import align_nodes, concept_texts
-from .controls import apply_control
 from .graph import Graph, Span, edges_of, spans_of
-from .wordpieces import Wordpieces, encode_texts
+from .graph_controls import apply_control
+from .inputs_alignment import align_nodes, concept_texts
+from .inputs_wordpieces import Wordpieces, encode_texts
 
 _MAX_CONCEPT_PIECES = 32
 
@@ -22,7 +22,7 @@ def pieces_of_nodes(graphs: Sequence[Graph], example: Wordpieces) -> list[dict[i
 def nodes_read(graph: Graph, pieces: Mapping[int, Span], config: Any) -> list[int]:
     """For the authors a top with no edge is no node. In AMR it is the whole of a sentence such as "Hello"."""
     tops = graph.get("tops")
-    if tops is None or not config.follows_authors or graph.get("formalism") == "amr":
+    if tops is None or config.keep_lone_tops or graph.get("formalism") == "amr":
         return list(pieces)
     lone_tops = set(tops).difference(graph["sources"], graph["targets"])
     return [node for node in pieces if node not in lone_tops]

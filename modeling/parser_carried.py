@@ -15,10 +15,10 @@ from transformers.initialization import no_init_weights
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration_parser import BiaffineParserConfig
-from .damage import naming_damage
 from .errors import InputError
-from .int8_storage import SCALE, expand, shrink
+from .hub_damage import naming_damage
 from .modeling_parser import BiaffineParser
+from .parser_int8 import SCALE, expand, shrink
 
 _PREFIX = "parser."
 _SAVED_ALONE = "parser.safetensors"  # beside a model that was exported to ONNX

@@ -13,22 +13,22 @@ from torch import nn
 from torch_geometric.nn import Linear as PyGLinear
 from transformers import initialization as init
 
-from .biaffine import Biaffine
-from .gat import GroupedGATConv
-from .matcher import Marks, Matcher, Mix
-from .own_layer import OwnLayer
-from .rgcn import GroupedRGCNConv
+from .layers_biaffine import Biaffine
+from .layers_gat import GroupedGATConv
+from .layers_own import OwnLayer
+from .layers_rgcn import GroupedRGCNConv
+from .match_layers import Marks, Matcher, Mix
 
 _MARKS_DEVIATION = 0.05
 
 
-def initialise_weights(module: nn.Module, config: Any, silent: Collection[nn.Module | None]) -> bool:
-    """Whether `module` is one of ours. The `silent` ones start at zero."""
-    if getattr(module, "attribute", None) == Matcher.attribute or module in silent:
+def initialise_weights(module: nn.Module, config: Any, zeroed: Collection[nn.Module | None]) -> bool:
+    """Whether `module` is one of ours. The `zeroed` ones start at zero."""
+    if getattr(module, "attribute", None) == Matcher.attribute or module in zeroed:
         for weight in module.parameters(recurse=False):
             init.zeros_(weight)
     elif isinstance(module, GroupedRGCNConv | GroupedGATConv | PyGLinear):
-        as_authors = config.follows_authors and isinstance(module, GroupedRGCNConv)
+        as_authors = config.small_relation_init and isinstance(module, GroupedRGCNConv)
         for name, weight in module.named_parameters(recurse=False):
             bound = 0.0 if name == "bias" else _authors_bound(weight.shape) if as_authors else _glorot(weight.shape)
             init.uniform_(weight, -bound, bound)

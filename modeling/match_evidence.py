@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from .graph import Span
-from .matching import KINDS, Finding
+from .match_findings import KINDS, Finding
 
 # A finding counts under its kind, again with its relation and again with its word, so that a rare relation or word
 # stays near the weight of its kind. These two are hashed, so no vocabulary is collected or saved.

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from .biaffine import Biaffine
 from .errors import InputError
+from .layers_biaffine import Biaffine
 
 MAX_PAIR_NODES = 20_000  # the time still grows with the product of the two graphs' sizes
 _MAX_SCORES = 2**22  # at once

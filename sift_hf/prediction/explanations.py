@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..modeling.evidence import count_features, features_of
+from ..diffing.diff import list_edges
 from ..modeling.graph import Graph
-from ..modeling.matching import Finding, match
+from ..modeling.match_evidence import count_features, features_of
+from ..modeling.match_findings import Finding, match
 from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet
-from .diff import list_edges
 
 _PART_OF_KIND = {"edge": "edges", "word": "words", "order": "word_order"}
 

@@ -10,10 +10,10 @@ FIRST, *_, NEWEST = FINGERPRINTS
 
 
 def bundled_folder(name: str) -> Path:
-    return Path(__file__).parent / "bundled_dm" / (NEWEST if name == "dm" else name).removeprefix("dm:")
+    return Path(__file__).parents[1] / "bundled_dm" / (NEWEST if name == "dm" else name).removeprefix("dm:")
 
 
-def leaves_version_open(parser: Any) -> bool:
+def names_no_version(parser: Any) -> bool:
     """Whether this value of --parser asks for a bundled parser, and not for a certain one."""
     return not parser or parser in ("dm", ["dm"], ("dm",))
 
@@ -25,6 +25,6 @@ def bundled_among(fingerprints: Collection[str | None]) -> str | None:
 
 def as_in_training(names: Any, carried: Any) -> Any:
     """--parser for a trained model: if it carries a bundled parser, "dm" is that one."""
-    if names and leaves_version_open(names) and carried is not None:
+    if names and names_no_version(names) and carried is not None:
         return [bundled_among([carried.fingerprint]) or NEWEST]
     return names

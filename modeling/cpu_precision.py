@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from .cpu_kernels import Products, cpu_kernels
+from .cpu_products import HAS_ONEDNN, Bfloat16Product, Int8Product
 from .errors import InputError, excerpt
-from .products import HAS_ONEDNN, Bfloat16Product, Int8Product
 
 PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 PRECISION_HELP = "auto is bfloat16 where the hardware has it. int8 is the fastest on an x86 processor."

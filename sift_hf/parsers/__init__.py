@@ -1,0 +1,1 @@
+"""Every source of graphs, by name."""

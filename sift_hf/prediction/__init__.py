@@ -1,0 +1,1 @@
+"""The one way from a finetuned model and texts to answers."""
