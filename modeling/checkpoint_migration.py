@@ -1,6 +1,7 @@
 """The one place that reads `format_version`. It turns what a release stored into today's named fields."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from typing import Any
 
 from .errors import InputError, excerpt
@@ -20,11 +21,32 @@ FORMAT_1_FIELDS = {
     "keeps_head": False,
 }
 
-# For each kind of stored thing, the fields that each format lacks beside the next one, from format 1 on.
+_FORMAT_2_FIELDS = {"evidence_families": ["structure"]}
+
+
+def _run_of_format_1(run: Record) -> Record:
+    """The first runs recorded no details, and had the first bundled parser."""
+    conventions = {"splits_by_row": True, "bundled_parser": None if "details" in run else "dm:1"}
+    return {"details": run.get("details", {}), "conventions": conventions}
+
+
+def _study_of_format_1(run: Record) -> Record:
+    """A run on graphs named its checkpoints' format, unless that was the first."""
+    settings = dict(run["settings"])
+    is_first_format = "graphs" in settings and settings.pop("checkpoint_format", 1) == 1
+    config_fields = (FORMAT_1_FIELDS if is_first_format else {"keeps_head": None}) | _FORMAT_2_FIELDS
+    conventions = {"splits_by_row": True, "config_fields": config_fields}
+    return {"settings": settings, "details": run.get("details", {}), "conventions": conventions}
+
+
+# For each kind of stored thing, what takes each format to the next, from format 1 on.
 _STEPS: dict[str, list[Callable[[Record], Record]]] = {
-    "checkpoint": [lambda _: FORMAT_1_FIELDS, lambda _: {}],
+    "checkpoint": [lambda _: FORMAT_1_FIELDS, lambda _: _FORMAT_2_FIELDS],
     "parser": [],
     "graph": [],
+    "run": [_run_of_format_1],
+    "study": [_study_of_format_1],
+    "results": [],
 }
 FORMAT_VERSIONS = {kind: len(steps) + 1 for kind, steps in _STEPS.items()}
 
@@ -37,4 +59,4 @@ def missing_fields(kind: str, stored: Mapping[str, Any]) -> Record:
     fields: Record = {}
     for step in _STEPS[kind][int(version) - 1 :]:
         fields |= step({**stored, **fields})
-    return {**fields, "format_version": FORMAT_VERSIONS[kind]}
+    return {**deepcopy(fields), "format_version": FORMAT_VERSIONS[kind]}

@@ -28,6 +28,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         formalism: The kind of graph that the model was trained on, such as "dm". It refuses any other.
         sentence_pair: Whether an example is two texts or one.
         text_columns: The columns that it was trained on, which the commands look for first in a new file.
+        evidence_families: What a matcher weighs, in the order of its weights. A new one takes every family.
         chunk_by_length: Spare the encoder a batch's padding. `None` does so on CPU only.
         base_model: The pretrained encoder that finetuning began from.
         keeps_head: Whether that was a finetuned classifier whose logits are part of ours. `None` keeps one that fits.
@@ -48,6 +49,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     formalism: str | None = None
     sentence_pair: bool = True
     text_columns: list[str] | None = None
+    evidence_families: list[str] | None = None
     chunk_by_length: bool | None = None
     base_model: str | None = None
     keeps_head: bool | None = None

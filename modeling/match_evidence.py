@@ -1,61 +1,72 @@
-"""A pair's findings as the model's inputs: counts for the matcher, and marks for the encoder.
-
-Saved weights are tied to these numbers, and to the order of `KINDS`. Changing either needs a new checkpoint format.
-"""
+"""The families of evidence, and the numbering of their features."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 from zlib import crc32
 
-from .graph import Span
-from .match_findings import KINDS, Finding
+from .errors import InputError
+from .match_family_structure import STRUCTURE
+from .match_findings import Finding
+from .match_sides import Side
 
-# A finding counts under its kind, again with its relation and again with its word, so that a rare relation or word
-# stays near the weight of its kind. These two are hashed, so no vocabulary is collected or saved.
-NUM_FEATURES = 2**17
-_RELATION_FEATURES = range(3 * len(KINDS), 2**15)
-_WORD_FEATURES = range(2**15, NUM_FEATURES)
-_KIND_IDS = {kind: number for number, kind in enumerate(KINDS)}
-
-# Which of a finding's nodes get a mark, and its number.
-_HEAD, _DEPENDENT, _ALL = slice(1), slice(1, 2), slice(None)
-_MARKS = {
-    "word unmatched": [(_ALL, 0)],
-    "edge changed": [(_HEAD, 1), (_DEPENDENT, 2)],
-    "edge rival": [(_HEAD, 3), (_DEPENDENT, 4)],
-    "order changed": [(_HEAD, 5), (_DEPENDENT, 6)],
-    "order rival": [(_HEAD, 7), (_DEPENDENT, 8)],
-    "order crosses": [(_ALL, 9)],
-}
-NUM_MARKS = 10
+FAMILIES = {family.name: family for family in (STRUCTURE,)}
 
 
-def features_of(finding: Finding, side: int) -> list[int]:
-    """Each feature comes twice: for either text, as paraphrase needs, and for this one, as entailment does."""
-    kind = 3 * _KIND_IDS[finding.kind]
-    features = [kind + 2, kind + side]
-    for name, block in ((finding.relation, _RELATION_FEATURES), (finding.word, _WORD_FEATURES)):
-        if name:
-            features += [block[crc32(f"{of} {name}".encode(errors="replace")) % len(block)] for of in features[:2]]
-    return features
+class _Kind(NamedTuple):
+    part: str
+    first_feature: int  # of three: for the first text, for the second, and for either
+    start: int  # of its family's block
+    relation_features: range
+    word_features: range
 
 
-def count_features(findings: Sequence[Sequence[Finding]]) -> list[list[int]]:
-    """Rows of a feature and its count, from each text's findings."""
-    counts = Counter(
-        feature for side, found in enumerate(findings) for finding in found for feature in features_of(finding, side)
-    )
-    return [[feature, count] for feature, count in sorted(counts.items())]
+class Evidence:
+    """Lays the families' blocks end to end, so that one more family moves no feature of those before it."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        if unknown := [name for name in names if name not in FAMILIES]:
+            raise InputError(f"there is no family of evidence {unknown[0]!r}, only {', '.join(FAMILIES)}")
+        self.families = [FAMILIES[name] for name in names]
+        self.kinds: dict[str, _Kind] = {}
+        self.num_features = 0
+        for family in self.families:
+            start = self.num_features
+            kinds_end = start + 3 * len(family.kinds)
+            relations = range(kinds_end, kinds_end + family.relation_features)
+            words = range(relations.stop, relations.stop + family.word_features)
+            for number, (kind, part) in enumerate(family.kinds.items()):
+                self.kinds[kind] = _Kind(part, start + 3 * number, start, relations, words)
+            self.num_features = words.stop
+
+    def find(self, sides: Sequence[Side]) -> list[list[Finding]]:
+        """Each text's findings."""
+        return [[finding for family in self.families for finding in family.find(side)] for side in sides]
+
+    def features_of(self, finding: Finding, side: int) -> list[int]:
+        """Each feature comes twice: for either text, as paraphrase needs, and for this one, as entailment does."""
+        kind = self.kinds[finding.kind]
+        features = [kind.first_feature + 2, kind.first_feature + side]
+        for name, block in ((finding.relation, kind.relation_features), (finding.word, kind.word_features)):
+            if name and block:
+                keys = [f"{feature - kind.start} {name}".encode(errors="replace") for feature in features[:2]]
+                features += [block[crc32(key) % len(block)] for key in keys]
+        return features
+
+    def count(self, findings: Sequence[Sequence[Finding]]) -> list[list[int]]:
+        """Rows of a feature and the sum of its findings' values."""
+        counts: Counter[int] = Counter()
+        for side, found in enumerate(findings):
+            for finding in found:
+                for feature in self.features_of(finding, side):
+                    counts[feature] += finding.value
+        return [[feature, count] for feature, count in sorted(counts.items())]
 
 
-def list_marks(findings: Sequence[Sequence[Finding]], pieces: Sequence[Mapping[int, Span]]) -> list[list[int]]:
-    """Rows of a wordpiece's position and a mark. `pieces` has the positions of each text's nodes that were not cut."""
-    marked = {
-        (pieces[side][node], mark)
-        for side, found in enumerate(findings)
-        for finding in found
-        for nodes, mark in _MARKS.get(finding.kind, [])
-        for node in finding.nodes[nodes]
-        if node in pieces[side]
-    }
-    return [list(row) for row in sorted({(position, mark) for span, mark in marked for position in range(*span)})]
+def evidence_of(config: Any) -> Evidence:
+    """A config that names no families yet has them all."""
+    return _evidence(tuple(config.evidence_families or FAMILIES))
+
+
+_evidence = cache(Evidence)

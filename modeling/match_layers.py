@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from .layers_heads import Features, Head
-from .match_evidence import NUM_FEATURES, NUM_MARKS
+from .match_evidence import evidence_of
+from .match_marks import NUM_MARKS
 
 
 class Matcher(Head):
@@ -16,7 +17,7 @@ class Matcher(Head):
 
     def __init__(self, config: Any) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(NUM_FEATURES, config.num_labels))
+        self.weight = nn.Parameter(torch.zeros(evidence_of(config).num_features, config.num_labels))
         self.bias = nn.Parameter(torch.zeros(config.num_labels))
 
     def forward(self, features: Features) -> Tensor:

@@ -15,7 +15,7 @@ _SAME_SPELLING = 1.5
 _SAME_SHAPE = (0.01, 0.25, 0.5, 0.5, 0.5)
 _STAND_IN_SUPPORT = 1.5
 
-Traits = dict[tuple[str, Hashable, float], set[int]]  # the nodes that have a word and a trait, which has a weight
+Contexts = dict[tuple[str, Hashable, float], set[int]]  # the nodes that have a word and a context, which has a weight
 
 
 class Pairing(NamedTuple):
@@ -32,7 +32,9 @@ def pair_nodes(first: GraphRoles, second: GraphRoles) -> Pairing:
     keys = identities([*first.words, *second.words])
     first_keys, second_keys = keys[: len(first.words)], keys[len(first.words) :]
     counts = Counter(first_keys) | Counter(second_keys)
-    partners = _best_first(_score_same_words(_traits(first, first_keys, counts), _traits(second, second_keys, counts)))
+    partners = _best_first(
+        _score_same_words(_contexts(first, first_keys, counts), _contexts(second, second_keys, counts))
+    )
     # What had no candidate left, because a word is repeated very often, pairs in order.
     taken, free = set(partners.values()), defaultdict(list)
     for node in reversed(range(len(second_keys))):
@@ -55,12 +57,12 @@ def _surroundings(graph: GraphRoles) -> Iterator[tuple[int, int, int]]:
             yield node, neighbour, 0
 
 
-def _traits(graph: GraphRoles, keys: list[str], counts: Counter[str]) -> Traits:
+def _contexts(graph: GraphRoles, keys: list[str], counts: Counter[str]) -> Contexts:
     """The words around a repeated word decide which of its occurrences belong together; rare ones count the most."""
-    traits: Traits = defaultdict(set)
+    contexts: Contexts = defaultdict(set)
 
-    def add(node: int, trait: Hashable, weight: float) -> None:
-        traits[keys[node], trait, weight].add(node)
+    def add(node: int, context: Hashable, weight: float) -> None:
+        contexts[keys[node], context, weight].add(node)
 
     for node, word in enumerate(graph.words):
         add(node, spelling(word), _SAME_SPELLING)
@@ -77,7 +79,7 @@ def _traits(graph: GraphRoles, keys: list[str], counts: Counter[str]) -> Traits:
         for shapes, weight in zip(_shapes(graph, keys), _SAME_SHAPE, strict=True):
             for node in repeated:
                 add(node, shapes[node], weight)
-    return traits
+    return contexts
 
 
 def _shapes(graph: GraphRoles, keys: list[str]) -> Iterator[list[int]]:
@@ -92,13 +94,13 @@ def _shapes(graph: GraphRoles, keys: list[str]) -> Iterator[list[int]]:
         yield shapes
 
 
-def _score_same_words(first: Traits, second: Traits) -> dict[tuple[int, int], float]:
+def _score_same_words(first: Contexts, second: Contexts) -> dict[tuple[int, int], float]:
     scores: dict[tuple[int, int], float] = defaultdict(float)
-    for trait, nodes in first.items():
-        others = sorted(second.get(trait, ()))
+    for context, nodes in first.items():
+        others = sorted(second.get(context, ()))
         for rank, node in enumerate(sorted(nodes)):
             for other in others[max(rank - MAX_CANDIDATES, 0) : rank + MAX_CANDIDATES + 1]:
-                scores[node, other] += trait[2]
+                scores[node, other] += context[2]
     return scores
 
 

@@ -40,6 +40,7 @@ class GraphRoles(Roles):
 
     def __init__(self, text: str, graph: Graph, control: str = "none") -> None:
         spans = spans_of(graph)
+        self.text, self.spans = text, spans
         self.words = node_words(text, graph)
         self.keys = [word_key(word) for word in self.words]
         self.order = nodes_in_text_order(spans, range(len(spans)))
@@ -62,7 +63,7 @@ class GraphRoles(Roles):
             if relation in _BETWEEN_CONJUNCTS
         }
         self._modified = {(dependent, relation) for head, dependent, relation in self.edges if self._is_modifier(head)}
-        self._is_dm, self._starts = graph.get("formalism") == "dm", [start for start, _ in spans]
+        self._is_dm = graph.get("formalism") == "dm"
 
     def _relabelled(self, edges: list[Edge]) -> Iterable[Edge]:
         """DM and AMR give a passive the active's edges. UD does not, and AMR numbers its conjuncts."""
@@ -121,7 +122,8 @@ class GraphRoles(Roles):
         """DM gives the subject of "sang and danced" to both verbs. A tree can give it only to the first."""
         if self._is_dm or (conjunct, relation) in self.dependents or is_negation(self.keys[dependent]):
             return False
-        return not self._starts[self._first_conjunct[conjunct]] < self._starts[dependent] < self._starts[conjunct]
+        first = self._first_conjunct[conjunct]
+        return not self.spans[first][0] < self.spans[dependent][0] < self.spans[conjunct][0]
 
     def _is_modifier(self, node: int) -> bool:
         return len(self.neighbours[node]) == 1 and node not in self.tops

@@ -24,6 +24,7 @@ from .layers_graph_encoder import GraphEncoder
 from .layers_heads import Features, FusionHead, PlainHead
 from .layers_initialisation import initialise_own_layer, initialise_weights
 from .layers_node_inputs import average_concepts, average_wordpieces, widened
+from .match_evidence import evidence_of
 from .match_layers import Marks, Matcher, Mix
 from .parser_carried import CarriedParser
 
@@ -70,6 +71,8 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
 
     def __init__(self, config: SiftConfigBase) -> None:
         config.check()
+        if config.has_matcher:
+            config.evidence_families = [family.name for family in evidence_of(config).families]
         super().__init__(config)
         if config.has_encoder:
             self.add_module(self.base_model_prefix, self._build_backbone())

@@ -18,8 +18,9 @@ from .inputs_collator import GRAPH_INPUTS, pad_inputs
 from .inputs_graphs import graph_inputs, nodes_read, pieces_of_nodes
 from .inputs_wordpieces import Wordpieces, tokenise
 from .layers_pair_attention import check_pair_size
-from .match_evidence import count_features, list_marks
-from .match_findings import match
+from .match_evidence import evidence_of
+from .match_marks import list_marks
+from .match_sides import match
 from .parser_carried import CarriedParser
 
 _PARSER_LOCK = Lock()  # loading changes process-wide settings for a moment
@@ -196,8 +197,8 @@ class SemanticGraphProcessor(ProcessorMixin):
                 kept = [text[slice(*tokenised[row].kept_span(side))] for side, text in enumerate(example)]
                 found["text_characters"] = [[ord(char), side] for side, text in enumerate(kept) for char in text]
             if "match_evidence" in inputs:  # of the whole texts, even where the encoder gets only their start
-                findings = [side.findings() for side in match(example, its_graphs, config.graph_control)]
-                found["match_evidence"] = count_features(findings)
+                findings = evidence_of(config).find(match(example, its_graphs, config.graph_control))
+                found["match_evidence"] = evidence_of(config).count(findings)
             if "match_marks" in inputs:
                 found["match_marks"] = list_marks(findings, pieces)
             for name, values in inputs.items():

@@ -9,6 +9,7 @@ from datasets.fingerprint import Hasher
 from ...modeling.errors import InputError, at
 from ...modeling.inputs_collator import ROW_WIDTHS
 from ...modeling.inputs_wordpieces import TOKENIZER_LOCK
+from ...modeling.match_evidence import evidence_of
 from ...modeling.processing_sift import SemanticGraphProcessor
 from ..cache import map_rows
 from .access import (
@@ -153,6 +154,7 @@ def _encode_split(split: Split, encoder: RowEncoder) -> Split:
         [_ENCODING_VERSION, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
         [encoder.input_names, config.graph_control, config.keep_lone_tops, config.adds_prefix_space],
+        [family.name for family in evidence_of(config).families],
         _tokenizer_identity(processor),
     ]
     return map_rows(split.with_format(None), encoder, identity, **options, desc="Encoding")

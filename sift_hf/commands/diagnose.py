@@ -8,13 +8,12 @@ from typing import Any
 from ..diagnostics.nli_model import NliModel
 from ..diagnostics.sets import PHENOMENA, read_set, score_hans, score_phenomena
 from ..jobs.flags import UsageError, option, parse_command, positional, switch
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import at
 from ..modeling.hub_markdown import public_name, table
 from ..prediction.inference import choose_device
 from ..preprocessing.columns.access import split_names
 from ..preprocessing.output import refuse_existing, write_json
-
-DIAGNOSIS_FORMAT_VERSION = 1
 
 
 @dataclass
@@ -59,7 +58,7 @@ def main(argv: Sequence[str]) -> None:
         "\n\n".join(table(list(rows[0]), [list(map(_cell, row.values())) for row in rows]) for rows in scores.values())
     )
     if args.output:
-        about = {"format_version": DIAGNOSIS_FORMAT_VERSION, "model": public_name(args.model), "sample": args.sample}
+        about = {"format_version": FORMAT_VERSIONS["results"], "model": public_name(args.model), "sample": args.sample}
         write_json(args.output, {**about, **scores})
 
 

@@ -32,7 +32,7 @@ _FORMATS = ("parquet", "jsonl")
 _FILE_SUFFIXES = (".parquet", ".jsonl", *WRITERS)
 
 
-@dataclass
+@dataclass(frozen=True)
 class ParseArguments(SourceArguments):
     output: str | None = option(
         None,

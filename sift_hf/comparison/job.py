@@ -16,7 +16,8 @@ from ..jobs.console import each_message_once
 from ..jobs.flags import from_options, read_recipe
 from ..jobs.precision import describe_bf16
 from ..jobs.progress import list_scores
-from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, recorded_settings
+from ..jobs.studies import StudyFolder, recorded_settings
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
 from .arguments import ComparisonArguments
@@ -123,7 +124,7 @@ class Comparison:
         reference, *others = self.systems
         splits = reference.data.named("validation")
         results = {
-            "format_version": STUDY_FORMAT_VERSION,
+            "format_version": FORMAT_VERSIONS["results"],
             **self.study.settings,
             "seeds": self.seeds,
             "systems": {system.name: system.settings for system in self.systems},

@@ -8,7 +8,7 @@ from typing import Any
 import datasets
 from datasets.fingerprint import Hasher
 
-from ..jobs.flags import option
+from ..jobs.flags import as_list, option, settle
 from ..modeling.errors import InputError, at, first_line
 from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names
 from ..preprocessing.tables.header import Hints
@@ -22,7 +22,7 @@ ENCODING_HELP = "Of the table files, such as cp1251. Default: UTF-8, UTF-16 or W
 COLUMN_NAMES_HELP = "For CSV, TSV and xlsx files without a header: a,b,c."
 
 
-@dataclass
+@dataclass(frozen=True)
 class SourceArguments:
     task_name: str | None = option(None, f"A GLUE task: {', '.join(TASKS)}.")
     data_dir: str | None = option(None, "The task's folder of original GLUE TSV files, instead of the Hub.")
@@ -44,8 +44,9 @@ class SourceArguments:
     tables: dict[str, Split] = field(default_factory=dict, init=False)  # by role, from the `TABLE_ARGUMENTS`
 
     def __post_init__(self) -> None:
+        settle(self, task_name=self.task_name and name_key(self.task_name))
+        settle(self, text_column_names=split_names(self.text_column_names), parser=as_list(self.parser))
         if self.task_name is not None:
-            self.task_name = name_key(self.task_name)
             if self.task_name not in TASKS:
                 raise InputError(f"there is no GLUE task {self.task_name!r}; choose from {', '.join(TASKS)}")
             if self.text_column_names:
@@ -54,9 +55,6 @@ class SourceArguments:
             raise InputError("--data_dir goes with --task_name, and without --dataset_name")
         if self.dataset_config_name and not self.dataset_name:
             raise InputError("--dataset_config_name goes with --dataset_name")
-        if not (self.parser is None or callable(self.parser) or isinstance(self.parser, list | tuple)):
-            self.parser = [str(self.parser)]
-        self.text_column_names = split_names(self.text_column_names)
         if (self.encoding or self.column_names) and not (self.files or self.data_dir):
             raise InputError("--encoding and --column_names are for table files, such as --train_file")
 

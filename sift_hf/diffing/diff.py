@@ -12,7 +12,7 @@ from ..drawing.layout import lay_out, printable
 from ..drawing.svg import to_svg
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph, Parser, check_graph, check_text, spans_of
-from ..modeling.match_findings import Side, match
+from ..modeling.match_sides import Side, match
 from ..parsers.loading import load_parser
 from ..preprocessing.output import write_text
 

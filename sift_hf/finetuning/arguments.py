@@ -63,7 +63,7 @@ class ModelArguments(OptionFlags):
         return {"revision": self.model_revision, **self.hub_options}
 
 
-@dataclass
+@dataclass(frozen=True)
 class DataArguments(SourceArguments):
     label_column_name: str | None = option(
         None, "The column of classes, scores or lists; or a,b for a column of 0 and 1 for each label. Default: label."
@@ -199,7 +199,7 @@ class Arguments:
         if isinstance(names := options.get("label_column_name"), list | tuple):
             options["label_column_name"] = ",".join(map(str, names))
         model, data, training = from_options(ARGUMENT_CLASSES, options)
-        data.tables = {role: tables[name] for role, name in TABLE_ARGUMENTS.items() if name in tables}
+        data.tables.update({role: tables[name] for role, name in TABLE_ARGUMENTS.items() if name in tables})
         return cls(model, data, training, callbacks=callbacks or [])
 
     @property

@@ -6,6 +6,7 @@ from typing import Any
 
 from datasets import Dataset, IterableDataset
 
+from ..data.label_column import choose_label_column
 from ..data.sources import TABLE_ARGUMENTS, load_source, role_of, with_text_columns
 from ..data.text_columns import rename_like
 from ..modeling.configuration_sift import SiftConfigBase
@@ -20,7 +21,7 @@ from ..preprocessing.columns.access import (
 )
 from ..preprocessing.columns.labels import read_labels
 from .arguments import Arguments
-from .labels import choose_label_column, choose_labels, without_unlabelled
+from .labels import choose_labels, without_unlabelled
 from .sampling import sample_rows
 from .task_data import TaskData
 

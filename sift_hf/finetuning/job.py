@@ -18,11 +18,12 @@ from ..jobs.progress import Progress, list_scores
 from ..jobs.runs import RunFolder
 from ..jobs.shell import join_command
 from ..modeling.checkpoint_card import TrainingRecord, model_card
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.configuration_sift import read_config
 from ..modeling.errors import InputError, visible
 from ..modeling.hub_markdown import public_name
 from ..modeling.inputs_collator import SemanticGraphCollator
-from ..parsers.bundled import FIRST, bundled_among
+from ..parsers.bundled import bundled_among
 from ..parsers.loading import describe_parser
 from ..preprocessing.cache import content_hash
 from ..preprocessing.columns.access import graph_column, read_column
@@ -44,7 +45,6 @@ from .trainers import MatchedTrainer, trainer_class
 
 logger = logging.getLogger(__name__)
 
-RESULTS_FORMAT_VERSION = 1
 _EVAL_RESULTS = "eval_results.json"
 # These change neither the training rows nor the updates, so a resumed run may differ in them.
 _FREE_OPTIONS = (
@@ -119,8 +119,8 @@ class Finetuning:
             refuse_if_locked(self.output)
         if self.run is not None and self.run.checkpoint:  # a run goes on as the model that it began as
             args.checkpoint_format = 2 if read_config(self.run.checkpoint).prefix_space else 1
-            if (details := self.run.resumed_details) is not None:
-                args.bundled_parser = bundled_among([details["parser fingerprint"]]) if details else FIRST
+            parser = bundled_among([self.run.resumed_details.get("parser fingerprint")])
+            args.bundled_parser = parser or self.run.conventions.bundled_parser
         self.config = load_config(args)
         if self.run is not None:
             self.run.refuse_inputs([args.model.model_name_or_path, *args.data.files.values()], self._result_files)
@@ -319,4 +319,4 @@ class Finetuning:
 
     def _save_results(self, stage: str, metrics: dict[str, float]) -> None:
         if self.args.training.should_save:
-            write_json(self.output / f"{stage}_results.json", {**metrics, "format_version": RESULTS_FORMAT_VERSION})
+            write_json(self.output / f"{stage}_results.json", {**metrics, "format_version": FORMAT_VERSIONS["results"]})

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ..modeling.match_evidence import NUM_FEATURES
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
 
 _USUAL_PENALTY = 1.0
@@ -27,12 +26,12 @@ class LinearModel(NamedTuple):
         return counts @ self.weight + self.bias
 
 
-def count_matrix(evidence: Iterable[Sequence[Sequence[int]]]) -> sparse.csr_array:
+def count_matrix(evidence: Iterable[Sequence[Sequence[int]]], num_features: int) -> sparse.csr_array:
     """[row, feature] from the rows' `match_evidence`, scaled as `Matcher` scales it."""
     rows = [np.array(row, dtype=np.int32).reshape(-1, 2) for row in evidence]
     features, counts = np.concatenate(rows).T
     starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.log1p(counts), features.copy(), starts), shape=(len(rows), NUM_FEATURES))
+    return sparse.csr_array((np.log1p(counts), features.copy(), starts), shape=(len(rows), num_features))
 
 
 def target_matrix(encoded: Sequence[object], labels: LabelSet) -> np.ndarray:
@@ -97,6 +96,6 @@ def fit_matcher(
 
     start = np.zeros((len(used) + 1) * targets.shape[1])
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-7).x.reshape(len(used) + 1, -1)
-    weight = np.zeros((NUM_FEATURES, targets.shape[1]))
+    weight = np.zeros((counts.shape[1], targets.shape[1]))
     weight[used] = spread * found[:-1] * scales[:, None]
     return LinearModel(weight, centre + spread * (found[-1] - means @ found[:-1]))

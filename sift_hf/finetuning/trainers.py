@@ -154,7 +154,7 @@ class _Rows:
     def __init__(self, trainer: ClassifierTrainer) -> None:
         dataset, label_set = trainer.train_dataset, LabelSet.of_config(trainer.model.config)
         self.labels, self.problem_type = list(read_column(dataset, "labels")), label_set.problem_type
-        self.counts = count_matrix(read_column(dataset, "match_evidence"))
+        self.counts = count_matrix(read_column(dataset, "match_evidence"), len(trainer.model.matcher.weight))
         if self.counts.nnz == 0:
             raise InputError("matching finds nothing to weigh in any training pair: their graphs are empty, or nearly")
         self.targets = target_matrix(self.labels, label_set)

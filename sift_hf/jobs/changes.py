@@ -29,6 +29,12 @@ def list_changes(recorded: Mapping[str, Any], asked: Mapping[str, Any]) -> list[
     ]
 
 
+def list_changed_details(recorded: Mapping[str, Any], asked: Mapping[str, Any]) -> list[str]:
+    """Only a detail that both have can be compared."""
+    both = [name for name in recorded if name in asked]
+    return list_changes({name: recorded[name] for name in both}, {name: asked[name] for name in both})
+
+
 def _shown(value: Any) -> str:
     return value if isinstance(value, str) and value.isprintable() else excerpt(value, 200)
 

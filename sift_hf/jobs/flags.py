@@ -30,6 +30,17 @@ def positional(help: str, **argparse_options: Any) -> Any:
     return option(None, help, positional=True, **argparse_options)
 
 
+def settle(arguments: Any, **values: Any) -> None:
+    """For a frozen dataclass's `__post_init__`: give fields their one spelling."""
+    for name, value in values.items():
+        object.__setattr__(arguments, name, value)
+
+
+def as_list(value: Any) -> Any:
+    """In Python, one name may stand for a list of them."""
+    return [value] if isinstance(value, str) else list(value) if isinstance(value, tuple) else value
+
+
 class UsageError(InputError):
     """Flags that do not go together. `parse_command` reports it as argparse reports its own."""
 

@@ -4,18 +4,20 @@ import json
 import logging
 import shutil
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..modeling.errors import InputError
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS, missing_fields
+from ..modeling.errors import InputError, at
 from ..modeling.hub_damage import refuse_damaged
 from ..preprocessing.output import write_json
-from .changes import as_json, list_changes
+from .changes import as_json, list_changed_details, list_changes
+from .conventions import Conventions
 from .locks import LOCK_FILE, lock_folder, refuse_if_locked
 
 logger = logging.getLogger(__name__)
 
-RUN_FORMAT_VERSION = 1
 # Files whose names start with "_" are not pushed.
 RUN_FILE = "_run.json"
 CHECKPOINT_COMPLETE = "_complete"  # written once every process has saved its part
@@ -25,8 +27,7 @@ _ADVICE = "Choose another --output_dir, or pass --overwrite_output_dir."
 class RunFolder:
     """Guards the `output_dir` of `JobArguments`. A run continues another only if all that decides the result is equal.
 
-    That is `settings`, which are known at once, and the `details` that `start` gets, such as the data's hash. Runs
-    that release 0.1.0 began recorded no details.
+    That is `settings`, which are known at once, and the `details` that `start` gets, such as the data's hash.
     """
 
     def __init__(self, args: Any, settings: dict[str, Any]) -> None:
@@ -40,6 +41,9 @@ class RunFolder:
         self.checkpoint = self._find_checkpoint()
         if self.checkpoint:
             refuse_damaged(Path(self.checkpoint))
+        resumed = _read_record(Path(self.checkpoint).parent) if self.checkpoint else None
+        self.resumed_details: dict[str, Any] = resumed["details"] if resumed else {}
+        self.conventions = Conventions(**resumed["conventions"]) if resumed else Conventions()
 
     def _find_checkpoint(self) -> str | None:
         if self.path.exists() and not self.path.is_dir():
@@ -72,17 +76,8 @@ class RunFolder:
         asked = self.args.resume_from_checkpoint
         return None if str(asked).lower() in ("true", "false") else asked  # resuming is what happens anyway
 
-    @property
-    def resumed_details(self) -> dict[str, Any] | None:
-        """Those of the run that `checkpoint` is from: empty if it recorded none, and `None` if there is no such run."""
-        record = _read_record(Path(self.checkpoint).parent) if self.checkpoint else None
-        return record and record.get("details", {})
-
     def _changes(self, record: dict[str, Any]) -> list[str]:
-        changes = list_changes(record["settings"], self.settings)
-        return (
-            changes + list_changes(record["details"], self.details) if self.details and "details" in record else changes
-        )
+        return list_changes(record["settings"], self.settings) + list_changed_details(record["details"], self.details)
 
     def _is_here(self, checkpoint: str | None) -> bool:
         return checkpoint is not None and Path(checkpoint).resolve().parent == self.path.resolve()
@@ -135,7 +130,8 @@ class RunFolder:
 
     def _write_record(self, finished: bool) -> None:
         record = {"finished": finished, "settings": self.settings, "details": self.details}
-        write_json(self.path / RUN_FILE, {"format_version": RUN_FORMAT_VERSION, **record})
+        record["conventions"] = asdict(self.conventions)
+        write_json(self.path / RUN_FILE, {"format_version": FORMAT_VERSIONS["run"], **record})
 
 
 def resumed_settings(args: Any) -> dict[str, Any]:
@@ -165,4 +161,7 @@ def _read_record(folder: Path) -> dict[str, Any] | None:
         record = json.loads((folder / RUN_FILE).read_text(encoding="utf-8"))
     except (OSError, ValueError):
         return None
-    return record if isinstance(record, dict) and {"finished", "settings"} <= record.keys() else None
+    if not (isinstance(record, dict) and {"finished", "settings"} <= record.keys()):
+        return None
+    with at(folder / RUN_FILE):
+        return record | missing_fields("run", record)

@@ -13,6 +13,7 @@ from transformers import IntervalStrategy, TrainerControl, set_seed
 from ..jobs.changes import hash_model
 from ..jobs.runs import RunFolder
 from ..jobs.trainer import JobTrainer
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError, visible
 from ..modeling.hub_markdown import public_name
 from ..modeling.modeling_parser import BiaffineParser
@@ -39,7 +40,6 @@ from .teaching import choose_sentences, read_unlabelled, teach
 
 logger = logging.getLogger(__name__)
 
-SCORES_FORMAT_VERSION = 1
 _SCORED_ONLY = ("validation_files", "test_files", "int8")
 
 
@@ -162,7 +162,7 @@ def _score_saved(
         save_int8(parser, folder / "int8")
     saved = load_int8(folder / "int8") if int8 else BiaffineParser.from_pretrained(folder)
     scores = {name: score_parser(saved.to(device), bank) for name, bank in banks.items()}
-    write_json(folder / "scores.json", {"format_version": SCORES_FORMAT_VERSION, "int8": int8, "scores": scores})
+    write_json(folder / "scores.json", {"format_version": FORMAT_VERSIONS["results"], "int8": int8, "scores": scores})
     for name, found in scores.items():
         print(visible(name), *(f"{metric} {value:.2f}" for metric, value in found.items()), sep="  ")
     return scores

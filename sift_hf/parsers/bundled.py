@@ -6,7 +6,7 @@ from typing import Any
 
 # Oldest first. One that a release has had stays, so that what began with it can go on with it.
 FINGERPRINTS = {"dm:1": "biaffine-8dd98ce51be59ede", "dm:2": "biaffine-70e09fc950f2094f"}
-FIRST, *_, NEWEST = FINGERPRINTS
+*_, NEWEST = FINGERPRINTS
 
 
 def bundled_folder(name: str) -> Path:

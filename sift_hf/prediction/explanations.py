@@ -8,11 +8,10 @@ import numpy as np
 
 from ..diffing.diff import list_edges
 from ..modeling.graph import Graph
-from ..modeling.match_evidence import count_features, features_of
-from ..modeling.match_findings import Finding, match
+from ..modeling.match_evidence import evidence_of
+from ..modeling.match_findings import Finding
+from ..modeling.match_sides import match
 from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet
-
-_PART_OF_KIND = {"edge": "edges", "word": "words", "order": "word_order"}
 
 
 class Explanation:
@@ -29,10 +28,11 @@ class Explanation:
         if model.config.graph_matching:
             direction = direction * model.mix.matcher_weight.item()
         self.bias = float(model.matcher.bias.detach().double().cpu().numpy() @ direction)
-        self.findings = [side.findings() for side in self.sides]
-        counts = {row[0]: row[1] for row in count_features(self.findings)}
+        self.evidence = evidence_of(model.config)
+        self.findings = self.evidence.find(self.sides)
+        counts = {row[0]: row[1] for row in self.evidence.count(self.findings)}
         weights = model.matcher.weight[list(counts)].detach().double().cpu().numpy() @ direction
-        # The findings that a feature counts share its term equally.
+        # The findings that a feature counts share its term by their values.
         self.share = {
             feature: weight * math.log1p(count) / count
             for (feature, count), weight in zip(counts.items(), weights.tolist(), strict=True)
@@ -41,7 +41,8 @@ class Explanation:
     def contributions(self) -> Iterator[tuple[int, Finding, float]]:
         for side, findings in enumerate(self.findings):
             for finding in findings:
-                yield side, finding, sum(self.share[feature] for feature in features_of(finding, side))
+                features = self.evidence.features_of(finding, side)
+                yield side, finding, finding.value * sum(self.share[feature] for feature in features)
 
     @property
     def edges(self) -> list[dict[str, Any]]:
@@ -56,9 +57,9 @@ class Explanation:
 
     @property
     def parts(self) -> dict[str, float]:
-        parts = {**dict.fromkeys(_PART_OF_KIND.values(), 0.0), "bias": self.bias}
+        parts = {**{kind.part: 0.0 for kind in self.evidence.kinds.values()}, "bias": self.bias}
         for _, finding, value in self.contributions():
-            parts[_PART_OF_KIND[finding.kind.split()[0]]] += value
+            parts[self.evidence.kinds[finding.kind].part] += value
         if self.has_encoder:
             parts["encoder"] = self.total - sum(parts.values())
         return {name: round(value, 6) for name, value in parts.items()}

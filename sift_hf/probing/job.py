@@ -15,7 +15,8 @@ from transformers import set_seed
 
 from ..jobs.changes import hash_model
 from ..jobs.console import each_message_once
-from ..jobs.studies import STUDY_FORMAT_VERSION, StudyFolder, model_identity
+from ..jobs.studies import StudyFolder, model_identity
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError
 from ..modeling.modeling_parser import BiaffineParser
 from ..parser_training.examples import (
@@ -49,7 +50,7 @@ def probe(args: ProbeArguments, training: ProbeTrainingArguments) -> dict[str, A
             logger.info("Training %s", name)
             study.add(name, probing.fit(**study.plan[name]))
         results = summarise([study[name] for name in study.plan], probing.structure)
-        about = {"format_version": STUDY_FORMAT_VERSION, "settings": study.settings}
+        about = {"format_version": FORMAT_VERSIONS["results"], "settings": study.settings}
         write_json(study.path / "results.json", {**about, **results})
         write_text(study.path / "results.md", format_results(results))
     return results

@@ -53,7 +53,8 @@ def test_half_a_run_goes_on_with_it(job, tmp_path, monkeypatch, options, has_det
         finetune(**options)
     if not has_details:  # as release 0.1.0 wrote it
         record = json.loads((tmp_path / "_run.json").read_text())
-        del record["details"]
+        del record["details"], record["conventions"]
+        record["format_version"] = 1
         (tmp_path / "_run.json").write_text(json.dumps(record))
     finetune(**options)
     assert steps == [0, 1, 1]

@@ -16,7 +16,6 @@ from sift_hf.demo import generate_pairs
 from sift_hf.finetuning.matcher_fit import fit_matcher
 from sift_hf.finetuning.mix_fit import fit_mix
 from sift_hf.launcher import main
-from sift_hf.modeling.match_evidence import NUM_FEATURES
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 from sift_hf.preprocessing.formats.amr import decode_amr
 
@@ -167,7 +166,7 @@ def test_the_fit_is_scikit_learns_logistic_regression():
     values = generator.poisson(1.0, (200, 6)).astype(float)
     classes = (values[:, :3] + generator.standard_normal((200, 3))).argmax(axis=1)
     counts = sparse.csr_array(values)
-    counts.resize(200, NUM_FEATURES)
+    counts.resize(200, 1000)
     ours = torch.tensor(fit_matcher(counts, np.eye(3)[classes], SINGLE_LABEL, 2.0).logits(counts)).softmax(dim=1)
     scaled = values * np.sqrt(0.05 / (values.var(axis=0) + 0.05))
     theirs = LogisticRegression(C=0.5, tol=1e-8).fit(scaled, classes).predict_proba(scaled)

@@ -10,8 +10,9 @@ from sift_hf import InputError
 from sift_hf.modeling import match_pairing as pairing
 from sift_hf.modeling.graph import make_graph
 from sift_hf.modeling.layers_heads import Features
-from sift_hf.modeling.match_evidence import count_features
-from sift_hf.modeling.match_findings import KINDS, match
+from sift_hf.modeling.match_evidence import Evidence
+from sift_hf.modeling.match_family_structure import STRUCTURE
+from sift_hf.modeling.match_sides import match
 from sift_hf.modeling.match_word_forms import word_key
 
 WORDS = ["the", "cat", "cats", "saw", "and", "not", "\ud800", ""]
@@ -31,7 +32,7 @@ def parsed_texts(draw):
 
 def kinds(first, second, control="none"):
     sides = match([first, second], [chain_graph(first), chain_graph(second)], control)
-    return Counter(finding.kind for finding in sides[0].findings())
+    return Counter(finding.kind for finding in STRUCTURE.find(sides[0]))
 
 
 @pytest.mark.parametrize(
@@ -69,15 +70,15 @@ def test_pairing_is_one_to_one_and_leaves_no_shared_word_alone(first, second, co
         assert len({*partners.values(), *stand_ins.values()}) == len(partners) + len(stand_ins)
         assert all(side.own.keys[node] == side.other.keys[other] for node, other in partners.items())
         assert len(partners) == (Counter(side.own.keys) & Counter(side.other.keys)).total()
-        found = Counter(finding.kind for finding in side.findings())
-        assert found.keys() <= set(KINDS)
+        found = Counter(finding.kind for finding in STRUCTURE.find(side))
+        assert found.keys() <= set(STRUCTURE.kinds)
         assert [found["edge kept"], found["edge changed"]] == list(map(side.statuses().count, ("kept", "changed")))
 
 
 @given(parsed_texts())
 def test_a_text_keeps_everything_against_itself(example):
     for side in match(*zip(example, example, strict=True)):
-        assert {finding.kind for finding in side.findings()} <= {"edge kept", "order kept"}
+        assert {finding.kind for finding in STRUCTURE.find(side)} <= {"edge kept", "order kept"}
 
 
 def test_neighbours_decide_between_repeated_words():
@@ -104,7 +105,7 @@ def test_without_the_graphs_edges_only_words_and_their_order_count():
 def test_the_features_of_a_pair_never_change():
     """Saved matchers were fitted on these very numbers."""
     texts = ["Ann saw Bob", "Bob saw not Ann"]
-    rows = count_features([side.findings() for side in match(texts, list(map(chain_graph, texts)))])
+    rows = (evidence := Evidence(["structure"])).count(evidence.find(match(texts, list(map(chain_graph, texts)))))
     assert (len(rows), sum(feature * count for feature, count in rows)) == (83, 1651603)
 
 
@@ -117,7 +118,7 @@ def test_work_grows_in_step_with_a_text_of_one_repeated_word(monkeypatch, hub):
     if hub:
         graphs = [{**graph, "sources": [0] * len(graph["sources"])} for graph in graphs]
     first, _ = match(texts, graphs)
-    assert len(first.pairing.partners) == 2000 and len(first.findings()) < 8 * 3500
+    assert len(first.pairing.partners) == 2000 and len(STRUCTURE.find(first)) < 8 * 3500
     assert sum(candidates) < 40 * 3500
 
 
