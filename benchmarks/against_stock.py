@@ -33,7 +33,7 @@ def native_precisions() -> list[str]:
     return list(dict.fromkeys(["float32", choose_precision("auto", torch.device("cpu")), "int8"]))
 
 
-def training(task: Task, _: Path | None) -> Iterator[Race]:
+def training(task: Task) -> Iterator[Race]:
     ours, full = "training, defaults", "training, --bf16 false"
     stock, tuned = "the stock Trainer", "the stock Trainer in bfloat16, grouped by length"
     contenders: dict[str, Contender] = {
@@ -49,7 +49,7 @@ def training(task: Task, _: Path | None) -> Iterator[Race]:
         yield Race({name: contenders[name] for name in pair}, [pair], {pair[0]: precision}, passes=3)
 
 
-def prediction(task: Task, _: Path | None) -> Iterator[Race]:
+def prediction(task: Task) -> Iterator[Race]:
     stock, onnx = "the stock pipeline", "stock RoBERTa in ONNX Runtime, int8"
     limits = {f"raw text, {precision}": precision for precision in native_precisions()}
     ours: dict[str, Contender] = {name: partial(run.our_pipeline, task, precision=limits[name]) for name in limits}
@@ -59,7 +59,7 @@ def prediction(task: Task, _: Path | None) -> Iterator[Race]:
     yield Race({**ours, **theirs}, [*((name, stock) for name in ours), ("raw text, int8", onnx)], limits)
 
 
-def single(task: Task, _: Path | None) -> Iterator[Race]:
+def single(task: Task) -> Iterator[Race]:
     ours = {
         f"one pair, {name}": partial(run.our_pipeline, task, precision=name, singly=True)
         for name in ("float32", "int8")
@@ -68,15 +68,7 @@ def single(task: Task, _: Path | None) -> Iterator[Race]:
     yield Race({**ours, stock: partial(run.stock_pipeline, task, singly=True)}, [(name, stock) for name in ours], {})
 
 
-def parsing(task: Task, checkout: Path | None) -> Iterator[Race]:
-    if checkout:
-        ours = {f"parsing, {name}": partial(run.parsing, task, precision=name) for name in native_precisions()}
-        other = "the parser of --checkout"
-        theirs = {other: partial(run.parsing, task, checkout=checkout.resolve())}
-        yield Race({**ours, **theirs}, [(name, other) for name in ours], {})
-
-
-PARTS = {part.__name__: part for part in (training, prediction, single, parsing)}
+PARTS = {part.__name__: part for part in (training, prediction, single)}
 
 
 def read_task(glue: Path, name: str, encoder: str) -> Task:
@@ -122,12 +114,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rounds", type=int, default=8, help=f"timed batches, after {WARM_UP_ROUNDS} to warm up")
     parser.add_argument("--encoder", default="FacebookAI/roberta-base")
-    parser.add_argument("--checkout", type=Path, help="another version of this repository, to time parsing against")
     args = parser.parse_args(argv)
     print("| task | ours | against | our seconds | its seconds | ratio | share of the limit |\n" + "| --- " * 7 + "|")
     for name in args.tasks:
         task = read_task(args.glue, name, args.encoder)
-        for race in (race for part in args.parts for race in PARTS[part](task, args.checkout)):
+        for race in (race for part in args.parts for race in PARTS[part](task)):
             for row in time_race(race, task, args.rounds):
                 print(f"| {' | '.join([name, *row])} |", flush=True)
 

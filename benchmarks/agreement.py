@@ -32,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("table", help="rows that it was not trained on")
     parser.add_argument("bank", help="gold DM graphs")
     parser.add_argument("--text_column_names", nargs="+", default=["sentence1", "sentence2"])
+    parser.add_argument("--parser", default="dm", help="the one to score on the bank")
     args = parser.parse_args(argv)
     rows, bank = read_table(args.table), list(read_graphs(args.bank))
     found = {asked: probabilities(args.model, rows, args.text_column_names, asked, 32) for asked in PRECISIONS}
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 f"{(chances.argmax(1) == found['float32'].argmax(1)).mean():.1%}",
                 f"{np.abs(chances - found['float32']).mean():.4f}",
                 f"{np.abs(chances - in_other_batches).max():.1e}",
-                f"{score_parser(load_parser('dm', precision=asked), bank)['labelled_f1']:.2f}",
+                f"{score_parser(load_parser(args.parser, precision=asked), bank)['labelled_f1']:.2f}",
             ]
         )
     heads = ["same prediction", "mean change of a probability", "most from another batch size", "the parser's F1"]

@@ -4,7 +4,6 @@ import sys
 import warnings
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -154,19 +153,6 @@ def stock_in_onnx_runtime(task: Task, turns: Turns) -> None:
         session = onnxruntime.InferenceSession(small, providers=["CPUExecutionProvider"])
     for number in turns:
         session.run(None, encode(number, "np"))
-
-
-def parsing(task: Task, turns: Turns, checkout: Path | None = None, **options: Any) -> None:
-    """With `checkout`, by the package in that folder."""
-    if checkout:
-        sys.path.insert(0, str(checkout))
-    import sift_hf
-
-    assert not checkout or checkout in Path(sift_hf.__file__).parents
-    parser = sift_hf.load_parser("dm", **options)
-    for number in turns:
-        parser.word_encoder.pieces.cache_clear()
-        parser([text for pair in task.pairs(number) for text in pair.values()])
 
 
 def bare_products(turns: Turns, precision: str) -> None:

@@ -18,22 +18,15 @@ Row = tuple[str, str, float, float]  # what, against what, and the seconds of ea
 
 
 def inference(work: Workloads, rounds: int) -> Iterator[Row]:
-    for what, ours, reference, make in (
-        ("inference, graphs given", "sift", "baseline", work.inference),
-        ("inference from raw text", "sift", "baseline", work.inference_from_text),
-        ("pipeline, 8 pairs one at a time", "sift", "stock", work.single_pairs),
-        ("inference, exported SIFT-Light", "exported", "stock", work.inference),
-    ):
-        seconds = time_interleaved({name: make(name) for name in (ours, reference)}, rounds)
-        yield what, reference, seconds[ours], seconds[reference]
+    for what, make in (("inference, graphs given", work.inference), ("inference, raw text", work.inference_from_text)):
+        seconds = time_interleaved({name: make(name) for name in ("sift", "baseline")}, rounds)
+        yield what, "baseline", seconds["sift"], seconds["baseline"]
 
 
 def training(work: Workloads, rounds: int) -> Iterator[Row]:
-    works = {name: work.training(name) for name in ("sift", "baseline", "stock")}
-    works |= {"stock, grouped by length": work.training_grouped_by_length(), "featurising": work.featurising()}
-    seconds = time_interleaved(works, rounds)
-    for reference in ("baseline", "stock", "stock, grouped by length"):
-        yield "training step", reference, seconds["sift"], seconds[reference]
+    works = {name: work.training(name) for name in ("sift", "baseline")}
+    seconds = time_interleaved({**works, "featurising": work.featurising()}, rounds)
+    yield "training step", "baseline", seconds["sift"], seconds["baseline"]
     yield "featurising and collating", "our training step", seconds["featurising"], seconds["sift"]
 
 

@@ -2,26 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from timing import Work
 from torch_geometric.nn import FastRGCNConv, RGCNConv
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, TextClassificationPipeline
-from transformers.trainer_pt_utils import get_length_grouped_indices
+from transformers import AutoModel, AutoTokenizer
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.data.glue import TASKS, read_glue_file, to_hub_layout
-from sift_hf.exporting import export
 from sift_hf.modeling.encoder_batching import batched
 from sift_hf.modeling.layers_heads import Features
 from sift_hf.modeling.layers_rgcn import GroupedEdges, GroupedRGCNConv
 from sift_hf.modeling.match_word_forms import word_key
-from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
 
 BATCH_SIZE, MAX_LENGTH = 32, 256
-_SINGLE_PAIRS = 8
 
 
 class Workloads:
@@ -29,30 +24,20 @@ class Workloads:
 
     def __init__(self, glue: Path, task: str, encoder: str, head: dict[str, int], rounds: int, device: Any) -> None:
         table = read_glue_file(TASKS[task], glue / TASKS[task].name / "train.tsv")
-        self.rows = list(to_hub_layout(TASKS[task], table).shuffle(seed=0))
-        self.batches = list(batched(self.rows, BATCH_SIZE))[: rounds + 1]
-        self.device, self.head = device, head
+        rows = list(to_hub_layout(TASKS[task], table).shuffle(seed=0))
+        self.batches = list(batched(rows, BATCH_SIZE))[: rounds + 1]
+        self.encoder, self.device, self.head = encoder, device, head
         self.parser, self.tokenizer = load_parser("dm").to(device), AutoTokenizer.from_pretrained(encoder)
         load = partial(RobertaForSemanticGraphClassification.from_pretrained, encoder, max_seq_length=MAX_LENGTH)
         self.models = {
             "sift": load(relations=self.parser.config.relations, **head).to(device),
             "baseline": load(sift_variant="baseline").to(device),
-            "stock": AutoModelForSequenceClassification.from_pretrained(encoder).to(device),
-            "exported": self._export(load(sift_variant="light", relations=self.parser.config.relations)).to(device),
         }
-        self.models["sift"].set_parser(self.parser)
         self.load_matched = partial(load, relations=self.parser.config.relations, graph_matching=True)
         self.processors = {
             name: SemanticGraphProcessor(self.tokenizer, self.models[name].config) for name in ("sift", "baseline")
         }
         self.graphs = [self._parse(batch) for batch in self.batches]
-
-    def _export(self, light: Any) -> Any:
-        with TemporaryDirectory() as folder:
-            light.save_pretrained(folder)
-            SemanticGraphProcessor(self.tokenizer, light.config).save_pretrained(folder)
-            export(folder, Path(folder, "stock"))
-            return AutoModelForSequenceClassification.from_pretrained(Path(folder, "stock"))
 
     def _parse(self, batch: list[Any]) -> tuple[list[Any], list[Any]]:
         self.parser.word_encoder.pieces.cache_clear()  # as if every word were new
@@ -61,13 +46,7 @@ class Workloads:
 
     def _inputs(self, name: str, batch: list[Any], graphs: Any = (None, None)) -> Any:
         first, second = [row["sentence1"] for row in batch], [row["sentence2"] for row in batch]
-        if name not in self.processors:
-            inputs = self.tokenizer(
-                first, second, padding=True, truncation=True, max_length=MAX_LENGTH, return_tensors="pt"
-            )
-        else:
-            inputs = self.processors[name](first, second, graphs[0], graphs[1], return_tensors="pt")
-        return inputs.to(self.device)
+        return self.processors[name](first, second, graphs[0], graphs[1], return_tensors="pt").to(self.device)
 
     def _prepared(self, name: str) -> list[Any]:
         return [self._inputs(name, batch, graphs) for batch, graphs in zip(self.batches, self.graphs, strict=True)]
@@ -103,21 +82,6 @@ class Workloads:
 
         return work
 
-    def single_pairs(self, name: str) -> Work:
-        model = self.models[name].eval()
-        if name == "stock":
-            options = {"truncation": True, "max_length": MAX_LENGTH}
-            classify = TextClassificationPipeline(model=model, tokenizer=self.tokenizer, device=self.device, **options)
-        else:
-            classify = SemanticGraphPipeline(model, processor=self.processors[name], device=self.device)
-
-        def work(number: int) -> None:
-            self.parser.word_encoder.pieces.cache_clear()
-            for row in self.batches[number][:_SINGLE_PAIRS]:
-                classify({"text": row["sentence1"], "text_pair": row["sentence2"]})
-
-        return work
-
     def training(self, name: str, inputs: list[Any] | None = None) -> Work:
         """The Trainer's step, with its default optimiser and clipping."""
         model, batches = self.models[name].train(), inputs or self._prepared(name)
@@ -132,17 +96,6 @@ class Workloads:
             optimiser.zero_grad()
 
         return work
-
-    def training_grouped_by_length(self) -> Work:
-        """Stock RoBERTa on the Trainer's length-grouped batches, taken evenly from the shortest to the longest."""
-        texts = ([row[column] for row in self.rows] for column in ("sentence1", "sentence2"))
-        lengths = list(map(len, self.tokenizer(*texts, truncation=True, max_length=MAX_LENGTH).input_ids))
-        order = get_length_grouped_indices(lengths, BATCH_SIZE, generator=torch.Generator().manual_seed(0))
-        groups = [group for group in batched(order, BATCH_SIZE) if len(group) == BATCH_SIZE]
-        groups.sort(key=lambda group: max(lengths[row] for row in group))
-        rounds = len(self.batches) - 1
-        chosen = [groups[0], *(groups[int((number + 0.5) * len(groups) / rounds)] for number in range(rounds))]
-        return self.training("stock", [self._inputs("stock", [self.rows[row] for row in group]) for group in chosen])
 
     def graph_layer(self, kind: type) -> Work:
         """One layer, forward and backward, on a batch's real edges."""
@@ -170,7 +123,7 @@ class Workloads:
 
     def encoding(self) -> Work:
         """The parser's sentences, in batches of similar length, so that padding does not flatter the parser."""
-        encoder = self.models["stock"].eval().roberta
+        encoder = AutoModel.from_pretrained(self.encoder, add_pooling_layer=False).to(self.device)
 
         @torch.inference_mode()
         def work(number: int) -> None:

@@ -26,7 +26,7 @@ def test_the_speed_benchmark_prints_every_ratio(encoder, tmp_path, monkeypatch, 
     options = flags(tasks="rte", encoder=encoder, rounds=1, graph_dim=8, num_bases=2)
     run_in_process("speed.py", tmp_path, *options, monkeypatch=monkeypatch)
     rows = [line for line in capsys.readouterr().out.splitlines() if "| rte" in line]
-    assert len(rows) == 12 and all(float(row.split("|")[-2]) > 0 for row in rows)
+    assert len(rows) == 8 and all(float(row.split("|")[-2]) > 0 for row in rows)
 
 
 @needs_onednn
