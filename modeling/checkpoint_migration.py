@@ -22,6 +22,7 @@ FORMAT_1_FIELDS = {
 }
 
 _FORMAT_2_FIELDS = {"evidence_families": ["structure"]}
+CHANGED_DEFAULTS = (*FORMAT_1_FIELDS, *_FORMAT_2_FIELDS)
 
 
 def _run_of_format_1(run: Record) -> Record:
@@ -49,6 +50,11 @@ _STEPS: dict[str, list[Callable[[Record], Record]]] = {
     "results": [],
 }
 FORMAT_VERSIONS = {kind: len(steps) + 1 for kind, steps in _STEPS.items()}
+
+
+def migrate_config(kind: str, config: Any) -> None:
+    for name, value in missing_fields(kind, vars(config)).items():
+        setattr(config, name, value)
 
 
 def missing_fields(kind: str, stored: Mapping[str, Any]) -> Record:

@@ -101,8 +101,7 @@ class ModelOptions:
         names = [name for name, option in OPTIONS.items() if option.fits(self.variant_spec, self.graph_matching)]
         if not self.variant_spec.has_encoder:
             names = [name for name in names if name not in ("encoder_mode", "max_seq_length")]
-        # Studies are compared by these, and the ones that were saved without matching do not name it.
-        return {name: getattr(self, name) for name in names if name != "graph_matching" or self.graph_matching}
+        return {name: getattr(self, name) for name in names}
 
     def check_options(self) -> None:
         for name, option in OPTIONS.items():

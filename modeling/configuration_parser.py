@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-from .checkpoint_migration import FORMAT_VERSIONS, missing_fields
+from .checkpoint_migration import FORMAT_VERSIONS, migrate_config
 from .errors import InputError
 from .hub_markdown import without_folders
 
@@ -44,7 +44,7 @@ class BiaffineParserConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSIONS["parser"]
 
     def __post_init__(self, **kwargs: Any) -> None:
-        vars(self).update(missing_fields("parser", vars(self)))
+        migrate_config("parser", self)
         if self.structure not in ("graph", "tree"):
             raise InputError(f"structure must be 'graph' or 'tree', not {self.structure!r}")
         if isinstance(self.encoder_config, dict):

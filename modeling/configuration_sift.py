@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig, RobertaConfig
 
-from .checkpoint_migration import FORMAT_VERSIONS, missing_fields
+from .checkpoint_migration import FORMAT_VERSIONS, migrate_config
 from .config_options import ModelOptions
 from .encoder_backbone import refuse_unfit_encoder
 from .errors import InputError
@@ -16,6 +16,7 @@ from .hub_markdown import without_folders
 
 logger = logging.getLogger(__name__)
 
+MAX_MATCHER_LABELS = 200  # it has a weight for each label and each of over 100,000 features
 ROBERTA_TYPES = ("roberta", "xlm-roberta")
 _TASK_FIELDS = ("id2label", "label2id", "problem_type")
 
@@ -67,7 +68,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if "custom_pipelines" in kwargs:
             kwargs["custom_pipelines"] = PipelineTasks(kwargs["custom_pipelines"])
-        vars(self).update(missing_fields("checkpoint", vars(self)))
+        migrate_config("checkpoint", self)
         super().__post_init__(**kwargs)
 
     @property
@@ -188,6 +189,15 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
             raise InputError("relations must not repeat")
         if self.has_matcher and not self.sentence_pair:
             raise InputError("matching compares the graphs of two texts, so it takes pairs and not single texts")
+        if not self.is_finetuned:
+            self.check_matcher_size(self.num_labels)
+
+    def check_matcher_size(self, num_labels: int) -> None:
+        if self.has_matcher and num_labels > MAX_MATCHER_LABELS:
+            raise InputError(
+                f"matching takes {MAX_MATCHER_LABELS} labels at most, and there are {num_labels:,}: "
+                "check the label column, or train without matching"
+            )
 
 
 class SemanticGraphAnyEncoderConfig(SiftConfigBase):

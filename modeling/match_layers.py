@@ -14,11 +14,21 @@ class Matcher(Head):
     """A linear model on the counts of a pair's findings: logits = bias + Σ log(1 + count) · weight[feature]."""
 
     attribute = "matcher"
+    _is_fitted = False
 
     def __init__(self, config: Any) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(evidence_of(config).num_features, config.num_labels))
         self.bias = nn.Parameter(torch.zeros(config.num_labels))
+
+    @property
+    def is_fitted(self) -> bool:
+        self._is_fitted = self._is_fitted or bool(self.weight.any())  # kept, since looking makes a GPU wait
+        return self._is_fitted
+
+    def set(self, weight: Tensor, bias: Tensor) -> None:
+        self.load_state_dict({"weight": weight.float(), "bias": bias.float()})
+        self._is_fitted = True
 
     def forward(self, features: Features) -> Tensor:
         ids, counts = features.match_evidence.clamp(min=0).unbind(-1)  # padding becomes a count of zero

@@ -1,6 +1,5 @@
 """SIFT: a text encoder with a relational graph network over each text's semantic graph (Wu, Peng and Smith 2021)."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,8 +27,6 @@ from .match_evidence import evidence_of
 from .match_layers import Marks, Matcher, Mix
 from .parser_carried import CarriedParser
 
-logger = logging.getLogger(__name__)
-
 HEADS = {head.attribute: head for head in (PlainHead, FusionHead, Matcher)}
 
 _NO_GRAPHS = "this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer"
@@ -38,8 +35,8 @@ _NO_LABELS = (
     "with label_smoothing_factor or compute_loss_func, the Trainer keeps them from the model"
 )
 _NO_MATCHER = (
-    "Only the encoder and its marks train here. The matcher and the mix are fitted by sift_hf.finetune, and without "
-    "them this model gives the encoder's answers alone."
+    "gradient steps do not fit a matcher, nor its mix with an encoder. Train this model with "
+    "sift_hf.finetune(train_dataset=…, {option}, …), which takes the Trainer's arguments and callbacks too"
 )
 NO_FSDP = (
     "FSDP is not supported: it gathers a module's weights only around its forward, and a carried parser and the "
@@ -67,7 +64,6 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     _no_split_modules = ["GraphEncoder", "FusionHead", "PlainHead", "Matcher", "CarriedParser"]  # noqa: RUF012
     _keep_in_fp32_modules_strict = [r"parser\.*weight", r"parser\.*bias"]  # noqa: RUF012
     _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold", r"\.lora_", "int8_scale$"]  # noqa: RUF012
-    _has_trained = False
 
     def __init__(self, config: SiftConfigBase) -> None:
         config.check()
@@ -267,10 +263,9 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             raise InputError(_NO_LABELS)
         if reads_nodes and not config.has_graph_layers:
             raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
-        if self.training and config.graph_matching and not self._has_trained:
-            self._has_trained = True
-            if not self.matcher.weight.any():
-                logger.warning(_NO_MATCHER)
+        if self.training and config.has_matcher and labels is not None and not self.matcher.is_fitted:
+            option = "graph_matching=True" if config.graph_matching else 'sift_variant="matcher"'
+            raise InputError(_NO_MATCHER.format(option=option))
         needed = [(reads_nodes, nodes), (reads_nodes, edges), (config.has_matcher, evidence), (config.has_marks, marks)]
         if any(is_needed and given is None for is_needed, given in needed):
             raise InputError(_NO_GRAPHS)

@@ -1,12 +1,14 @@
 """Turn a dataset of texts, graphs and labels into the model's inputs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from datasets import Dataset, Features, List, Value
+from datasets import ClassLabel, Dataset, Features, List, Value
 from datasets.fingerprint import Hasher
 
-from ...modeling.errors import InputError, at
+from ...modeling.errors import InputError, at, excerpt
+from ...modeling.graph import check_formalism
 from ...modeling.inputs_collator import ROW_WIDTHS
 from ...modeling.inputs_wordpieces import TOKENIZER_LOCK
 from ...modeling.match_evidence import evidence_of
@@ -25,6 +27,7 @@ from .access import (
 )
 from .label_cells import says_no_label
 from .labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet, name_classes, read_labels
+from .row_checks import RowCheck
 
 AnyDataset = TypeVar("AnyDataset")
 
@@ -58,15 +61,23 @@ def encode(
         )
     train = splits["train"] if "train" in splits else next(iter(splits.values()))
     if config.formalism is None and (graph_columns := _find_graphs(config, column_names(train), names)):
-        graph = next(iter(read_column(train, graph_columns[0])), None)
-        config.formalism = graph.get("formalism") if isinstance(graph, dict) else None
+        config.formalism = first_formalism(train, graph_columns[0])
     if label_column is not None:
         _name_labels(config, train, find_column(column_names(train), label_column))
     encoded = {}
     for split_name, split in splits.items():
         with at(split_name):
-            encoded[split_name] = _encode_split(split, RowEncoder(split, processor, names, label_column))
+            encoded[split_name] = encode_split(split, RowEncoder(split, processor, names, label_column))
     return like(dataset, encoded)
+
+
+def first_formalism(split: Split, column: str) -> str | None:
+    graph = next(iter(read_column(split, column)), None)
+    return graph.get("formalism") if isinstance(graph, dict) else None
+
+
+def _has_trained_outputs(config: Any) -> bool:
+    return bool(config.is_finetuned or config.keeps_head)
 
 
 def _name_labels(config: Any, train: Split, column: str) -> None:
@@ -80,6 +91,13 @@ def _name_labels(config: Any, train: Split, column: str) -> None:
     if len(found.names) != config.num_labels:
         raise InputError(
             f"column {column!r} has {len(found.names)} labels, but the model has num_labels={config.num_labels}"
+        )
+    feature = (train.features or {}).get(column)
+    is_ordered = found.is_unnamed or isinstance(getattr(feature, "feature", feature), ClassLabel)
+    if _has_trained_outputs(config) and found.problem_type != REGRESSION and not is_ordered:
+        raise InputError(
+            f"the model's outputs have only numbers, and column {column!r} has {excerpt(list(found.names))}: "
+            "give id2label to from_pretrained, or cast the column to a ClassLabel in the outputs' order"
         )
     config.update(found.config_fields)
 
@@ -104,39 +122,51 @@ def _find_graphs(config: Any, columns: list[str], text_columns: list[str]) -> li
 
 
 class RowEncoder:
-    """Checks and encodes batches of one split's rows."""
+    """Encodes batches of one split's rows. It checks them first, unless the caller has."""
 
     def __init__(
-        self, split: Split, processor: SemanticGraphProcessor, names: list[str], label_column: str | None
+        self,
+        split: Split,
+        processor: SemanticGraphProcessor,
+        names: list[str],
+        label_column: str | None,
+        are_checked: bool = False,
     ) -> None:
-        columns = column_names(split)
-        self.processor = processor
+        columns, config = column_names(split), processor.config
+        self.processor, self.are_checked = processor, are_checked
         self.text_columns = [find_column(columns, name) for name in names]
-        self.graph_columns = _find_graphs(processor.config, columns, names)
+        self.graph_columns = _find_graphs(config, columns, names)
         self.input_names = processor.input_names(with_graphs=bool(self.graph_columns))
         self.label_column = match_column(columns, label_column) if label_column else None
         self.label_feature = (split.features or {}).get(self.label_column)
-        self.labels = LabelSet.of_config(processor.config) if has_labels(split, self.label_column) else None
+        self.labels = LabelSet.of_config(config) if has_labels(split, self.label_column) else None
+        if self.labels and _has_trained_outputs(config) and not are_checked:  # their order need not be the data's
+            self.labels = replace(self.labels, has_ids=self.labels.is_unnamed)
 
     def __call__(self, batch: dict[str, list[Any]], rows: Sequence[int]) -> dict[str, list[Any]]:
-        texts, graphs = ([batch[column] for column in columns] for columns in (self.text_columns, self.graph_columns))
-        labels = []
-        for index, row in enumerate(rows):
-            for side, column in enumerate(self.text_columns):
+        if not self.are_checked:
+            label_column = self.label_column if self.labels else None
+            check = RowCheck(self.text_columns, self.graph_columns, label_column, self._encode_label)
+            for fault in check.faults(batch, rows):
+                raise InputError(str(fault))
+        for column, its_graphs in zip(self.text_columns, self.graph_columns, strict=False):
+            for row, graph in zip(rows, batch[its_graphs], strict=True):
                 with at(f"row {row + 1}, column {column!r}"):
-                    self.processor.check(texts[side][index], graphs[side][index] if graphs else None, bool(graphs))
-            if self.labels is not None:
-                with at(f"row {row + 1}, column {self.label_column!r}"):
-                    labels.append(self._encode_label(self.labels, batch[str(self.label_column)][index]))
-        return {**self.processor.featurise(texts, graphs), **({} if self.labels is None else {"labels": labels})}
+                    check_formalism(graph.get("formalism"), self.processor.config.formalism)
+        texts, graphs = ([batch[column] for column in columns] for columns in (self.text_columns, self.graph_columns))
+        inputs = self.processor.featurise(texts, graphs)
+        if self.labels is not None:
+            inputs["labels"] = list(map(self._encode_label, batch[str(self.label_column)]))
+        return inputs
 
-    def _encode_label(self, labels: LabelSet, value: Any) -> Any:
-        name = name_classes(value, self.label_feature)
+    def _encode_label(self, value: Any) -> Any:
+        assert self.labels is not None
+        labels, name = self.labels, name_classes(value, self.label_feature)
         # A model whose classes have other names than the dataset's can only go by number.
         return labels.encode(value if isinstance(name, str) and labels.is_unnamed else name)
 
 
-def _encode_split(split: Split, encoder: RowEncoder) -> Split:
+def encode_split(split: Split, encoder: RowEncoder) -> Split:
     processor = encoder.processor
     features = None
     if split.features is not None:

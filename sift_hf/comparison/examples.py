@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..drawing.drawing import draw, with_control
-from ..finetuning.graphs import add_task_graphs
+from ..finetuning.graphs import choose_graphs, with_graphs
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
 from .results import Runs, gold_labels, predictions_of
@@ -68,7 +68,9 @@ def _pictures(system: System, split: str, rows: Sequence[int]) -> list[str | Non
     if not rows or not system.config.needs_graphs:
         return [None] * len(rows)
     data = replace(system.data, splits={split: system.data.splits[split].select(rows)})
-    add_task_graphs(system.args, system.config, data)
+    args = system.args
+    source = choose_graphs(args.source.parser, args.model, system.config, data, system.conventions.bundled_parser)
+    data = with_graphs(data, source, system.config, args.training.distributed_state)
     pictures = []
     for row in data.splits[split]:
         texts, given = ([row[name(column)] for column in data.text_columns] for name in (str, graph_column))

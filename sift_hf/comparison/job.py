@@ -11,12 +11,12 @@ from typing import Any
 
 from ..finetuning.arguments import ARGUMENT_CLASSES, pop_tables
 from ..finetuning.metrics import task_metric
-from ..finetuning.sampling import assign_folds
+from ..finetuning.splitting import Splitter
 from ..jobs.console import each_message_once
 from ..jobs.flags import from_options, read_recipe
 from ..jobs.precision import describe_bf16
 from ..jobs.progress import list_scores
-from ..jobs.studies import StudyFolder, recorded_settings
+from ..jobs.studies import StudyFolder
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
@@ -60,14 +60,15 @@ class Comparison:
         self.seeds, self.best_epoch = list(args.seeds), args.best_epoch
         self.sizes = sorted(args.train_sizes or []) or [options.get("train_subsample")]
         options.update(pop_tables(options))  # converted once, and not for each run
-        self.systems = make_systems(args.systems, options, _format_in_use(options["output_dir"]), args.folds)
+        self.systems = make_systems(args.systems, options, args.folds)
         first = self.systems[0]
         self.all_rows = first.training_rows
         self.fold_numbers: Sequence[int | None] = range(args.folds) if args.folds else [None]
-        self.folds = [assign_folds(first.data, args.folds, seed) for seed in self.seeds] if args.folds else []
+        splitter = Splitter(first.data, first.conventions.splits_by_row)
+        self.folds = [splitter.assign_folds(args.folds, seed) for seed in self.seeds] if args.folds else []
         if (self.sizes[-1] or 0) > self.all_rows:
             raise InputError(f"a sample of {self.sizes[-1]:,} is more than the {self.all_rows:,} training rows")
-        self.metric = task_metric(first.args.data, first.data.labels)
+        self.metric = task_metric(first.args.source.task, first.data.labels, first.args.labels.metric_name)
         # Seed by seed, so that an interrupted comparison holds whole pairs.
         self.runs = {
             system.run_name(size, seed, fold): Run(system, size, seed, fold)
@@ -154,9 +155,3 @@ class Comparison:
             return join_folds(runs, self.folds[index]) if self.folds else runs[0]
 
         return {system.name: [of_seed(system, index) for index in range(len(self.seeds))] for system in self.systems}
-
-
-def _format_in_use(folder: str) -> int | None:
-    """A study goes on with the models that it began with. Runs of format 1 do not name their format."""
-    formats = (settings.get("checkpoint_format", 1) for settings in recorded_settings(folder) if "graphs" in settings)
-    return min(formats, default=None)

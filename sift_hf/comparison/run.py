@@ -40,15 +40,18 @@ def train_once(
     started, system = time.monotonic(), run.system
     with TemporaryDirectory() as folder:
         bf16 = system.args.training.bf16
-        args = system.arguments(seed=run.seed, train_subsample=run.size, output_dir=folder, bf16=bf16)
-        args.fold, args.prints_summary = run.fold, is_first
+        args = system.arguments(
+            run.fold, is_first, seed=run.seed, train_subsample=run.size, output_dir=folder, bf16=bf16
+        )
         job = prepare_job(args)
         watcher = _Watcher(job, best_epoch or system.options.get("eval_strategy", "no") != "no", on_pace)
         job.trainer.add_callback(watcher)
         job.trainer.remove_callback(PrinterCallback)
         if job.trainer.pop_callback(Progress):
             job.trainer.add_callback(Progress(visible(title)))
-        trained = job.trainer.train().metrics
+        trained = job.fit_matcher()
+        if job.config.has_encoder:
+            trained = job.trainer.train().metrics
         epochs = watcher.epochs or [_validate(job)]
     curve = [next(iter(splits.values()))["scores"][job.metric.main] for splits in epochs]
     chosen = int(np.argmin(curve) if job.metric.main in LOWER_IS_BETTER else np.argmax(curve)) if best_epoch else -1

@@ -4,27 +4,27 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
+from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments, StudyRun
+from ..finetuning.config import check_task, start_config
 from ..finetuning.data import load_data
-from ..finetuning.graphs import asked_source
-from ..finetuning.model import load_config
+from ..finetuning.graphs import choose_graphs
 from ..finetuning.task_data import TaskData
 from ..jobs.changes import hash_columns, hash_model
-from ..jobs.flags import given_flags, settings_of
+from ..jobs.conventions import Conventions
+from ..jobs.flags import given_flags
 from ..jobs.shell import split_command
-from ..jobs.studies import model_identity, recorded_settings
+from ..jobs.studies import model_identity, recorded_settings, study_conventions
 from ..modeling.config_options import OPTIONS
 from ..modeling.config_variants import VARIANTS
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, excerpt
 from ..parsers.bundled import bundled_among, names_no_version
 from ..preprocessing.cache import content_hash
-from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import label_key
 from .arguments import PRESETS
 
@@ -35,6 +35,7 @@ _SHARED_ONLY = (
     "seed",
     "data_seed",
     "train_subsample",
+    "group_column_name",
     "validation_split",
     "train_sampling_strategy",
     "metric_name",
@@ -51,18 +52,15 @@ _LOCATIONS = (
 class System:
     name: str
     options: dict[str, Any]
-    checkpoint_format: int | None = None
+    conventions: Conventions
     folds: int | None = None
-    bundled_parser: str | None = None
 
-    def arguments(self, **changes: Any) -> Arguments:
+    def arguments(self, fold: int | None = None, prints_summary: bool = False, **changes: Any) -> Arguments:
         """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
         fixed = {"do_train": True, "do_eval": True, "eval_strategy": "no", "save_strategy": "no"}
         args = Arguments.from_options({**self.options, **fixed, "logging_strategy": "epoch", **changes})
-        args.split_seed = self.options.get("seed", 42)
-        args.checkpoint_format, args.bundled_parser = self.checkpoint_format, self.bundled_parser
-        args.folds = self.folds
-        return args
+        study = StudyRun(self.options.get("seed", 42), self.folds, fold, prints_summary)
+        return replace(args, conventions=self.conventions, study=study)
 
     @cached_property
     def args(self) -> Arguments:
@@ -71,7 +69,7 @@ class System:
 
     @cached_property
     def config(self) -> SiftConfigBase:
-        return load_config(self.args)
+        return start_config(self.args)
 
     @cached_property
     def data(self) -> TaskData:
@@ -86,13 +84,13 @@ class System:
 
     @cached_property
     def rows_hash(self) -> str:
-        return self._hash([*self.data.text_columns, self.data.label_column])
+        return self._hash([*self.data.text_columns, self.data.label_column, *filter(None, [self.data.group_column])])
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         """All that decides its results, and no path."""
         args = self.args
-        settings = {**settings_of(args.model), **settings_of(args.data), **args.training.update_settings}
+        settings = {**args.flags, **args.training.update_settings}
         settings = {name: value for name, value in settings.items() if name not in _LOCATIONS and value is not None}
         # Resolved, so that a flag given at its default and one left out are the same.
         settings |= self.config.options
@@ -101,17 +99,12 @@ class System:
                 settings[name] = model_identity(settings[name])
         if args.model.graph_bank:
             settings["graph_bank"] = content_hash(map(Path, args.model.graph_bank))
-        columns = [graph_column(column) for column in self.data.text_columns]
-        if args.data.parser:
-            settings["graphs"] = getattr(asked_source(args, self.config).parser, "fingerprint", None)
-        elif self.config.uses_graphs and set(columns) <= set(self.data.splits["train"].column_names):
-            settings["graphs"] = f"columns-{self._hash(columns)}"
-        elif (
-            self.config.uses_graphs or self.config.variant_spec.reads_parser_states
-        ) and not self.config.parser_config:
-            settings["graphs"] = asked_source(args, self.config).parser.fingerprint
-        if "graphs" in settings and self.config.prefix_space:
-            settings["checkpoint_format"] = 2
+        config, asked = self.config, args.source.parser
+        if not asked and config.uses_graphs and self.data.has_graphs("train"):
+            settings["graphs"] = f"columns-{self._hash(self.data.graph_columns)}"
+        elif asked or ((config.uses_graphs or config.variant_spec.reads_parser_states) and not config.parser_config):
+            source = choose_graphs(asked, args.model, config, self.data, self.conventions.bundled_parser)
+            settings["graphs"] = getattr(source.parser, "fingerprint", None)
         return settings
 
     @cached_property
@@ -142,7 +135,6 @@ def _file_stem(name: str) -> str:
 def make_systems(
     asked: Iterable[str] | Mapping[str, Any],
     shared: dict[str, Any],
-    checkpoint_format: int | None = None,
     folds: int | None = None,
 ) -> list[System]:
     """Checked, and with the one that the others are compared with first."""
@@ -156,7 +148,7 @@ def make_systems(
         raise InputError('--graph_bank and --sift_variant make another system: give them in one, as "NAME=FLAGS"')
     if shared.get("graph_matching"):
         raise InputError('--graph_matching makes another system: name "matched" in --systems, or give "NAME=FLAGS"')
-    begun_in, bundled_parser = _precision_in_use(shared, named), _bundled_parser_in_use(shared, named)
+    begun_in, conventions = _precision_in_use(shared, named), _conventions_in_use(shared, named)
     systems: list[System] = []
     for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
         with at(f"system {excerpt(name)}"):
@@ -165,7 +157,7 @@ def make_systems(
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
-            system = System(name, begun_in.get(name, {}) | taken | changes, checkpoint_format, folds, bundled_parser)
+            system = System(name, begun_in.get(name, {}) | taken | changes, conventions, folds)
             _check(system)
         for other in systems:
             _check_pair(other, system)
@@ -183,16 +175,16 @@ def _precision_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, A
     return {name: {"bf16": runs[0]["bf16"]} for name in names} if runs else {}
 
 
-def _bundled_parser_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, Any]]]) -> str | None:
-    """What "dm" stood for in the study's finished runs. A system that names its own parser does not tell."""
+def _conventions_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, Any]]]) -> Conventions:
+    """Those of the study's finished runs, with what "dm" stood for. A system that names its parser does not tell."""
     if not (folder := shared.get("output_dir")):
-        return None
+        return Conventions()
     names = [name for name, changes in named if not names_no_version((shared | changes).get("parser"))]
     with_own_parser = [run for name in names for run in recorded_settings(folder, f"{_file_stem(name)}.*")]
     runs = recorded_settings(folder)
     for run in with_own_parser:
         runs.remove(run)
-    return bundled_among([run.get("graphs") for run in runs])
+    return replace(study_conventions(folder), bundled_parser=bundled_among([run.get("graphs") for run in runs]))
 
 
 def read_system(text: str) -> tuple[str, dict[str, Any]]:
@@ -240,10 +232,11 @@ def _check(system: System) -> None:
         raise InputError("compare takes no --early_stopping_patience: it would choose on the rows that it scores")
     args = system.args
     args.training.refuse_in_study("compare")
-    if args.data.streaming or args.training.do_predict:
+    if args.sampling.streaming or args.training.do_predict:
         raise InputError("compare takes no --streaming or --do_predict")
     if args.training.train_sampling_strategy not in ("random", "sequential"):
         raise InputError("with this --train_sampling_strategy, the systems would not see the rows in the same order")
+    check_task(args, system.config, system.data)
     if system.folds:
         for name in ("validation_file", "validation_split", "eval_dataset", "max_eval_samples"):
             if system.options.get(name) is not None:

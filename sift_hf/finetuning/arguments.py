@@ -7,11 +7,14 @@ from typing import Any, Self
 from transformers import TrainerCallback
 
 from ..data.sources import TABLE_ARGUMENTS, SourceArguments
-from ..jobs.flags import from_options, option, parse_flags
+from ..jobs.conventions import Conventions
+from ..jobs.flags import as_list, from_options, option, parse_flags, settings_of, settle
 from ..jobs.trainer import JobArguments
 from ..modeling.config_options import OPTIONS, Option
 from ..modeling.errors import InputError, at, excerpt
-from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
+from ..preprocessing.columns.access import split_names
+from ..preprocessing.columns.label_cells import label_key
+from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION, SINGLE_LABEL
 from ..preprocessing.tables.in_memory import as_split
 from .metrics import LOWER_IS_BETTER, METRICS
 
@@ -28,11 +31,13 @@ def _flag(declared: Option) -> Any:
 
 # A flag for each of the model's options. One that is left at `None` keeps a finetuned checkpoint's value.
 OptionFlags: Any = make_dataclass(
-    "OptionFlags", [(name, type(declared.default) | None, _flag(declared)) for name, declared in OPTIONS.items()]
+    "OptionFlags",
+    [(name, type(declared.default) | None, _flag(declared)) for name, declared in OPTIONS.items()],
+    frozen=True,
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class ModelArguments(OptionFlags):
     model_name_or_path: str = option("FacebookAI/roberta-base", "A text encoder, a stock classifier, or one of ours.")
     tokenizer_name: str | None = option(None, "A tokenizer other than the model's own.")
@@ -43,10 +48,8 @@ class ModelArguments(OptionFlags):
     graph_bank_weight: float = option(0.2, "The weight of that parsing loss, beside the task's 1.")
 
     def __post_init__(self) -> None:
-        if self.graph_bank is not None:
-            files = self.graph_bank if isinstance(self.graph_bank, list | tuple) else [self.graph_bank]
-            self.graph_bank = [str(file) for file in files]
-        elif self.graph_bank_weight != ModelArguments.graph_bank_weight:
+        settle(self, graph_bank=as_list(self.graph_bank))
+        if self.graph_bank is None and self.graph_bank_weight != ModelArguments.graph_bank_weight:
             raise InputError("--graph_bank_weight goes with --graph_bank")
 
     @property
@@ -64,16 +67,33 @@ class ModelArguments(OptionFlags):
 
 
 @dataclass(frozen=True)
-class DataArguments(SourceArguments):
+class LabelArguments:
     label_column_name: str | None = option(
         None, "The column of classes, scores or lists; or a,b for a column of 0 and 1 for each label. Default: label."
     )
+    class_names: list[str] | None = option(None, "The classes that the labels 0, 1, … stand for: a,b.")
     problem_type: str | None = option(None, "Default: told from the labels.", choices=PROBLEM_TYPES)
     skip_unlabelled: bool = option(False, "Leave out the training and validation rows that have no label.")
     do_regression: bool | None = option(None, "Whether the labels are scores. Default: if they are not whole numbers.")
     class_weights: str | None = option(None, "Let each class count as much in the loss.", choices=["balanced"])
     metric_name: str | None = option(None, "One more metric; compare judges by it.", choices=list(METRICS))
+
+    def __post_init__(self) -> None:
+        settle(self, class_names=split_names(self.class_names))
+        if self.problem_type and self.do_regression not in (None, self.problem_type == REGRESSION):
+            raise InputError("--do_regression and --problem_type disagree")
+        if self.class_names and (self.do_regression or self.problem_type not in (None, SINGLE_LABEL)):
+            raise InputError("--class_names is for one class a row")
+        if self.class_names and len(set(map(label_key, self.class_names))) < max(len(self.class_names), 2):
+            raise InputError(f"--class_names takes two or more different names, not {self.class_names}")
+
+
+@dataclass(frozen=True)
+class SamplingArguments:
     validation_split: float | None = option(None, "Hold this share of the training rows out, stratified by label.")
+    group_column_name: str | None = option(
+        None, "Rows with the same value here, such as a document's id, stay on one side of every split and fold."
+    )
     train_subsample: int | None = option(None, "Train on a seeded random sample of this many rows.")
     max_train_samples: int | None = option(None, "Use only the first training rows.")
     max_eval_samples: int | None = option(None, "Use only the first validation rows.")
@@ -81,27 +101,18 @@ class DataArguments(SourceArguments):
     streaming: bool = option(False, "Read and parse the training rows as they are needed. Needs --max_steps.")
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if self.validation_split is not None and not 0 < self.validation_split < 1:
             raise InputError(f"--validation_split is a share between 0 and 1, not {self.validation_split}")
-        if self.validation_split and self.validation_file:
-            raise InputError("give --validation_split or --validation_file, not both")
         for name in ("train_subsample", "max_train_samples", "max_eval_samples", "max_predict_samples"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise InputError(f"--{name} must be at least 1")
         if self.streaming and (self.validation_split or self.train_subsample):
             raise InputError("--validation_split and --train_subsample need all rows at once, so not --streaming")
-        if self.task_name and self.label_column_name:
-            raise InputError("a GLUE task has its own columns: leave out --label_column_name or --task_name")
-        if self.task and self.problem_type not in (None, self.task.labels.problem_type):
-            raise InputError("a GLUE task has its own labels: leave out --problem_type or --task_name")
-        if self.problem_type and self.do_regression not in (None, self.problem_type == REGRESSION):
-            raise InputError("--do_regression and --problem_type disagree")
 
-    def check_source(self) -> None:
-        super().check_source()
-        if self.validation_split and "validation" in self.tables:
-            raise InputError("give validation_split or eval_dataset, not both")
+    @property
+    def limits(self) -> dict[str, int | None]:
+        """The most rows of each kind of split."""
+        return {"train": self.max_train_samples, "validation": self.max_eval_samples, "test": self.max_predict_samples}
 
 
 @dataclass
@@ -159,28 +170,50 @@ class FinetuningArguments(JobArguments):
         return {**super().update_settings, **self._own_update_settings}
 
 
-@dataclass
-class Arguments:
-    model: ModelArguments
-    data: DataArguments
-    training: FinetuningArguments
-    split_seed: int | None = None  # in place of --seed, for --validation_split alone
-    checkpoint_format: int | None = None  # for a run or a study that an earlier release began
-    bundled_parser: str | None = None  # likewise, what "dm" stands for
+@dataclass(frozen=True)
+class StudyRun:
+    """What a run of `compare` has beyond the flags."""
+
+    split_seed: int  # in place of --seed, for --validation_split alone
     folds: int | None = None  # in a cross-validation, the validation rows come from the training rows
     fold: int | None = None  # the one that is held out; with none, all rows are in both splits
-    prints_summary: bool = True
-    callbacks: Sequence[Any] = field(default_factory=list)
+    prints_summary: bool = False
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The job's settings. Nothing changes them once they are made, but for `training`, which is the Trainer's."""
+
+    model: ModelArguments
+    source: SourceArguments
+    labels: LabelArguments
+    sampling: SamplingArguments
+    training: FinetuningArguments
+    callbacks: Sequence[Any] = ()
+    conventions: Conventions = field(default_factory=Conventions)
+    study: StudyRun | None = None
 
     def __post_init__(self) -> None:
-        self.data.check_source()
+        """The checks that span two kinds of flag."""
+        source, labels, sampling = self.source, self.labels, self.sampling
+        source.check_source()
+        if sampling.validation_split and source.validation_file:
+            raise InputError("give --validation_split or --validation_file, not both")
+        if sampling.validation_split and "validation" in source.tables:
+            raise InputError("give validation_split or eval_dataset, not both")
+        if source.task and (labels.label_column_name or sampling.group_column_name):
+            flag = "--label_column_name" if labels.label_column_name else "--group_column_name"
+            raise InputError(f"a GLUE task has its own columns: leave out {flag} or --task_name")
+        if source.task and (labels.class_names or labels.problem_type not in (None, source.task.labels.problem_type)):
+            flag = "--class_names" if labels.class_names else "--problem_type"
+            raise InputError(f"a GLUE task has its own labels: leave out {flag} or --task_name")
         if not isinstance(self.callbacks, list | tuple) or not all(map(_is_callback, self.callbacks)):
             raise InputError(f"callbacks takes a list of TrainerCallback, not {excerpt(self.callbacks)}")
         if not self.roles:
             raise InputError("there is nothing to do: give --do_train, --do_eval or --do_predict")
         if self.training.eval_on_start and not self.training.do_eval:
             raise InputError("--eval_on_start goes with --do_eval")
-        if self.data.streaming and self.training.do_train and self.training.max_steps < 1:
+        if sampling.streaming and self.training.do_train and self.training.max_steps < 1:
             raise InputError("a stream has no known length: give --max_steps with --streaming")
         if self.training.push_to_hub and not self.training.do_train:
             raise InputError(
@@ -198,9 +231,20 @@ class Arguments:
         tables, callbacks = pop_tables(options), options.pop("callbacks", None)
         if isinstance(names := options.get("label_column_name"), list | tuple):
             options["label_column_name"] = ",".join(map(str, names))
-        model, data, training = from_options(ARGUMENT_CLASSES, options)
-        data.tables.update({role: tables[name] for role, name in TABLE_ARGUMENTS.items() if name in tables})
-        return cls(model, data, training, callbacks=callbacks or [])
+        model, source, labels, sampling, training = from_options(ARGUMENT_CLASSES, options)
+        settle(source, tables={role: tables[name] for role, name in TABLE_ARGUMENTS.items() if name in tables})
+        return cls(model, source, labels, sampling, training, callbacks or ())
+
+    @property
+    def flags(self) -> dict[str, Any]:
+        """All but the Trainer's."""
+        parts = (self.model, self.source, self.labels, self.sampling)
+        return {name: value for part in parts for name, value in settings_of(part).items()}
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether the validation rows come from the training rows."""
+        return bool(self.sampling.validation_split or (self.study and self.study.folds))
 
     @property
     def roles(self) -> list[str]:
@@ -222,4 +266,4 @@ def _is_callback(given: Any) -> bool:
     return issubclass(given if isinstance(given, type) else type(given), TrainerCallback)
 
 
-ARGUMENT_CLASSES = (ModelArguments, DataArguments, FinetuningArguments)
+ARGUMENT_CLASSES = (ModelArguments, SourceArguments, LabelArguments, SamplingArguments, FinetuningArguments)

@@ -1,28 +1,25 @@
-"""The job's rows: loaded and checked."""
+"""The job's rows: loaded, checked and split."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from datasets import Dataset, IterableDataset
 
 from ..data.label_column import choose_label_column
-from ..data.sources import TABLE_ARGUMENTS, load_source, role_of, with_text_columns
+from ..data.sources import TABLE_ARGUMENTS, Source, load_source, role_of, with_text_columns
 from ..data.text_columns import rename_like
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at
-from ..modeling.graph import check_graph, check_text
-from ..preprocessing.columns.access import (
-    STREAM_SAMPLE_ROWS,
-    Split,
-    graph_column,
-    read_column,
-    split_names,
-)
-from ..preprocessing.columns.labels import read_labels
+from ..preprocessing.columns.access import STREAM_SAMPLE_ROWS, Split, column_names, find_column, split_names
+from ..preprocessing.columns.label_cells import label_key
+from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet, name_classes, read_labels
+from ..preprocessing.columns.row_checks import RowCheck
 from .arguments import Arguments
-from .labels import choose_labels, without_unlabelled
-from .sampling import sample_rows
+from .groups import report_overlap
+from .labels import HOW_TO_MAP, choose_labels, with_class_names, without_unlabelled
+from .splitting import Splitter, subsample
 from .task_data import TaskData
 
 _FAULTS_SHOWN = 5
@@ -30,52 +27,63 @@ _FAULTS_SHOWN = 5
 
 def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
     """Faults are reported before any sampling, so that their row numbers are the file's."""
-    options = args.data
-    holds_out = options.validation_split or args.folds
-    roles = {"train" if role == "validation" and holds_out else role for role in args.roles}
-    expected = [*(config.text_columns or []), *(split_names(options.label_column_name) or [])]
-    source = load_source(options, roles, options.streaming, expected, **args.model.hub_options)
-    for role in roles - {role_of(name) for name in source.splits}:
-        hint = TABLE_ARGUMENTS[role] if options.tables else f"--{role}_file"
-        if role == "validation":
-            hint += " or validation_split" if options.tables else " or --validation_split"
-        raise InputError(f"{options.data_dir or options.dataset_id[0]} has no {role} split: give {hint}")
-    if "train" in roles and "train" not in source.splits:
-        raise InputError(f"{options.dataset_id[0]} has no split named train, only {list(source.splits)}")
-    label_column = choose_label_column(source, options.label_column_name)
-    text_columns = with_text_columns(source, options, config.text_columns, label_column)
+    data = _read(args, config)
+    for name in data.splits:
+        reads_own_graphs = name in data.needing_graphs(config) and args.source.parser is None and data.has_graphs(name)
+        _check_rows(data, name, reads_own_graphs, args.labels.skip_unlabelled)
+    if args.labels.skip_unlabelled:
+        data = _without_unlabelled(data)
+    return _split(data, args)
+
+
+def _read(args: Arguments, config: SiftConfigBase) -> TaskData:
+    source = _load_splits(args, config)
+    label_column = choose_label_column(source, args.labels.label_column_name)
+    text_columns = with_text_columns(source, args.source, config.text_columns, label_column)
     if len(text_columns) == 1 and config.has_matcher:
         raise InputError(
             f"{next(iter(source.origins.values()))}: matching compares the graphs of two texts, and only the column "
             f"{text_columns[0]!r} was taken. Name two with --text_column_names, or train single texts without matching"
         )
-    if len(text_columns) == 1 and args.model.pair_attention is False:
-        raise InputError("--pair_attention false changes nothing for single texts")
-    limits = {
-        "train": options.max_train_samples,
-        "validation": options.max_eval_samples,
-        "test": options.max_predict_samples,
-    }
-    splits = {name: rename_like(split, [label_column]) for name, split in source.splits.items()}
-    stream = _as_stream(splits["train"], limits["train"]) if options.streaming and "train" in splits else None
-    if stream is not None:
-        limits["train"] = min(limits["train"] or STREAM_SAMPLE_ROWS, STREAM_SAMPLE_ROWS)
-    first = next(iter(splits))
+
+    splits = {}
+    for name, split in source.splits.items():
+        split = rename_like(split, [label_column])
+        if role_of(name) == "test" and label_column in column_names(split):
+            split = split.remove_columns(label_column)
+        elif role_of(name) != "test" and args.labels.class_names:
+            with at(source.origins[name]):
+                split = with_class_names(split, label_column, args.labels.class_names)
+        splits[name] = split
+
+    first, group_column = next(iter(splits)), args.sampling.group_column_name
     with at(source.origins[first]):
-        labels = choose_labels(args, config, splits[first], label_column)
+        trained, trains = LabelSet.of_config(config), args.training.do_train
+        labels = choose_labels(args.labels, args.source.task, trained, splits[first], label_column, trains)
+        group_column = group_column and find_column(column_names(splits[first]), group_column)
+
+    limits, stream = args.sampling.limits, None
+    if args.sampling.streaming and "train" in splits:
+        stream = _as_stream(splits["train"], limits["train"])
+        limits["train"] = min(limits["train"] or STREAM_SAMPLE_ROWS, STREAM_SAMPLE_ROWS)
     rows = {name: _first_rows(split, limits[str(role_of(name))]) for name, split in splits.items()}
-    data = TaskData(rows, source.origins, text_columns, label_column, labels, stream)
-    for name in data.splits:
-        if role_of(name) == "test" and label_column in data.splits[name].column_names:
-            data.splits[name] = data.splits[name].remove_columns(label_column)
-        check_graphs = name in data.needing_graphs(config) and options.parser is None
-        _check_rows(data, name, check_graphs, options.skip_unlabelled)
-        if options.skip_unlabelled and role_of(name) != "test":
-            data.splits[name] = without_unlabelled(data.splits[name], data.origins[name], label_column, labels)
-    if options.skip_unlabelled and stream is not None:
-        data.stream = without_unlabelled(stream, data.origins["train"], label_column, labels)
-    sample_rows(data, args)
-    return data
+    return TaskData(rows, source.origins, text_columns, label_column, labels, group_column, stream)
+
+
+def _load_splits(args: Arguments, config: SiftConfigBase) -> Source:
+    given = args.source
+    roles = {"train" if role == "validation" and args.holds_out else role for role in args.roles}
+    expected = [*(config.text_columns or []), *(split_names(args.labels.label_column_name) or [])]
+    expected += filter(None, [args.sampling.group_column_name])
+    source = load_source(given, roles, args.sampling.streaming, expected, **args.model.hub_options)
+    for role in roles - {role_of(name) for name in source.splits}:
+        hint = TABLE_ARGUMENTS[role] if given.tables else f"--{role}_file"
+        if role == "validation":
+            hint += " or validation_split" if given.tables else " or --validation_split"
+        raise InputError(f"{given.data_dir or given.dataset_id[0]} has no {role} split: give {hint}")
+    if "train" in roles and "train" not in source.splits:
+        raise InputError(f"{given.dataset_id[0]} has no split named train, only {list(source.splits)}")
+    return source
 
 
 def _as_stream(split: Split, limit: int | None) -> IterableDataset:
@@ -89,41 +97,68 @@ def _first_rows(split: Split, limit: int | None) -> Dataset:
     return split.select(range(limit)) if limit and limit < len(split) else split
 
 
-def _check_rows(data: TaskData, name: str, check_graphs: bool, skips_unlabelled: bool) -> None:
-    if len(data.splits[name]) == 0:
-        raise InputError(f"{data.origins[name]} has no rows")
-    split = data.splits[name]
-    labels = read_labels(split, data.label_column) if data.label_column in split.column_names else []
-    unlabelled = {row for row, label in enumerate(labels, start=1) if data.labels.is_unlabelled(label)}
-    faults = sorted(_find_faults(data, split, check_graphs))
-    if skips_unlabelled:
-        faults = [fault for fault in faults if fault[0] not in unlabelled]
+def _check_rows(data: TaskData, name: str, reads_own_graphs: bool, skips_unlabelled: bool) -> None:
+    split, origin = data.splits[name].with_format(None), data.origins[name]
+    if len(split) == 0:
+        raise InputError(f"{origin} has no rows")
+    label_column = data.label_column if data.label_column in split.column_names else None
+    read_label = partial(_read_label, data.labels, split.features.get(label_column))
+    check = RowCheck(data.text_columns, data.graph_columns if reads_own_graphs else [], label_column, read_label)
+    faults, start = [], 0
+    for batch in split.select_columns(list(set(check.columns))).iter(1000):
+        rows = range(start, start + len(batch[data.text_columns[0]]))
+        faults += check.faults(batch, rows)
+        start = rows.stop
+    if not faults:
+        return
+
+    labels = list(read_labels(split, label_column)) if label_column else []
+    unlabelled = {row for row, label in enumerate(labels) if data.labels.is_unlabelled(label)}
+    faults = [fault for fault in faults if not (skips_unlabelled and fault.row in unlabelled)]
+    lines = [f"{origin}, {fault}" for fault in faults[:_FAULTS_SHOWN]]
+    if len(faults) > _FAULTS_SHOWN:
+        lines.append(f"…and {len(faults) - _FAULTS_SHOWN:,} more")
+    if unlabelled and not skips_unlabelled:
+        lines.append(f"--skip_unlabelled leaves out the unlabelled rows, {len(unlabelled):,} of {len(split):,}.")
+    unknown = [label_key(labels[fault.row]) for fault in faults if fault.column == label_column]
+    if data.labels.problem_type == SINGLE_LABEL and any(map(str.isdecimal, unknown)):
+        lines.append(f"{HOW_TO_MAP}.")
     if faults:
-        lines = [
-            f"{data.origins[name]}, row {row}, column {column!r}: {cause}"
-            for row, column, cause in faults[:_FAULTS_SHOWN]
-        ]
-        if len(faults) > _FAULTS_SHOWN:
-            lines.append(f"…and {len(faults) - _FAULTS_SHOWN:,} more")
-        if unlabelled and not skips_unlabelled:
-            lines.append(f"--skip_unlabelled leaves out the unlabelled rows, {len(unlabelled):,} of {len(split):,}.")
         raise InputError("\n".join(lines))
 
 
-def _find_faults(data: TaskData, split: Dataset, check_graphs: bool) -> Iterator[tuple[int, str, str]]:
-    checks: list[tuple[str, Any, Any]] = []  # a column, its check, and the check's arguments for each row
-    for column in data.text_columns:
-        checks.append((column, check_text, zip(read_column(split, column))))
-        if check_graphs and graph_column(column) in split.column_names:
-            texts = (text if isinstance(text, str) else "" for text in read_column(split, column))
-            checks.append(
-                (graph_column(column), check_graph, zip(read_column(split, graph_column(column)), texts, strict=True))
-            )
-    if data.label_column in split.column_names:
-        checks.append((data.label_column, data.labels.encode, zip(read_labels(split, data.label_column))))
-    for column, check, rows in checks:
-        for row, values in enumerate(rows, start=1):
-            try:
-                check(*values)
-            except InputError as error:
-                yield row, column, str(error)
+def _read_label(labels: LabelSet, feature: Any, value: Any) -> Any:
+    return labels.encode(name_classes(value, feature))
+
+
+def _without_unlabelled(data: TaskData) -> TaskData:
+    def labelled(split: Any, name: str) -> Any:
+        if split is None or role_of(name) == "test":
+            return split
+        return without_unlabelled(split, data.origins[name], data.label_column, data.labels)
+
+    splits = {name: labelled(split, name) for name, split in data.splits.items()}
+    return replace(data, splits=splits, stream=labelled(data.stream, "train"))
+
+
+def _split(data: TaskData, args: Arguments) -> TaskData:
+    if "train" not in data.splits:
+        return data
+    sampling, study = args.sampling, args.study
+    seed = args.training.seed if args.training.data_seed is None else args.training.data_seed
+    splitter = Splitter(data, args.conventions.splits_by_row)
+    if sampling.validation_split:
+        split_seed = seed if study is None else study.split_seed
+        data = splitter.hold_out(
+            splitter.choose_share(sampling.validation_split, split_seed), sampling.max_eval_samples
+        )
+    elif study and study.folds and study.fold is not None:
+        data = splitter.hold_out(splitter.assign_folds(study.folds, args.training.seed) == study.fold)
+    elif study and study.folds:  # the study's own view, in which every row is scored
+        origins = {**data.origins, "validation": data.origins["train"]}
+        return replace(data, splits={**data.splits, "validation": data.splits["train"]}, origins=origins)
+    if sampling.train_subsample:
+        data = subsample(data, sampling.train_subsample, seed)
+    if data.named("validation") and (splitter.by_row or not args.holds_out):
+        report_overlap(data)
+    return replace(data, splits={name: split for name, split in data.splits.items() if role_of(name) in args.roles})

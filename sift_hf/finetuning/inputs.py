@@ -6,42 +6,47 @@ from collections.abc import Mapping
 
 from datasets import Dataset
 
-from ..modeling.errors import InputError, at, excerpt, visible
+from ..modeling.errors import InputError, at, excerpt
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..preprocessing.columns.access import graph_column, read_column
 from ..preprocessing.columns.graphs import count_empty_graphs
-from ..preprocessing.columns.inputs import encode
-from .arguments import Arguments
+from ..preprocessing.columns.inputs import RowEncoder, encode_split
 from .labels import describe_labels
 from .task_data import TaskData
 
 logger = logging.getLogger(__name__)
 
 
-def encode_data(args: Arguments, data: TaskData, processor: SemanticGraphProcessor) -> dict[str, Dataset]:
-    """Prints the summary, and returns each split with only the columns that the model reads."""
-    inputs, counts = {}, {}
+def encode_data(data: TaskData, processor: SemanticGraphProcessor) -> dict[str, Dataset]:
+    """Each split with the model's inputs, its labels and `truncated` beside its own columns."""
+    encoded = {}
     for name, split in data.splits.items():
-        label_column = data.label_column if data.label_column in split.column_names else None
-        with at(data.origins[name]), args.training.main_process_first():
-            encoded = encode(split, processor, data.text_columns, label_column)
-        counts[f"{name} (sample)" if name == "train" and data.stream else name] = _count(
-            encoded, data.text_columns, processor
-        )
-        names = processor.input_names(with_graphs=name in data.needing_graphs(processor.config))
-        inputs[name] = encoded.select_columns([*names, *(["labels"] if label_column else [])])
-    if args.training.should_log and args.prints_summary:
-        print(f"Texts: {' and '.join(map(excerpt, data.text_columns))}.")
-        if labelled := [split for split in inputs.values() if "labels" in split.column_names]:
-            found = describe_labels(data.labels, list(read_column(labelled[0], "labels")))
-            print(f"Labels: {excerpt(data.label_column)}, {found}.")
-        print(visible(_summary(counts)), flush=True)
-    for name in data.needing_graphs(processor.config):
-        _check_empty_graphs(data, name, is_trained_on=name == "train" and args.training.do_train)
-    return inputs
+        with at(data.origins[name]):
+            encoder = RowEncoder(split, processor, data.text_columns, data.label_column, are_checked=True)
+            encoded[name] = encode_split(split, encoder)
+    return encoded
 
 
-def _check_empty_graphs(data: TaskData, name: str, is_trained_on: bool) -> None:
+def model_inputs(name: str, encoded: Dataset, data: TaskData, processor: SemanticGraphProcessor) -> Dataset:
+    """Only the columns that the model reads."""
+    names = processor.input_names(with_graphs=name in data.needing_graphs(processor.config))
+    has_labels = data.label_column in data.splits[name].column_names
+    return encoded.select_columns([*names, "labels"] if has_labels else names)
+
+
+def summarise(data: TaskData, encoded: Mapping[str, Dataset], processor: SemanticGraphProcessor) -> str:
+    lines = [f"Texts: {' and '.join(map(excerpt, data.text_columns))}."]
+    if labelled := data.named("train") + data.named("validation"):
+        found = describe_labels(data.labels, list(read_column(encoded[labelled[0]], "labels")))
+        lines.append(f"Labels: {excerpt(data.label_column)}, {found}.")
+    counts = {
+        f"{name} (sample)" if name == "train" and data.stream else name: _count(split, data.text_columns, processor)
+        for name, split in encoded.items()
+    }
+    return "\n".join([*lines, _table(counts)])
+
+
+def check_empty_graphs(data: TaskData, name: str, is_trained_on: bool) -> None:
     split, origin = data.splits[name], data.origins[name]
     total = len(split) * len(data.text_columns)
     empty = sum(count_empty_graphs(split, column) for column in data.text_columns)
@@ -66,7 +71,7 @@ def _count(encoded: Dataset, text_columns: list[str], processor: SemanticGraphPr
     return counts
 
 
-def _summary(counts: Mapping[str, Counter[str]]) -> str:
+def _table(counts: Mapping[str, Counter[str]]) -> str:
     headings = list(next(iter(counts.values())))
     width = max(len(name) for name in ("split", *counts))
     lines = ["split".ljust(width) + "".join(f"{heading:>{max(len(heading), 7) + 2}}" for heading in headings)]

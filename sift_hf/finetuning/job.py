@@ -2,61 +2,51 @@
 
 import logging
 import os
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from transformers import EarlyStoppingCallback, ProgressCallback
+from transformers import EarlyStoppingCallback, ProgressCallback, set_seed
 
-from ..data.glue import find_split_file
 from ..data.sources import TABLE_ARGUMENTS
-from ..jobs.changes import hash_columns, hash_model
-from ..jobs.flags import read_recipe, settings_of
+from ..fitting.class_weights import BalancedWeights
+from ..fitting.matcher import target_matrix
+from ..jobs.flags import read_recipe
 from ..jobs.locks import refuse_if_locked
 from ..jobs.progress import Progress, list_scores
 from ..jobs.runs import RunFolder
 from ..jobs.shell import join_command
 from ..modeling.checkpoint_card import TrainingRecord, model_card
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS
-from ..modeling.configuration_sift import read_config
 from ..modeling.errors import InputError, visible
-from ..modeling.hub_markdown import public_name
 from ..modeling.inputs_collator import SemanticGraphCollator
-from ..parsers.bundled import bundled_among
-from ..parsers.loading import describe_parser
-from ..preprocessing.cache import content_hash
-from ..preprocessing.columns.access import graph_column, read_column
+from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.encoder_states import add_encoder_states
-from ..preprocessing.columns.labels import REGRESSION
+from ..preprocessing.columns.labels import LabelSet
 from ..preprocessing.output import write_json
 from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
+from .config import check_task, finish_config, start_config
 from .data import load_data
-from .graphs import add_task_graphs
-from .inputs import encode_data
+from .graphs import choose_graphs, with_graphs
+from .inputs import check_empty_graphs, encode_data, model_inputs, summarise
 from .lora import Lora
+from .matching import MatcherFit, MixFit
 from .metrics import task_metric
-from .model import load_config, load_model
+from .model import build_model, build_processor, carry_parser
 from .predictions import prediction_file, write_predictions
-from .sampling import rows_for_mixing
+from .records import card_settings, resumed_conventions, run_details, run_settings
 from .scaffold import Scaffold, read_scaffold_bank
+from .splitting import Splitter
 from .streaming import EndlessStream, StreamCollator
-from .trainers import MatchedTrainer, trainer_class
+from .trainers import ClassifierTrainer, MatchedTrainer
 
 logger = logging.getLogger(__name__)
 
 _EVAL_RESULTS = "eval_results.json"
-# These change neither the training rows nor the updates, so a resumed run may differ in them.
-_FREE_OPTIONS = (
-    "token",
-    "cache_dir",
-    "validation_file",
-    "test_file",
-    "max_eval_samples",
-    "max_predict_samples",
-    "metric_name",
-)
-_DATA_ON_CARD = "train_file validation_file validation_split train_subsample max_eval_samples class_weights".split()
 
 
 def finetune(
@@ -110,102 +100,82 @@ class Finetuning:
 
     def __init__(self, args: Arguments) -> None:
         """Refuse what can be refused at once: a missing token, a folder in use, the wrong kind of model."""
-        self.args = args
         self.output = Path(str(args.training.output_dir))
         self.results: dict[str, float] = {}
         self.scores: dict[str, dict[str, float]] = {}
-        self.run = RunFolder(args.training, self._settings()) if args.training.do_train else None
+        self.run = RunFolder(args.training, run_settings(args)) if args.training.do_train else None
         if self.run is None and args.training.should_save:
             refuse_if_locked(self.output)
-        if self.run is not None and self.run.checkpoint:  # a run goes on as the model that it began as
-            args.checkpoint_format = 2 if read_config(self.run.checkpoint).prefix_space else 1
-            parser = bundled_among([self.run.resumed_details.get("parser fingerprint")])
-            args.bundled_parser = parser or self.run.conventions.bundled_parser
-        self.config = load_config(args)
+        self.args = (
+            replace(args, conventions=resumed_conventions(self.run)) if self.run and self.run.checkpoint else args
+        )
+        self.config = start_config(self.args)
         if self.run is not None:
-            self.run.refuse_inputs([args.model.model_name_or_path, *args.data.files.values()], self._result_files)
+            self.run.refuse_inputs([args.model.model_name_or_path, *args.source.files.values()], self._result_files)
 
     @property
     def _result_files(self) -> list[str]:
-        task = self.args.data.task
+        task = self.args.source.task
         tests = [name for name in task.split_files if name.startswith("test")] if task else ["test"]
         return [_EVAL_RESULTS, *(prediction_file(task, name) for name in tests)]
 
-    def _settings(self) -> dict[str, Any]:
-        data = self.args.data
-        settings = {
-            name: value
-            for name, value in {**settings_of(self.args.model), **settings_of(data)}.items()
-            if name not in _FREE_OPTIONS
-        }
-        if callable(data.parser):
-            settings["parser"] = describe_parser(data.parser)
-        file = data.files.get("train")
-        if file is None and data.task and data.data_dir and "train" not in data.tables:
-            file = find_split_file(data.task, Path(data.data_dir), "train")
-        return {**settings, "training file": file and content_hash([file])}
-
-    def _details(self) -> dict[str, Any]:
-        """The content of what the settings only name."""
-        args, data, parser = self.args, self.data, self.graphs.parser
-        details: dict[str, Any] = {
-            "model content": hash_model(args.model.model_name_or_path),
-            "tokenizer content": hash_model(args.model.tokenizer_name),
-            "graph_bank content": content_hash(map(Path, args.model.graph_bank or [])),
-            "parser fingerprint": getattr(parser, "fingerprint", None),
-            "labels": list(data.labels.names),
-        }
-        columns = [*data.text_columns, data.label_column]
-        if not args.data.parser:  # or the data's own graphs play no part
-            columns += self._given_graphs
-        for role in ("train", "validation") if args.training.follows_validation else ("train",):
-            details[f"{role} rows' content"] = hash_columns(map(data.splits.__getitem__, data.named(role)), columns)
-        if data.stream is not None:
-            details["dataloader_num_workers"] = args.training.dataloader_num_workers  # each reads its own shards
-            if args.data.dataset_name and Path(args.data.dataset_name).is_dir():
-                details["dataset content"] = content_hash([Path(args.data.dataset_name)])
-        return details
-
     def load_data(self) -> None:
-        for role in self.args.data.files.keys() - self.args.roles:
+        args, task = self.args, self.args.source.task
+        for role in args.source.files.keys() - args.roles:
             logger.warning("--%s_file is not read without --%s.", role, ROLE_FLAGS[role])
-        for role in self.args.data.tables.keys() - self.args.roles:
+        for role in args.source.tables.keys() - args.roles:
             logger.warning("%s is not read without %s.", TABLE_ARGUMENTS[role], ROLE_FLAGS[role])
-        self.data = load_data(self.args, self.config)
-        graph_columns = map(graph_column, self.data.text_columns)
-        self._given_graphs = [name for name in graph_columns if name in next(iter(self.data.splits.values())).features]
-        self.bank = read_scaffold_bank(self.args.model.graph_bank) if self.run else None
-        task, labels = self.args.data.task, self.data.labels
-        self.metric = task_metric(self.args.data, labels)
-        self.args.training.check_best_metric(["loss", *self.metric.all_names])
-        if labels.problem_type == REGRESSION and self.args.training.label_smoothing_factor:
-            raise InputError("--label_smoothing_factor is for classes, and the labels are scores")
-        if labels.problem_type == REGRESSION and self.args.data.class_weights:
-            raise InputError("--class_weights is for classes, and the labels are scores")
-        if self.run is None and not self.args.training.overwrite_output_dir:
+        self.data = load_data(args, self.config)
+        self.has_own_graphs = not args.source.parser and self.data.has_graphs(next(iter(self.data.splits)))
+        check_task(args, self.config, self.data)
+        self.bank = read_scaffold_bank(args.model.graph_bank) if self.run else None
+        self.metric = task_metric(task, self.data.labels, args.labels.metric_name)
+        args.training.check_best_metric(["loss", *self.metric.all_names])
+        if self.run is None and not args.training.overwrite_output_dir:
             outputs = [prediction_file(task, name) for name in self.data.named("test")]
-            if self.args.training.do_eval:
-                outputs.append(_EVAL_RESULTS)
-            for name in outputs:
+            for name in [*outputs, _EVAL_RESULTS] if args.training.do_eval else outputs:
                 if (self.output / name).exists():
                     raise InputError(
                         f"{self.output / name} exists. Choose another --output_dir, or pass --overwrite_output_dir."
                     )
 
     def add_graphs(self) -> None:
-        self.graphs = add_task_graphs(self.args, self.config, self.data)
+        args = self.args
+        self.graphs = choose_graphs(
+            args.source.parser, args.model, self.config, self.data, args.conventions.bundled_parser
+        )
+        self.data = with_graphs(self.data, self.graphs, self.config, args.training.distributed_state)
 
     def load_model(self) -> None:
         """Load the model, encode the rows for it, and print a summary of them."""
-        args, data = self.args, self.data
-        model, processor = load_model(args, self.config, data, self.graphs)
-        self.inputs = encode_data(args, data, processor)
-        if self.config.encoder_mode == "frozen" and args.training.do_train and data.stream is None:
-            self._add_frozen_states(model.to(args.training.device), processor)
+        args, training = self.args, self.args.training
+        config = finish_config(self.config, self.data, decides_head="keeps_head" not in args.conventions.config_fields)
+        set_seed(training.seed)
+        model = build_model(args.model, config, LabelSet.of_config(self.config), self.data.labels, training.do_train)
+        carry_parser(model, self.graphs.parser)
+        self.config, processor = model.config, build_processor(args.model, model.config)
+        self._encode(processor)
+        if config.encoder_mode == "frozen" and training.do_train and self.data.stream is None:
+            self._add_frozen_states(model.to(training.device), processor)
         if self.bank:
-            Scaffold(self.bank, processor, args).attach_to(model)
-        self.lora = Lora(model.base_model, args.training.lora_rank) if self.run and args.training.lora_rank else None
+            Scaffold(self.bank, processor, args.model.graph_bank_weight, training).attach_to(model)
+        self.lora = Lora(model.base_model, training.lora_rank) if self.run and training.lora_rank else None
+        self.balanced = None
+        if args.labels.class_weights and training.do_train:
+            targets = target_matrix(list(read_column(self.inputs["train"], "labels")), self.data.labels)
+            self.balanced = BalancedWeights(targets, self.data.labels.problem_type)
+            model.loss = self.balanced.loss
         self._make_trainer(model, processor)
+
+    def _encode(self, processor: Any) -> None:
+        args, data = self.args, self.data
+        with args.training.main_process_first():
+            self.encoded = encode_data(data, processor)
+        self.inputs = {name: model_inputs(name, split, data, processor) for name, split in self.encoded.items()}
+        if args.study is None or args.study.prints_summary:
+            self._print(summarise(data, self.encoded, processor))
+        for name in data.needing_graphs(self.config):
+            check_empty_graphs(data, name, is_trained_on=name == "train" and args.training.do_train)
 
     def _add_frozen_states(self, model: Any, processor: Any) -> None:
         training = self.args.training
@@ -215,35 +185,51 @@ class Finetuning:
                 self.inputs[name] = add_encoder_states(self.inputs[name], model, processor)
 
     def _make_trainer(self, model: Any, processor: Any) -> None:
-        args, data = self.args, self.data
+        """A matcher's too, which only scores and saves."""
+        training, data = self.args.training, self.data
         train, collator = self.inputs.get("train"), SemanticGraphCollator(processor)
         if data.stream is not None:
-            train, collator = (
-                EndlessStream(data.stream, args.training.seed),
-                StreamCollator(args, processor, data, self.graphs),
-            )
-            args.training.remove_unused_columns = False
-            args.training.accelerator_config.dispatch_batches = False
+            train = EndlessStream(data.stream, training.seed)
+            collator = StreamCollator(processor, data, self.graphs, training.dataloader_num_workers > 0)
+            training.remove_unused_columns = training.accelerator_config.dispatch_batches = False
         validation = next((self.inputs[name] for name in data.named("validation")), None)
-        self.trainer = trainer_class(self.config)(
-            model, args.training, collator, train, validation, processor, compute_metrics=self.metric
+        trainer_class = MatchedTrainer if self.config.graph_matching else ClassifierTrainer
+        self.trainer = trainer_class(
+            model, training, collator, train, validation, processor, compute_metrics=self.metric
         )
         if self.trainer.pop_callback(ProgressCallback):
             self.trainer.add_callback(Progress("Training", self.metric.names))
-        for callback in args.callbacks:
+        for callback in self.args.callbacks:
             self.trainer.add_callback(callback)
-        if args.training.early_stopping_patience and args.training.do_train:
-            self.trainer.add_callback(EarlyStoppingCallback(args.training.early_stopping_patience))
-        if args.data.class_weights and args.training.do_train:
-            self.trainer.balance_classes(list(read_column(self.inputs["train"], "labels")))
-        if isinstance(self.trainer, MatchedTrainer) and args.training.do_train:
-            self.trainer.hold_out(rows_for_mixing(data))
+        if training.early_stopping_patience and training.do_train:
+            self.trainer.add_callback(EarlyStoppingCallback(training.early_stopping_patience))
+
+    def fit_matcher(self) -> dict[str, float]:
+        """The first part of `train`, for a model that matches. Beside an encoder, it sets rows aside for the mix."""
+        if not self.config.has_matcher:
+            return {}
+        started, rows = time.monotonic(), self.inputs["train"]
+        splitter = Splitter(self.data, self.args.conventions.splits_by_row)
+        matcher = MatcherFit(self.trainer.model, rows, splitter.group_ids(), self.balanced)
+        loss = matcher.fit()
+        if isinstance(self.trainer, MatchedTrainer):
+            mixing = splitter.rows_for_mixing()
+            self.trainer.mix_fit = MixFit(matcher, rows, mixing)
+            self.trainer.train_dataset = rows.select(np.setdiff1d(range(len(rows)), mixing))
+            counts = len(rows) - len(mixing), len(mixing)
+            logger.info("The encoder trains on %d rows; %d more weigh it against the matcher.", *counts)
+        else:
+            logger.info("The matcher reads whole texts and is fitted in one solve, so no optimiser flag plays a part.")
+        return {"train_runtime": time.monotonic() - started, "train_loss": loss}
 
     def train(self) -> None:
         assert self.run is not None
+        metrics = self.fit_matcher()
         try:
-            self.run.start(self._details(), stale=self._result_files)
-            metrics = self.trainer.train(self.run.checkpoint).metrics
+            details = run_details(self.args, self.data, self.graphs.parser, self.has_own_graphs)
+            self.run.start(details, stale=self._result_files)
+            if self.config.has_encoder:
+                metrics = self.trainer.train(self.run.checkpoint).metrics
         except BaseException:  # a notebook keeps the job alive in the traceback, and would lock itself out
             self.release()
             raise
@@ -256,12 +242,14 @@ class Finetuning:
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])
-        if self.trainer.took_steps:
+        if self.trainer.took_steps or not self.config.has_encoder:
             self._save_results("train", metrics)
 
     def evaluate(self) -> None:
         for name in self.data.named("validation"):
             metrics = {**self.trainer.evaluate(self.inputs[name]), "eval_samples": len(self.inputs[name])}
+            if truncated := sum(self.encoded[name]["truncated"][:]):
+                metrics["eval_truncated"] = truncated
             self.scores[name] = {metric: metrics[f"eval_{metric}"] for metric in self.metric.names}
             self._print(f"Scores on {len(self.inputs[name]):,} {name} rows: {list_scores(self.scores[name])}")
             # As in run_glue.py, MNLI's second set has "_mm" after each name.
@@ -270,41 +258,29 @@ class Finetuning:
         self._save_results("eval", self.results)
 
     def predict(self) -> None:
-        task = self.args.data.task
+        task = self.args.source.task
         for name in self.data.named("test"):
             logits = self.trainer.predict(self.inputs[name]).predictions
             if self.args.training.should_save:
-                write_predictions(self.output / prediction_file(task, name), logits, self.data.labels, task)
+                truncated = self.encoded[name]["truncated"][:]
+                write_predictions(self.output / prediction_file(task, name), logits, truncated, self.data.labels, task)
                 self._print(f"Predictions for the {name} rows: {self.output / prediction_file(task, name)}")
 
     def finish(self) -> None:
         """Write the model card, mark the run as finished, and only then push."""
         if self.run is not None:
-            sampling = {name: getattr(self.args.data, name) for name in _DATA_ON_CARD}
-            settings = {
-                **(self.args.training.update_settings if self.config.has_encoder else {}),
-                **{
-                    name: Path(value).name if isinstance(value, str) else value
-                    for name, value in sampling.items()
-                    if value
-                },
-            }
-            if self.bank:
-                settings["graph_bank"] = ", ".join(map(public_name, self.args.model.graph_bank or []))
-                settings["graph_bank_weight"] = self.args.model.graph_bank_weight
-            if self.data.stream is None:
-                settings["training rows"] = len(self.inputs["train"])
-            record = TrainingRecord(*self.args.data.dataset_id, self.graphs.description, settings, self.scores)
-            self.trainer.publish(self.run, model_card(self.trainer.model.config, self.trainer.published_name, record))
+            settings = card_settings(self.args, self.data, self.config.has_encoder)
+            record = TrainingRecord(*self.args.source.dataset_id, self.graphs.description, settings, self.scores)
+            self.trainer.publish(self.run, model_card(self.config, self.trainer.published_name, record))
             self._print(f"The model is in {self.output}. Try: {self._next_command}")
         self.release()
 
     @property
     def _next_command(self) -> str:
-        config, parser = self.trainer.model.config, self.args.data.parser
+        config, parser = self.config, self.args.source.parser
         command = ["sift-hf", "predict", str(self.output), *["Some text.", "Another text."][: config.num_texts]]
         if config.needs_graphs and not config.parser_config:  # graphs must come as they did in training
-            command[3:] = ["--file", str(next(reversed(self.args.data.files.values()), "FILE"))]
+            command[3:] = ["--file", str(next(reversed(self.args.source.files.values()), "FILE"))]
             command += ["--parser", *parser] if isinstance(parser, list) else []
         return join_command(command)
 

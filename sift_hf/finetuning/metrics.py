@@ -11,6 +11,7 @@ from scipy import stats
 from sklearn import metrics
 from transformers import EvalPrediction
 
+from ..data.glue import GlueTask
 from ..modeling.errors import InputError
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
 
@@ -115,8 +116,6 @@ class TaskMetric(evaluate.Metric):
         return self.compute(predictions=decide(logits, self.labels.problem_type), references=references)
 
 
-def task_metric(options: Any, labels: LabelSet) -> TaskMetric:
-    """The metrics that a job's `DataArguments` ask for."""
-    task = options.task
+def task_metric(task: GlueTask | None, labels: LabelSet, metric_name: str | None) -> TaskMetric:
     positive = int(labels.encode(task.classes[1])) if task and task.classes else 1  # type: ignore[arg-type]
-    return TaskMetric(labels, task.metrics if task else (), options.metric_name, positive)
+    return TaskMetric(labels, task.metrics if task else (), metric_name, positive)

@@ -26,7 +26,10 @@ def name_predictions(logits: np.ndarray, labels: LabelSet) -> list[Any]:
     return decided if labels.problem_type == REGRESSION else [labels.names[index] for index in decided]
 
 
-def write_predictions(path: Path, logits: np.ndarray, labels: LabelSet, task: GlueTask | None) -> None:
+def write_predictions(
+    path: Path, logits: np.ndarray, truncated: list[bool], labels: LabelSet, task: GlueTask | None
+) -> None:
+    """GLUE's page takes two columns and no more."""
     predictions = name_predictions(logits, labels)
     if task and not task.classes:
         predictions = [f"{score:.3f}" for score in np.clip(predictions, 0, 5)]
@@ -34,4 +37,7 @@ def write_predictions(path: Path, logits: np.ndarray, labels: LabelSet, task: Gl
         predictions = [
             task.classes.index(label_key(name)) if task.numbered else label_key(name) for name in predictions
         ]
-    write_table(path, ["index", "prediction"], enumerate(predictions))
+    columns = {"index": range(len(predictions)), "prediction": predictions}
+    if any(truncated) and not task:
+        columns["truncated"] = truncated
+    write_table(path, list(columns), zip(*columns.values(), strict=True))

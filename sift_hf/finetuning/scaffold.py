@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from transformers import TrainingArguments
 
 from ..modeling.configuration_parser import BiaffineParserConfig
 from ..modeling.errors import at
@@ -21,7 +22,6 @@ from ..parser_training.examples import (
     read_banks,
     to_sentence,
 )
-from .arguments import Arguments
 
 _WORDPIECES_PER_EXAMPLE = 30  # so that a step parses about one sentence for each of the task's examples
 
@@ -45,17 +45,19 @@ def read_scaffold_bank(files: list[str] | None) -> ScaffoldBank | None:
 class Scaffold(nn.Module, ArcScoring):
     """While attached it is part of the model, so the Trainer optimises, distributes and checkpoints it."""
 
-    def __init__(self, bank: ScaffoldBank, processor: SemanticGraphProcessor, args: Arguments) -> None:
+    def __init__(
+        self, bank: ScaffoldBank, processor: SemanticGraphProcessor, weight: float, args: TrainingArguments
+    ) -> None:
         super().__init__()
-        self.config, self.weight = bank.config, args.model.graph_bank_weight
-        self.rank, self.world_size = args.training.process_index, args.training.world_size
+        self.config, self.weight = bank.config, weight
+        self.rank, self.world_size = args.process_index, args.world_size
         self.add_scorers(processor.config.hidden_size)
         for scorer in (self.arc_scorer, self.label_scorer):
             nn.init.zeros_(scorer.weight)
         encode = WordEncoder(deepcopy(processor.tokenizer.backend_tokenizer), processor.config.max_positions)
         self.collate = ParserCollator(encode, bank.config.relations)
-        tokens = _WORDPIECES_PER_EXAMPLE * args.training.per_device_train_batch_size
-        self.batches = make_batches(bank.sentences, encode, tokens, args.training.seed)
+        tokens = _WORDPIECES_PER_EXAMPLE * args.per_device_train_batch_size
+        self.batches = make_batches(bank.sentences, encode, tokens, args.seed)
 
     def attach_to(self, model: nn.Module) -> None:
         model.scaffold = self

@@ -12,10 +12,9 @@ from ..modeling.errors import at
 from ..modeling.inputs_collator import SemanticGraphCollator
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..parsers.loading import on_device
-from ..preprocessing.columns.access import column_names, graph_column
+from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.inputs import RowEncoder
 from ..preprocessing.parsers.graph_cache import CachedParser
-from .arguments import Arguments
 from .graphs import GraphSource
 from .task_data import TaskData
 
@@ -46,15 +45,15 @@ def _number(_: Any, row: int) -> dict[str, int]:
 class StreamCollator(SemanticGraphCollator):
     """Parses and encodes raw rows as it batches them. Each process reads every row, but parses only its own."""
 
-    def __init__(self, args: Arguments, processor: SemanticGraphProcessor, data: TaskData, graphs: GraphSource) -> None:
+    def __init__(
+        self, processor: SemanticGraphProcessor, data: TaskData, graphs: GraphSource, has_workers: bool
+    ) -> None:
         super().__init__(processor)
         self.origin = data.origins["train"]
         self.encoder = RowEncoder(data.splits["train"], processor, data.text_columns, data.label_column)
-        has_graphs = not args.data.parser and set(self.encoder.graph_columns) <= set(column_names(data.stream))
-        parser = graphs.parser
-        if args.training.dataloader_num_workers > 0 and not has_graphs:  # a forked worker cannot use an accelerator
-            parser = on_device(deepcopy(parser), "cpu")
-        self.parser = None if has_graphs else CachedParser(parser)
+        self.parser = None
+        if "train" in graphs.unparsed:  # a forked worker cannot use an accelerator
+            self.parser = CachedParser(on_device(deepcopy(graphs.parser), "cpu") if has_workers else graphs.parser)
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
         if _ROW not in rows[0]:

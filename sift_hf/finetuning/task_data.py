@@ -6,17 +6,26 @@ from datasets import Dataset, IterableDataset
 
 from ..data.sources import role_of
 from ..modeling.configuration_sift import SiftConfigBase
+from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.labels import LabelSet
 
 
-@dataclass
+@dataclass(frozen=True)
 class TaskData:
     splits: dict[str, Dataset]  # when streaming, "train" is the stream's first rows
     origins: dict[str, str]
     text_columns: list[str]
     label_column: str
     labels: LabelSet
+    group_column: str | None = None
     stream: IterableDataset | None = None
+
+    @property
+    def graph_columns(self) -> list[str]:
+        return [graph_column(column) for column in self.text_columns]
+
+    def has_graphs(self, name: str) -> bool:
+        return set(self.graph_columns) <= set(self.splits[name].column_names)
 
     def named(self, role: str) -> list[str]:
         return [name for name in self.splits if role_of(name) == role]

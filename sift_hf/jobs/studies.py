@@ -1,25 +1,27 @@
 """A study's folder: one file for each finished run, so that a study that is started again repeats nothing."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from ..modeling.errors import InputError
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS, missing_fields
+from ..modeling.errors import InputError, at
 from ..preprocessing.cache import content_hash
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import parse_json, read_lines
-from .changes import as_json, list_changes
+from .changes import as_json, list_changed_details, list_changes
+from .conventions import Conventions
 from .locks import lock_folder, refuse_if_locked
 
 Settings = Mapping[str, Mapping[str, Any]]  # for each run
-STUDY_FORMAT_VERSION = 1
 _ADVICE = "Choose another --output_dir."
 
 
 class StudyFolder:
     """All runs in a folder share `settings`. `plan` gives the name of each run that is wanted, and its own settings.
 
-    `details` are more of each run's settings, which release 0.1.0 did not record. Write inside a `with`, which locks.
+    `details` are more of each run's settings, which its results do not show. Write inside a `with`, which locks.
     """
 
     def __init__(self, path: str | Path, settings: Mapping[str, Any], plan: Settings, details: Settings) -> None:
@@ -30,6 +32,7 @@ class StudyFolder:
         self._record = self.path / "settings.json"
         refuse_if_locked(self.path)
         self._refuse_other_runs()
+        self.conventions = study_conventions(self.path)
 
     def __enter__(self) -> Self:
         self._lock = lock_folder(self.path)
@@ -49,11 +52,11 @@ class StudyFolder:
         if self._record.exists():
             recorded = _read(self._record)
             if any(self.path.glob("runs/*.json")):
-                _refuse_changes(self.path, recorded["settings"], self.settings)
+                _refuse(self.path, list_changes(recorded["settings"], self.settings))
         for name in self.plan.keys() - self.pending:
             run = self[name]
-            _refuse_changes(self._file(name), run["settings"], self.plan[name])
-            _refuse_changes(self._file(name), run.get("details", self.details[name]), self.details[name])
+            _refuse(self._file(name), list_changes(run["settings"], self.plan[name]))
+            _refuse(self._file(name), list_changed_details(run["details"], self.details[name]))
 
     def refuse_other_settings(
         self, pattern: str, settings: Mapping[str, Any], details: Mapping[str, Any], free: Collection[str]
@@ -62,8 +65,8 @@ class StudyFolder:
         for path in sorted(self.path.glob(f"runs/{pattern}.json")):
             run = _read(path)
             recorded = {name: value for name, value in run["settings"].items() if name not in free}
-            _refuse_changes(path, recorded, as_json(settings))
-            _refuse_changes(path, run.get("details", as_json(details)), as_json(details))
+            _refuse(path, list_changes(recorded, as_json(settings)))
+            _refuse(path, list_changed_details(run["details"], as_json(details)))
 
     @property
     def pending(self) -> list[str]:
@@ -73,18 +76,29 @@ class StudyFolder:
         return _read(self._file(name))
 
     def add(self, name: str, result: Mapping[str, Any]) -> None:
-        write_json(self._record, {"format_version": STUDY_FORMAT_VERSION, "settings": self.settings})
-        content = {"format_version": STUDY_FORMAT_VERSION, "settings": self.plan[name], "details": self.details[name]}
-        write_json(self._file(name), {**content, **result}, indent=None)
+        version = {"format_version": FORMAT_VERSIONS["study"]}
+        write_json(self._record, {**version, "settings": self.settings})
+        about = {"settings": self.plan[name], "details": self.details[name], "conventions": asdict(self.conventions)}
+        write_json(self._file(name), {**version, **about, **result}, indent=None)
 
     def _file(self, name: str) -> Path:
         return self.path / "runs" / f"{name}.json"
 
 
+def _finished_runs(folder: str | Path, pattern: str = "*") -> list[dict[str, Any]]:
+    has_study = Path(folder, "settings.json").is_file()
+    return list(map(_read, Path(folder).glob(f"runs/{pattern}.json"))) if has_study else []
+
+
 def recorded_settings(folder: str | Path, pattern: str = "*") -> list[dict[str, Any]]:
     """Those of each finished run in a study's folder, if there is one. `pattern` is a glob of the runs' names."""
-    has_study = Path(folder, "settings.json").is_file()
-    return [_read(path)["settings"] for path in Path(folder).glob(f"runs/{pattern}.json")] if has_study else []
+    return [run["settings"] for run in _finished_runs(folder, pattern)]
+
+
+def study_conventions(folder: str | Path) -> Conventions:
+    """Those of the run that departs the most from today's defaults, since some concern only models with graphs."""
+    found = (Conventions(**run["conventions"]) for run in _finished_runs(folder))
+    return max(found, key=lambda conventions: len(conventions.config_fields), default=Conventions())
 
 
 def shared_settings(folder: Path) -> dict[str, Any]:
@@ -104,11 +118,10 @@ def _read(path: Path) -> dict[str, Any]:
     content = parse_json("".join(read_lines(path)), path)
     if not isinstance(content, dict) or not {"format_version", "settings"} <= content.keys():
         raise InputError(f"{path} was not written by sift-hf. {_ADVICE}")
-    if content["format_version"] != STUDY_FORMAT_VERSION:
-        raise InputError(f"{path} has format version {content['format_version']}; upgrade sift_hf to read it")
-    return content
+    with at(path):
+        return content | missing_fields("study", content)
 
 
-def _refuse_changes(path: Path, recorded: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
-    if changes := list_changes(recorded, asked):
+def _refuse(path: Path, changes: list[str]) -> None:
+    if changes:
         raise InputError(f"{path} holds results made with other settings: {'; '.join(changes)}. {_ADVICE}")

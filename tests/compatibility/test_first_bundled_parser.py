@@ -19,7 +19,7 @@ RELEASED = "biaffine-8dd98ce51be59ede"
 @contextmanager
 def as_released():
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("parsers.bundled", "parsers.loading", "finetuning.graphs"):
+        for module in ("parsers.bundled", "parsers.loading"):
             patch.setattr(f"sift_hf.{module}.NEWEST", "dm:1")
         yield
 

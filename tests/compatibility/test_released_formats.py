@@ -156,8 +156,10 @@ def test_a_study_repeats_no_run_and_keeps_its_scores(expected, name, lost, monke
     trained, train = [], job.train_once
     monkeypatch.setattr(job, "train_once", lambda run, *args: trained.append(run.system.name) or train(run, *args))
     after = compare(**options, output_dir=name)
-    assert not trained and after["systems"] == before["systems"]
+    assert not trained and after["systems"].keys() == before["systems"].keys()
     for system, scores in before["comparisons"][0]["systems"].items():
+        before["systems"][system].pop("checkpoint_format", None)
+        assert after["systems"][system].items() >= before["systems"][system].items()
         assert after["comparisons"][0]["systems"][system]["by_seed"] == scores["by_seed"]
 
     system, file = lost.partition(".")[0], Path(name, "runs", f"{lost}.json")

@@ -10,8 +10,8 @@ from transformers import AutoProcessor, AutoTokenizer
 from sift_hf import InputError, demo, read_table
 from sift_hf.data.sources import SourceArguments, load_source
 from sift_hf.finetuning.arguments import Arguments
+from sift_hf.finetuning.config import start_config
 from sift_hf.finetuning.data import load_data
-from sift_hf.finetuning.model import load_config
 from sift_hf.launcher import main
 
 
@@ -34,7 +34,7 @@ def test_defaults_are_the_papers_and_flags_win_over_a_recipe(tmp_path):
 
 def test_python_strings_are_read_as_flags_are():
     args = Arguments.from_options({"task_name": "rte", "do_train": "true", "graph_dim": "8", "streaming": "false"})
-    assert (args.training.do_train, args.model.graph_dim, args.data.streaming) == (True, 8, False)
+    assert (args.training.do_train, args.model.graph_dim, args.sampling.streaming) == (True, 8, False)
 
 
 def test_demo(encoder, tmp_path, capsys):
@@ -80,7 +80,7 @@ def test_samples_are_seeded_stratified_and_apart(encoder, tmp_path):
     def sample(seed):
         options = {"validation_split": 0.1, "train_subsample": 30, "do_train": True, "do_eval": True, "seed": seed}
         args = Arguments.from_options({"model_name_or_path": encoder, "train_file": file, **options})
-        return {name: split.to_dict() for name, split in load_data(args, load_config(args)).splits.items()}
+        return {name: split.to_dict() for name, split in load_data(args, start_config(args)).splits.items()}
 
     first = sample(1)
     assert first == sample(1) != sample(2)

@@ -13,8 +13,8 @@ from transformers import pipeline
 
 from sift_hf import InputError, SemanticGraphCollator, compare, draw, finetune, read_table
 from sift_hf.demo import generate_pairs
-from sift_hf.finetuning.matcher_fit import fit_matcher
-from sift_hf.finetuning.mix_fit import fit_mix
+from sift_hf.fitting.matcher import Rows, fit_matcher
+from sift_hf.fitting.mix import fit_mix
 from sift_hf.launcher import main
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 from sift_hf.preprocessing.formats.amr import decode_amr
@@ -167,7 +167,8 @@ def test_the_fit_is_scikit_learns_logistic_regression():
     classes = (values[:, :3] + generator.standard_normal((200, 3))).argmax(axis=1)
     counts = sparse.csr_array(values)
     counts.resize(200, 1000)
-    ours = torch.tensor(fit_matcher(counts, np.eye(3)[classes], SINGLE_LABEL, 2.0).logits(counts)).softmax(dim=1)
+    rows = Rows(counts, np.eye(3)[classes], SINGLE_LABEL, np.ones((200, 1)))
+    ours = torch.tensor(fit_matcher(rows, 2.0).logits(counts)).softmax(dim=1)
     scaled = values * np.sqrt(0.05 / (values.var(axis=0) + 0.05))
     theirs = LogisticRegression(C=0.5, tol=1e-8).fit(scaled, classes).predict_proba(scaled)
     np.testing.assert_allclose(ours, theirs, atol=2e-3)

@@ -13,7 +13,7 @@ from support import make_other_encoder
 from transformers import TrainerCallback, pipeline
 
 from sift_hf import InputError, SemanticGraphForSequenceClassification, read_table
-from sift_hf.finetuning.class_weights import BalancedWeights
+from sift_hf.fitting.class_weights import BalancedWeights
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, SINGLE_LABEL
 
 

@@ -30,7 +30,7 @@ class BalancedWeights:
     def loss(self, logits: Tensor, labels: Any) -> Tensor:
         """A plain mean over the rows. PyTorch divides by the batch's weights, which undoes them in a small batch."""
         logits, labels = logits.float(), labels.to(logits.device)
-        weights = torch.from_numpy(self.weights).to(logits)
+        weights = torch.from_numpy(self.weights).float().to(logits.device)
         if self.is_multi_label:
             weights = torch.where(labels > 0, weights[1], weights[0])
             return functional.binary_cross_entropy_with_logits(logits, labels.float(), weights)

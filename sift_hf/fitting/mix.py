@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL
-from .matcher_fit import Weights, summed_loss
+from .matcher import Weights, summed_loss
 
 _SHARES = np.linspace(0, 1, 21)  # the encoder's
 _GAINS = 2 ** np.linspace(-1, 1.5, 11)

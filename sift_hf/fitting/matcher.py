@@ -26,6 +26,16 @@ class LinearModel(NamedTuple):
         return counts @ self.weight + self.bias
 
 
+class Rows(NamedTuple):
+    counts: sparse.csr_array  # [row, feature]
+    targets: np.ndarray  # [row, label]
+    problem_type: str
+    weights: np.ndarray
+
+    def select(self, rows: Sequence[int] | np.ndarray) -> "Rows":
+        return Rows(self.counts[rows], self.targets[rows], self.problem_type, self.weights[rows])
+
+
 def count_matrix(evidence: Iterable[Sequence[Sequence[int]]], num_features: int) -> sparse.csr_array:
     """[row, feature] from the rows' `match_evidence`, scaled as `Matcher` scales it."""
     rows = [np.array(row, dtype=np.int32).reshape(-1, 2) for row in evidence]
@@ -37,7 +47,7 @@ def count_matrix(evidence: Iterable[Sequence[Sequence[int]]], num_features: int)
 def target_matrix(encoded: Sequence[object], labels: LabelSet) -> np.ndarray:
     """[row, label]: zeros and ones, or scores."""
     if labels.problem_type == SINGLE_LABEL:
-        return np.eye(len(labels.names))[np.array(encoded, dtype=int)]
+        return (np.array(encoded)[:, None] == np.arange(len(labels.names))).astype(float)
     return np.array(encoded, dtype=float).reshape(len(encoded), len(labels.names))
 
 
@@ -54,27 +64,28 @@ def summed_loss(
     return -(weights * targets * log_probabilities).sum(), weights * (np.exp(log_probabilities) - targets)
 
 
-def choose_penalty(counts: sparse.csr_array, targets: np.ndarray, problem_type: str, weights: np.ndarray) -> float:
-    """By cross-validation, which also keeps the probabilities honest."""
-    rows = np.random.default_rng(0).permutation(len(targets))[:_MAX_TUNING_ROWS]
-    if len(rows) < _MIN_TUNING_ROWS:
+def choose_penalty(rows: Rows, groups: np.ndarray, prior: LinearModel | None = None) -> float:
+    """By cross-validation, which also keeps the probabilities honest. `groups` numbers the rows that stay together."""
+    place_of_group = np.random.default_rng(0).permutation(groups.max() + 1).argsort()
+    sample = np.argsort(place_of_group[groups], kind="stable")[:_MAX_TUNING_ROWS]
+    places = place_of_group[groups[sample]]
+    if len(sample) < _MIN_TUNING_ROWS or places.max() < _FOLDS:
         return _USUAL_PENALTY
 
     def held_out_loss(penalty: float) -> float:
         loss = 0.0
-        for fold in np.array_split(rows, _FOLDS):
-            others = np.setdiff1d(rows, fold)
-            model = fit_matcher(counts[others], targets[others], problem_type, penalty, weights[others])
-            loss += summed_loss(model.logits(counts[fold]), targets[fold], problem_type, weights[fold])[0]
+        for fold in np.array_split(np.unique(places), _FOLDS):
+            held_out, others = (rows.select(sample[np.isin(places, fold, invert=rest)]) for rest in (False, True))
+            logits = fit_matcher(others, penalty, prior).logits(held_out.counts)
+            loss += summed_loss(logits, held_out.targets, rows.problem_type, held_out.weights)[0]
         return loss
 
     return min(_PENALTIES, key=held_out_loss)
 
 
-def fit_matcher(
-    counts: sparse.csr_array, targets: np.ndarray, problem_type: str, penalty: float, weights: Weights = 1.0
-) -> LinearModel:
-    """The penalty is on the weights of the standardised features. The result takes them as they are."""
+def fit_matcher(rows: Rows, penalty: float, prior: LinearModel | None = None) -> LinearModel:
+    """The penalty is on the standardised features' weights: on their distance from the `prior`'s, or else from zero."""
+    counts, targets, problem_type, weights = rows
     used = np.unique(counts.indices)
     seen = counts[:, used]
     means = seen.mean(axis=0)
@@ -82,20 +93,26 @@ def fit_matcher(
     features, means = seen @ sparse.diags_array(scales), means * scales
     transposed = features.T
     # Scores are standardised too, so that the solver's tolerances fit any unit.
-    centre, spread = (targets.mean(), targets.std() or 1.0) if problem_type == REGRESSION else (0.0, 1.0)
-    targets = (targets - centre) / spread
-    penalties = np.append(np.full(len(used), penalty), _BIAS_PENALTY)[:, None]
+    spread = (targets.std() or 1.0) if problem_type == REGRESSION else 1.0
+    # A few new rows of one class must not move a prior's bias any more than its weights.
+    penalties = np.append(np.full(len(used), penalty), _BIAS_PENALTY if prior is None else penalty)[:, None]
+    if prior is None:
+        centre = targets.mean() if problem_type == REGRESSION else 0.0
+        prior = LinearModel(
+            np.zeros((counts.shape[1], targets.shape[1]), np.float32), np.full(targets.shape[1], centre)
+        )
+    offsets, targets = (seen @ prior.weight[used] + prior.bias) / spread, targets / spread
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         both = flat.reshape(len(used) + 1, -1)
         weight, bias = both[:-1], both[-1]
-        loss, errors = summed_loss(features @ weight - means @ weight + bias, targets, problem_type, weights)
+        loss, errors = summed_loss(offsets + features @ weight - means @ weight + bias, targets, problem_type, weights)
         total = errors.sum(axis=0)
         gradient = np.vstack([transposed @ errors - np.outer(means, total), total]) + penalties * both
         return loss + (penalties * both**2).sum() / 2, gradient.ravel()
 
     start = np.zeros((len(used) + 1) * targets.shape[1])
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-7).x.reshape(len(used) + 1, -1)
-    weight = np.zeros((counts.shape[1], targets.shape[1]))
-    weight[used] = spread * found[:-1] * scales[:, None]
-    return LinearModel(weight, centre + spread * (found[-1] - means @ found[:-1]))
+    weight = prior.weight.copy()
+    weight[used] += spread * found[:-1] * scales[:, None]
+    return LinearModel(weight, prior.bias + spread * (found[-1] - means @ found[:-1]))

@@ -1,0 +1,76 @@
+"""Which rows must stay on one side of a split: copies, a pair and its mirror image, and a group that the user names."""
+
+import hashlib
+import logging
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..preprocessing.columns.access import read_column
+from ..preprocessing.columns.label_cells import is_missing, label_key
+from .task_data import TaskData
+
+logger = logging.getLogger(__name__)
+
+
+def group_rows(data: TaskData, name: str) -> np.ndarray:
+    """Each row's group in the split `name`, numbered in order of appearance."""
+    split = data.splits[name]
+    keys = [_example_keys(split, data.text_columns)]
+    if (keys[0] == keys[0][0]).all() and data.has_graphs(name):  # the texts only stand in for the graphs
+        keys = [_example_keys(split, data.graph_columns)]
+    if data.group_column in split.column_names:
+        keys.append(_group_keys(split, str(data.group_column)))
+    return _joined(keys)
+
+
+def report_overlap(data: TaskData) -> None:
+    """For validation rows that the user chose. Ours have none."""
+    train = data.splits["train"]
+    examples = _example_keys(train, data.text_columns)
+    for name in data.named("validation"):
+        split, origin = data.splits[name], data.origins[name]
+        if count := np.isin(_example_keys(split, data.text_columns), examples).sum():
+            logger.warning("%s: %d of %d validation rows are also in training.", origin, count, len(split))
+        if (column := data.group_column) and column in split.column_names:
+            groups = {label_key(value) for value in read_column(train, column) if not is_missing(value)}
+            if count := sum(label_key(value) in groups for value in read_column(split, column)):
+                logger.warning("%s: %d of %d validation rows have a %r of training.", origin, count, len(split), column)
+
+
+def _example_keys(split: Dataset, columns: Sequence[str]) -> np.ndarray:
+    """The same for rows that differ only in case, spacing, Unicode form or the order of their two texts."""
+    rows = zip(*(read_column(split, column) for column in columns), strict=True)
+    return _hashes("\n".join(sorted(map(_plain, row))) for row in rows)
+
+
+def _plain(value: Any) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+
+
+def _group_keys(split: Dataset, column: str) -> np.ndarray:
+    """A row with an empty cell is in no group."""
+    cells = enumerate(read_column(split, column))
+    return _hashes(f"\n{row}" if is_missing(value) else label_key(value) for row, value in cells)
+
+
+def _hashes(texts: Iterable[str]) -> np.ndarray:
+    digests = (hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
+    return np.fromiter(map(int.from_bytes, digests), dtype=np.uint64)
+
+
+def _joined(keys: Sequence[np.ndarray]) -> np.ndarray:
+    """Rows that share any key, directly or through other rows, get one number."""
+    rows = np.arange(len(keys[0]))
+    firsts = []
+    for column in keys:
+        _, first_rows, key_of_row = np.unique(column, return_index=True, return_inverse=True)
+        firsts.append(first_rows[key_of_row])
+    ends = np.tile(rows, len(keys)), np.concatenate(firsts)
+    links = sparse.coo_array((np.ones(len(ends[0])), ends), shape=(len(rows), len(rows)))
+    return connected_components(links, directed=False)[1]

@@ -1,0 +1,1 @@
+"""Convex fits on arrays: plain steps, with no Trainer."""
