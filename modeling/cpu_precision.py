@@ -47,16 +47,13 @@ class Precision:
 
     @classmethod
     def of_classifier(cls, model: Any, asked: str | None) -> Self:
-        """For its encoder and its parser's. The heads are small, and stay in float32. `None` changes nothing."""
+        """For the encoders in its `forward`. The heads are small, and stay in float32. `None` changes nothing."""
         if hasattr(model, "get_base_model"):  # PEFT's wrapper
             model = model.get_base_model()
         encoders = [model.base_model] if model.config.has_encoder else []
-        if model.parser is not None:
+        if model.parser is not None and model.config.variant_spec.reads_parser_states:
             encoders.append(model.parser.encoder)
-        precision = cls(encoders, "float32" if asked is None else asked, model.device)
-        if asked is not None:
-            model.float()  # it may have been saved in half precision
-        return precision
+        return cls(encoders, "float32" if asked is None else asked, model.device)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_products": None}  # oneDNN's layouts can be neither pickled nor copied

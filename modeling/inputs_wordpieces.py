@@ -43,7 +43,11 @@ def tokenise(
             if side is not None:
                 shift = shifts[side][row]
                 pieces[side].append((position, (max(start - shift, 0), max(end - shift, 0))))
-        is_cut = len(encoding) == max_length and any(map(_lost_text, (column[row] for column in columns), pieces))
+        is_cut = len(encoding) == max_length and (
+            any(map(_lost_text, (column[row] for column in columns), pieces))
+            # A last character of several wordpieces, such as an emoji, may have kept only its first.
+            or _length(tokenizer, [column[row].rstrip() for column in spaced]) > max_length
+        )
         examples.append(Wordpieces(encoding.ids, encoding.type_ids, pieces, is_cut))
     return examples
 
@@ -61,6 +65,10 @@ def encode_texts(tokenizer: Any, *columns: Sequence[str], **options: Any) -> Any
             return tokenizer(*texts, split_special_tokens=True, **options)
     except Exception as error:  # the tokenizers library raises nothing narrower, as when only_first cannot cut enough
         raise InputError(f"cannot tokenise: {first_line(error)}") from error
+
+
+def _length(tokenizer: Any, texts: Sequence[str]) -> int:
+    return len(encode_texts(tokenizer, *([text] for text in texts), verbose=False).input_ids[0])
 
 
 def _hull(pieces: Sequence[tuple[int, Span]]) -> Span:

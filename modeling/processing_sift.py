@@ -116,9 +116,12 @@ class SemanticGraphProcessor(ProcessorMixin):
         """Encode one example, or lists of them. A graph that is not given comes from the checkpoint's own parser.
 
         The last three arguments are a tokenizer's, except that truncation is on unless it is turned off, and that
-        tensors are always padded.
+        tensors are always padded. The result's `truncated` says which examples were cut. It is an attribute and not a
+        key, so that the keys are the model's inputs. NumPy arrays go on to ONNX Runtime without it, so for those a
+        long example is refused unless `truncation` is given.
         """
-        truncation, max_length = self._check_lengths(padding, truncation, max_length)
+        may_cut = truncation is not None or return_tensors != "np"
+        truncation, max_length = self.check_lengths(padding, truncation, max_length)
         single = isinstance(text, str) or text is None
         if (text_pair is not None) != self.config.sentence_pair:
             takes = "pairs: give text_pair too" if self.config.sentence_pair else "single texts, not pairs"
@@ -133,7 +136,16 @@ class SemanticGraphProcessor(ProcessorMixin):
                 for side, column in enumerate(texts):
                     self.check(column[row], graphs[side][row] if graphs else None, bool(graphs))
         inputs = self.featurise(texts, graphs, truncation, max_length)
-        del inputs["truncated"]
+        truncated = inputs.pop("truncated")
+        if any(truncated) and not may_cut:
+            raise InputError(f"example {truncated.index(True) + 1}: {too_long(max_length)}")
+        encoding = self._as_encoding(inputs, single, return_tensors, padding, max_length)
+        encoding.truncated = truncated[0] if single and return_tensors is None else truncated
+        return encoding
+
+    def _as_encoding(
+        self, inputs: dict[str, list[Any]], single: bool, return_tensors: str | None, padding: Any, max_length: int
+    ) -> Any:
         if return_tensors is not None or padding not in (None, False, "do_not_pad"):
             padded = pad_inputs(inputs, self.tokenizer.pad_token_id, max_length if padding == "max_length" else 1)
             if return_tensors is not None:
@@ -141,7 +153,10 @@ class SemanticGraphProcessor(ProcessorMixin):
             inputs = {name: tensor.tolist() for name, tensor in padded.items()}
         return BatchEncoding({name: values[0] for name, values in inputs.items()} if single else inputs)
 
-    def _check_lengths(self, padding: Any, truncation: Any, max_length: int | None) -> tuple[bool | str, int]:
+    def check_lengths(
+        self, padding: Any = None, truncation: Any = None, max_length: int | None = None
+    ) -> tuple[bool | str, int]:
+        """The `truncation` and `max_length` that `featurise` takes, from those that a tokenizer does."""
         for name, value, choices in (("padding", padding, _PADDINGS), ("truncation", truncation, _TRUNCATIONS)):
             if value not in choices:
                 raise InputError(f"{name} must be one of {choices[1:]}, not {value!r}")
@@ -205,6 +220,12 @@ class SemanticGraphProcessor(ProcessorMixin):
                 values.append(found[name])
         return inputs
 
+    def would_cut(self, texts: Sequence[Sequence[str]]) -> list[bool]:
+        """`featurise`'s `truncated`, which needs no graphs."""
+        if not self.config.has_encoder:
+            return [False] * len(texts[0])
+        return [example.is_truncated for example in self.wordpieces(texts)]
+
     def kept_nodes(self, texts: Sequence[str], graphs: Sequence[Graph]) -> list[list[int]]:
         """Which nodes of one example's graphs the graph layers get, in the order of `graph_nodes`."""
         pieces = pieces_of_nodes(graphs, self.wordpieces([[text] for text in texts])[0])
@@ -214,13 +235,21 @@ class SemanticGraphProcessor(ProcessorMixin):
         self, texts: Sequence[Sequence[str]], truncation: bool | str = True, limit: int | None = None
     ) -> list[Wordpieces]:
         examples = tokenise(self.tokenizer, texts, truncation, limit or self.max_length, self.config.adds_prefix_space)
-        for row, example in enumerate(examples, start=1):
+        for text, example in zip(texts[0], examples, strict=True):
             if len(example.input_ids) > self.config.max_positions:
                 raise InputError(
-                    f"example {row} has {len(example.input_ids):,} wordpieces, and the encoder takes "
-                    f"{self.config.max_positions:,}: leave truncation on"
+                    f"the example that starts with {excerpt(text)} has {len(example.input_ids):,} wordpieces, and the "
+                    f"encoder takes {self.config.max_positions:,}: leave truncation on"
                 )
         return examples
+
+
+def too_long(max_length: int) -> str:
+    """The refusal, where an answer has no room to say that its text was cut."""
+    return (
+        f"it is longer than the {max_length:,} wordpieces that the encoder reads. "
+        "Split it, or pass truncation=True to have it cut"
+    )
 
 
 def _encoder_inputs(example: Wordpieces) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from .modeling.inputs_collator import SemanticGraphCollator
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification, SemanticGraphForSequenceClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers.loading import load_parser
+from .prediction.classifier import load_model
 from .preprocessing.columns.encoder_states import add_encoder_states
 from .preprocessing.columns.graphs import add_graphs, collect_relations
 from .preprocessing.columns.inputs import encode
@@ -38,6 +39,7 @@ __all__ = [
     "draw",
     "encode",
     "finetune",
+    "load_model",
     "load_parser",
     "read_graphs",
     "read_table",

@@ -8,14 +8,17 @@ from jinja2 import StrictUndefined, Template
 from ..diffing.diff import diff
 from ..drawing.drawing import draw
 from ..modeling.errors import InputError
-from ..modeling.graph import Graph, check_formalism
-from ..modeling.pipeline_sift import SemanticGraphPipeline
-from ..parsers.bundled import as_in_training
-from ..parsers.loading import load_parser, on_device
+from ..modeling.graph import Graph
+from ..modeling.prediction_labels import REGRESSION, probabilities
+from ..modeling.prediction_running import Example, Prediction, Predictor
+from ..parsers.choice import choose_parser
+from ..parsers.loading import on_device
+from ..prediction.classifier import Classifier
 from ..prediction.inference import choose_device, load_finetuned
 
 MAX_CHARACTERS = 5_000  # a public page must answer everyone soon
 _MAX_DRAWN_NODES = 300
+_MAX_SHOWN_LABELS = 10
 
 
 class Answers:
@@ -24,10 +27,9 @@ class Answers:
         self.config = model.config
         if self.config.needs_graphs and model.parser is None and not parser_names:
             raise InputError(f"{name} carries no parser: give --parser as in its training")
-        self.parser = on_device(load_parser(as_in_training(parser_names, model.parser) or model.parser or "dm"), device)
-        if self.config.needs_graphs:
-            check_formalism(getattr(self.parser, "formalism", None), self.config.formalism)
-        self.classify = SemanticGraphPipeline(model, processor=processor, device=device)
+        # The page draws graphs even for a model that reads none.
+        self.parser = on_device(choose_parser(parser_names, model.parser), device)
+        self.classifier = Classifier(Predictor(model.to(device), processor, self.parser))
         source = Path(__file__).with_name("answer.html.jinja").read_text(encoding="utf-8")
         self.template = Template(source, autoescape=True, trim_blocks=True, undefined=StrictUndefined)
 
@@ -39,7 +41,7 @@ class Answers:
             shown |= self._answer(texts)
         except InputError as error:
             shown["notes"] = [str(error)]
-        return self.template.render(**shown, is_score=self.config.num_labels == 1)
+        return self.template.render(**shown, is_score=self.classifier.problem_type == REGRESSION)
 
     def _answer(self, texts: list[str]) -> dict[str, Any]:
         if not texts:
@@ -50,8 +52,8 @@ class Answers:
         notes, predictions = [], self._predict(texts, graphs)
         if not predictions:
             notes.append("This model takes two texts. Type the other to get a prediction.")
-        elif self.config.has_encoder and self._is_cut(texts):
-            notes.append(f"The encoder reads only the first {self.config.max_wordpieces} wordpieces.")
+        elif any(prediction.truncated for prediction in predictions):
+            notes.append(self.classifier.truncation_note)
         if not self.config.needs_graphs:
             notes.append("This model predicts without the graphs.")
         picture: Any = diff(texts[0], texts[1], *graphs) if len(texts) == 2 else draw(texts[0], graphs[0])
@@ -59,18 +61,19 @@ class Answers:
         if not is_small:
             notes.append(f"Graphs of more than {_MAX_DRAWN_NODES} nodes are not drawn.")
         edges = [edge for edge in picture.edges if edge["status"] != "kept"] if len(texts) == 2 else None
-        return {"notes": notes, "predictions": predictions, "edges": edges, "svg": picture.svg if is_small else ""}
+        labels = list(map(self._likeliest_labels, predictions))
+        return {"notes": notes, "predictions": labels, "edges": edges, "svg": picture.svg if is_small else ""}
 
-    def _predict(self, texts: list[str], graphs: list[Graph]) -> list[list[dict[str, Any]]]:
-        """The pair's labels with their scores, or each text's."""
-        if not self.config.sentence_pair:
-            examples = [{"text": text, "graph": graph} for text, graph in zip(texts, graphs, strict=True)]
-        elif len(texts) == 2:
-            examples = [{"text": texts[0], "text_pair": texts[1], "graph": graphs[0], "graph_pair": graphs[1]}]
+    def _predict(self, texts: list[str], graphs: list[Graph]) -> list[Prediction]:
+        """The pair's, or each text's."""
+        if self.config.sentence_pair:
+            examples = [Example(texts, graphs)] if len(texts) == 2 else []
         else:
-            return []
-        return self.classify(examples, top_k=10, function_to_apply="none" if self.config.num_labels == 1 else None)
+            examples = [Example([text], [graph]) for text, graph in zip(texts, graphs, strict=True)]
+        return list(self.classifier.predictor(examples))
 
-    def _is_cut(self, texts: list[str]) -> bool:
-        columns = [[text] for text in texts] if self.config.sentence_pair else [texts]
-        return any(example.is_truncated for example in self.classify.processor.wordpieces(columns))
+    def _likeliest_labels(self, prediction: Prediction) -> list[dict[str, Any]]:
+        kind, labels = self.classifier.problem_type, self.classifier.labels
+        scores = prediction.logits if kind == REGRESSION else probabilities(prediction.logits, kind)
+        best = (-scores).argsort(kind="stable")[:_MAX_SHOWN_LABELS]
+        return [{"label": labels[index], "score": float(scores[index])} for index in best]

@@ -45,14 +45,14 @@ def main(argv: Sequence[str]) -> None:
     args = parse_arguments(argv)
     hans = args.hans and read_set(args.hans, ["heuristic"], args.sample)
     phenomena = args.glue_diagnostic and read_set(args.glue_diagnostic, PHENOMENA, args.sample)
-    model = NliModel(args.model, split_names(args.labels), choose_device(args.device))
+    model = NliModel(args.model, split_names(args.labels), choose_device(args.device), args.parser, args.batch_size)
     scores: dict[str, list[dict[str, Any]]] = {}
     if hans:
         with at(args.hans):
-            scores["hans"] = score_hans(hans, model(hans, args.parser, args.batch_size))
+            scores["hans"] = score_hans(hans, model(hans))
     if phenomena:
         with at(args.glue_diagnostic):
-            predicted = model(phenomena, args.parser, args.batch_size)
+            predicted = model(phenomena)
         scores["glue_diagnostic"] = score_phenomena(phenomena, predicted, two_way=len(model.labels) == 2)
     print(
         "\n\n".join(table(list(rows[0]), [list(map(_cell, row.values())) for row in rows]) for rows in scores.values())

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ..diffing.diff import diff
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
-from ..parsers.loading import load_parser
 from ..preprocessing.output import refuse_existing, write_json
 
 
@@ -32,7 +31,7 @@ class DiffArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(DiffArguments, argv, "sift-hf diff", __doc__)
-    result = diff(args.text, args.text_pair, parser=load_parser(args.parser) if args.parser else None)
+    result = diff(args.text, args.text_pair, parser=args.parser)
     if args.output is None:
         print(json.dumps(result.edges, indent=2) if args.json else result)
     elif args.output.suffix.lower() == ".svg":

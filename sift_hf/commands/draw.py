@@ -6,9 +6,6 @@ from pathlib import Path
 
 from ..drawing.drawing import draw
 from ..jobs.flags import UsageError, option, parse_command, positional, switch
-from ..parsers.bundled import as_in_training
-from ..parsers.loading import load_parser
-from ..prediction.inference import load_finetuned
 from ..preprocessing.output import refuse_existing
 
 
@@ -29,9 +26,7 @@ class DrawArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(DrawArguments, argv, "sift-hf draw", __doc__)
-    model, processor = load_finetuned(args.model) if args.model else (None, None)
-    source = load_parser(as_in_training(args.parser, model and model.parser)) if args.parser else None
-    drawing = draw(args.text, text_pair=args.text_pair, parser=source, model=model, processor=processor)
+    drawing = draw(args.text, text_pair=args.text_pair, parser=args.parser, model=args.model)
     if args.output:
         drawing.save(args.output)
     else:

@@ -5,22 +5,17 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from datasets import Dataset
-from scipy.special import expit, softmax
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..data.text_tables import read_text_table
-from ..finetuning.predictions import name_predictions
 from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
-from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS, Precision
-from ..modeling.errors import InputError, at, visible
-from ..prediction.explanations import Explanation
-from ..prediction.inference import choose_device, finetuned_config, load_finetuned, predict_table, with_graphs
-from ..preprocessing.columns.access import graph_column
-from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet
+from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
+from ..modeling.errors import at, visible
+from ..prediction.classifier import load_model
+from ..prediction.inference import choose_device, finetuned_config
+from ..prediction.tables import cache_graphs, predict_rows
 from ..preprocessing.output import refuse_existing
 from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, delimited_lines, write_table
 
@@ -38,7 +33,7 @@ class PredictArguments:
     encoding: str | None = option(None, ENCODING_HELP)
     column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
     parser: list[str] | None = option(None, "As in training. Default: the file's graph columns, or the model's parser.")
-    explain: bool = switch("Add the edges behind each prediction. Needs a model that matches.")
+    explain: bool = switch("Add the edges, nodes or words behind each prediction.")
     precision: str | None = option(None, f"{PRECISION_HELP} Default: the checkpoint's.", choices=PRECISIONS)
     batch_size: int = option(32, "Examples in a batch.")
     device: str | None = option(None, "Default: an accelerator if there is one.")
@@ -62,23 +57,21 @@ def main(argv: Sequence[str]) -> None:
     args = parse_command(PredictArguments, argv, "sift-hf predict", __doc__)
     device, config = choose_device(args.device), finetuned_config(args.model)
     table, text_columns = _read_input(args, config.text_columns)
-    model, processor = load_finetuned(args.model)
-    model.to(device)
-    precision = Precision.of_classifier(model, args.precision)
+    model = load_model(
+        args.model, device=device, precision=args.precision, parser=args.parser, batch_size=args.batch_size
+    )
     if args.precision == "auto":
-        logger.info("Predicting in %s.", precision.name)
-    if args.explain and not model.config.has_matcher:
-        raise InputError(
-            f"{args.model} weighs no edges one by one: --explain needs a model trained with --sift_variant matcher or "
-            "--graph_matching. For the papers' graph models, `sift-hf draw --model` shades the nodes"
-        )
+        logger.info("Predicting in %s.", model.predictor.precision.name)
+    if args.file:
+        cache_graphs(model)
     with at(args.file):
-        parsed = with_graphs(table, text_columns, model, args.parser, precision.name)
-        with precision():
-            logits = predict_table(model, processor, parsed, text_columns, args.batch_size)
-    added = _prediction_columns(logits, LabelSet.of_config(model.config))
-    if args.explain:
-        added |= _explanation_columns(model, parsed, text_columns, logits)
+        predictions = predict_rows(model, table, text_columns, parses_anew=bool(args.parser))
+        records = [model.record(prediction, args.explain) for prediction in predictions]
+    added = {name: [record[name] for record in records] for name in (records[0] if records else ["prediction"])}
+    if truncated := sum(added.get("truncated", [])):
+        logger.warning("%s of %s rows were cut. %s", f"{truncated:,}", f"{len(table):,}", model.truncation_note)
+    else:
+        added.pop("truncated", None)
     while added.keys() & set(table.column_names):
         added = {f"new_{name}": values for name, values in added.items()}
     columns = [*table.column_names, *added]
@@ -96,23 +89,3 @@ def _read_input(args: PredictArguments, trained_on: list[str] | None) -> tuple[D
         table = Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})
         return table, table.column_names
     return read_text_table(args.file, args.text_column_names, args.encoding, args.column_names, trained_on)
-
-
-def _prediction_columns(logits: np.ndarray, labels: LabelSet) -> dict[str, list[Any]]:
-    if labels.problem_type == REGRESSION:
-        return {"prediction": logits[:, 0].round(6).tolist()}
-    probabilities = (expit(logits) if labels.problem_type == MULTI_LABEL else softmax(logits, axis=1)).round(6)
-    per_label = {
-        f"probability_{name}": column for name, column in zip(labels.names, probabilities.T.tolist(), strict=True)
-    }
-    return {"prediction": name_predictions(logits, labels), **per_label}
-
-
-def _explanation_columns(model: Any, rows: Dataset, text_columns: list[str], logits: np.ndarray) -> dict[str, Any]:
-    columns: dict[str, list[Any]] = {"edges": [], "contributions": []}
-    for row, its_logits in zip(rows, logits, strict=True):
-        texts, graphs = [row[name] for name in text_columns], [row[graph_column(name)] for name in text_columns]
-        explanation = Explanation(model, texts, graphs, its_logits)
-        columns["edges"].append(explanation.edges)
-        columns["contributions"].append(explanation.parts)
-    return columns

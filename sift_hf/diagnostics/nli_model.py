@@ -1,46 +1,62 @@
 """Any NLI checkpoint, ours or stock, as a function from pairs to class names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from datasets import Dataset
+from tqdm.auto import tqdm
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from ..modeling.configuration_sift import SiftConfigBase
+from ..modeling.encoder_batching import batched
 from ..modeling.errors import InputError, loading
 from ..modeling.hub_damage import naming_damage
-from ..prediction.inference import load_finetuned, predict_table, run_batches, with_graphs
-from ..preprocessing.columns.labels import LabelSet
-from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, nli_label
+from ..prediction.classifier import load_model
+from ..prediction.tables import cache_graphs, predict_rows
+from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, Answer, nli_label
 
 _CLASS_SETS = ({ENTAILMENT, OTHER}, {ENTAILMENT, "neutral", "contradiction"})
 
 
 class NliModel:
-    processor: Any  # a tokenizer, for a stock model
-
-    def __init__(self, name: str, labels: Sequence[str] | None, device: torch.device) -> None:
+    def __init__(
+        self, name: str, labels: Sequence[str] | None, device: torch.device, parser: list[str] | None, batch_size: int
+    ) -> None:
         with loading(f"the model {name}", ValueError):
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        self.labels = _choose_labels(name, list(LabelSet.of_config(config).names), labels)
-        self.is_ours = isinstance(config, SiftConfigBase)
-        self.model, self.processor = load_finetuned(name) if self.is_ours else _load_stock(name)
-        self.model.to(device)
-
-    def __call__(self, pairs: Dataset, parser_names: list[str] | None, batch_size: int) -> list[str]:
+        self.labels = _choose_labels(name, [config.id2label[index] for index in range(config.num_labels)], labels)
+        self.is_ours, self.parser, self.batch_size = isinstance(config, SiftConfigBase), parser, batch_size
         if self.is_ours:
-            parsed = with_graphs(pairs, TEXT_COLUMNS, self.model, parser_names)
-            logits = predict_table(self.model, self.processor, parsed, TEXT_COLUMNS, batch_size)
+            self.classifier = load_model(name, device=device, parser=parser, batch_size=batch_size)
+            cache_graphs(self.classifier)
+        elif parser:
+            raise InputError(f"{name} is a stock model, which reads no graphs, so it takes no --parser")
         else:
-            order = np.argsort([len(row["premise"] + row["hypothesis"]) for row in pairs])  # for less padding
-            logits = run_batches(self.model, pairs.select(order), self._tokenise, batch_size)[order.argsort()]
-        return [self.labels[index] for index in logits.argmax(axis=1)]
+            self.model, self.tokenizer = _load_stock(name)
+            self.model.to(device)
 
-    def _tokenise(self, rows: list[Any]) -> Any:
-        columns = ([row[name] for row in rows] for name in TEXT_COLUMNS)
-        return self.processor(*columns, padding=True, truncation=True, split_special_tokens=True, return_tensors="pt")
+    def __call__(self, pairs: Dataset) -> list[Answer]:
+        if self.is_ours:
+            predictions = predict_rows(self.classifier, pairs, TEXT_COLUMNS, parses_anew=bool(self.parser))
+            return [Answer(self.labels[found.logits.argmax()], found.truncated) for found in predictions]
+        texts = [(row["premise"], row["hypothesis"]) for row in pairs]
+        order = sorted(range(len(texts)), key=lambda row: sum(map(len, texts[row])))  # for less padding
+        answers = {}
+        for rows in batched(tqdm(order, "Predicting", delay=3), self.batch_size):
+            answers.update(zip(rows, self._run_stock([texts[row] for row in rows]), strict=True))
+        return [answers[row] for row in range(len(texts))]
+
+    @torch.no_grad()
+    def _run_stock(self, pairs: list[tuple[str, str]]) -> Iterator[Answer]:
+        limit, positions = self.tokenizer.model_max_length, getattr(self.model.config, "max_position_embeddings", 0)
+        if 0 < positions < limit:  # the tokenizer names no limit of its own; RoBERTa reserves two positions
+            limit = positions - 2
+        whole = self.tokenizer(pairs, split_special_tokens=True, verbose=False).input_ids
+        options = {"truncation": True, "max_length": min(limit, max(map(len, whole))), "padding": True}
+        inputs = self.tokenizer(pairs, split_special_tokens=True, return_tensors="pt", **options)
+        best = self.model(**inputs.to(self.model.device)).logits.argmax(dim=1).tolist()
+        return (Answer(self.labels[index], len(ids) > limit) for index, ids in zip(best, whole, strict=True))
 
 
 def _choose_labels(name: str, own: list[str], asked: Sequence[str] | None) -> list[str]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from datasets import Dataset
 from sklearn.metrics import matthews_corrcoef
@@ -30,6 +30,11 @@ _SPELLINGS = {
     "contradiction": ("contradiction", "contradictory", "contradicts", "contradict"),
     OTHER: ("nonentailment", "notentailment", "noentailment", "notentailed"),
 }
+
+
+class Answer(NamedTuple):
+    label: str
+    truncated: bool = False
 
 
 def nli_label(name: object) -> str:
@@ -76,31 +81,43 @@ def _sample(rows: list[dict[str, Any]], group_columns: Sequence[str], count: int
     return [row for row in chain(*zip_longest(*strata.values())) if row is not None][:count]
 
 
-def score_hans(rows: Dataset, predicted: Sequence[str]) -> list[dict[str, Any]]:
+def score_hans(rows: Dataset, answers: Sequence[Answer]) -> list[dict[str, Any]]:
     """Accuracy by heuristic and label. A prediction of neutral or contradiction counts as non-entailment."""
-    correct = defaultdict(list)
-    for row, label in zip(rows, predicted, strict=True):
-        correct[row["heuristic"], _two_way(row["label"])].append(_two_way(label) == _two_way(row["label"]))
+    groups = defaultdict(list)
+    for row, answer in zip(rows, answers, strict=True):
+        groups[row["heuristic"], _two_way(row["label"])].append(answer)
     return [
-        {"heuristic": heuristic, "label": label, "rows": len(answers), "accuracy": 100 * sum(answers) / len(answers)}
-        for (heuristic, label), answers in sorted(correct.items())
+        {
+            "heuristic": heuristic,
+            "label": label,
+            **_counts(group, answers),
+            "accuracy": 100 * sum(_two_way(answer.label) == label for answer in group) / len(group),
+        }
+        for (heuristic, label), group in sorted(groups.items())
     ]
 
 
-def score_phenomena(rows: Dataset, predicted: Sequence[str], two_way: bool) -> list[dict[str, Any]]:
+def score_phenomena(rows: Dataset, answers: Sequence[Answer], two_way: bool) -> list[dict[str, Any]]:
     """R3 (Gorodkin 2004), which is Matthews' correlation for three classes, over the rows that show each phenomenon."""
     gold = [_two_way(label) if two_way else label for label in rows["label"]]
     groups = {name: [index for index, value in enumerate(rows[name]) if value] for name in PHENOMENA}
     return [
         {
             "phenomenon": name,
-            "rows": len(chosen),
+            **_counts([answers[i] for i in chosen], answers),
             "r2" if two_way else "r3": 100
-            * matthews_corrcoef([gold[i] for i in chosen], [predicted[i] for i in chosen]),
+            * matthews_corrcoef([gold[i] for i in chosen], [answers[i].label for i in chosen]),
         }
         for name, chosen in {**groups, "all": list(range(len(gold)))}.items()
         if chosen
     ]
+
+
+def _counts(group: Sequence[Answer], whole_set: Sequence[Answer]) -> dict[str, int]:
+    """A set in which every pair fits has no column of those that were cut."""
+    if not any(answer.truncated for answer in whole_set):
+        return {"rows": len(group)}
+    return {"rows": len(group), "truncated": sum(answer.truncated for answer in group)}
 
 
 def _two_way(label: str) -> str:

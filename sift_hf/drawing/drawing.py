@@ -5,39 +5,34 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ..modeling.errors import InputError
-from ..modeling.graph import Graph, Parser, check_graph, check_text, edges_of, spans_of
+from ..modeling.graph import Graph, Parser, edges_of, spans_of
 from ..modeling.graph_controls import apply_control
+from ..modeling.prediction_labels import REGRESSION, SINGLE_LABEL, probabilities
+from ..modeling.prediction_running import Example, Prediction, Predictor
 from ..modeling.processing_sift import SemanticGraphProcessor
-from ..parsers.loading import load_parser
-from ..prediction.inference import load_finetuned
-from ..preprocessing.output import write_text
-from .contributions import explain
+from ..parsers.missing_graphs import complete_graphs
+from ..prediction.classifier import Classifier, load_model
+from ..prediction.explanations import node_contributions
 from .layout import Layout, lay_out, printable
+from .picture import Picture
 from .svg import to_svg
 from .terminal import to_text
 
 
 @dataclass(repr=False)
-class Drawing:
-    """A notebook shows it as a picture, and `print` as text."""
+class Drawing(Picture):
+    """`truncated` says whether the texts were cut for the model that shaded them."""
 
     _layouts: Sequence[Layout]
     _caption: Sequence[str] = ()
+    truncated: bool = False
 
     @property
     def svg(self) -> str:
         return to_svg(self._layouts, self._caption)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the SVG."""
-        write_text(Path(path), self.svg)
-
-    def _repr_svg_(self) -> str:
-        return self.svg
 
     def __repr__(self) -> str:
         width = shutil.get_terminal_size((100, 0)).columns
@@ -51,7 +46,7 @@ def draw(
     *,
     text_pair: str | None = None,
     graph_pair: Graph | None = None,
-    parser: Parser | str | None = None,
+    parser: Parser | str | Sequence[str] | None = None,
     model: Any = None,
     processor: SemanticGraphProcessor | None = None,
 ) -> Drawing:
@@ -60,31 +55,26 @@ def draw(
     A graph that is not given comes from `parser`, or else from the model's parser or the bundled one. With a `model`,
     or its folder or Hub id, each node is shaded by its contribution to the prediction.
     """
-    if isinstance(model, str | os.PathLike):
-        model, processor = load_finetuned(os.fspath(model))
-    if model is not None and not hasattr(getattr(model, "config", None), "sift_variant"):
-        raise InputError(f"only a SIFT model can shade nodes, not a {type(model).__name__}")
-    parse = load_parser(parser) if isinstance(parser, str | os.PathLike) else parser
-    examples = [(text, graph)] + ([] if text_pair is None else [(text_pair, graph_pair)])
-    texts, graphs = [text for text, _ in examples], []
-    for text, graph in examples:
-        check_text(text)
-        if graph is None:
-            parse = parse or _default_parser(model)
-            [graph] = parse([text])
-        check_graph(graph, text)
-        graphs.append(graph)
+    texts, given = ([text], [graph]) if text_pair is None else ([text, text_pair], [graph, graph_pair])
     if model is None:
-        return Drawing(list(map(lay_out, texts, graphs)))
-    if len(texts) != model.config.num_texts:
-        raise InputError(f"this model takes {'two texts' if model.config.sentence_pair else 'one text'}")
-    found = explain(model, processor or _processor_of(model), texts, graphs)
+        return Drawing(list(map(lay_out, texts, complete_graphs(texts, given, parser))))
+    classifier = _as_classifier(model, processor)
+    config, predictor = classifier.config, classifier.predictor
+    if not config.needs_graphs:
+        raise InputError(f"the {config.sift_variant} variant predicts without graphs, so no node contributes")
+    if len(texts) != config.num_texts:
+        raise InputError(f"this model takes {'two texts' if config.sentence_pair else 'one text'}")
+    if not (parser or predictor.parser) and any(one is None for one in given):
+        raise InputError("this model carries no parser: give the parser of its training, or the graphs")
+    graphs = complete_graphs(texts, given, parser, predictor.parser)
+    [prediction] = predictor([Example(texts, graphs)])
+    contributions = node_contributions(predictor, prediction)
     shown = [
-        with_control(model.config.graph_control, text, graph, list(nodes))
-        for text, graph, nodes in zip(texts, graphs, found.contributions, strict=True)
+        with_control(config.graph_control, text, graph, list(nodes))
+        for text, graph, nodes in zip(texts, graphs, contributions, strict=True)
     ]
-    caption = [f"Prediction: {printable(found.prediction)}.", f"Under each node: what it adds to the {found.unit}."]
-    return Drawing(list(map(lay_out, texts, shown, found.contributions)), caption)
+    layouts = list(map(lay_out, texts, shown, contributions))
+    return Drawing(layouts, _caption(classifier, prediction), prediction.truncated)
 
 
 def with_control(control: str, text: str, graph: Graph, nodes: Sequence[int]) -> Graph:
@@ -100,14 +90,26 @@ def with_control(control: str, text: str, graph: Graph, nodes: Sequence[int]) ->
     }
 
 
-def _default_parser(model: Any) -> Parser:
-    if model is None or not model.config.needs_graphs:
-        return load_parser("dm")
-    if model.parser is None:
-        raise InputError("this model carries no parser: give the parser of its training, or the graphs")
-    return model.parser
+def _as_classifier(model: Any, processor: SemanticGraphProcessor | None) -> Classifier:
+    if isinstance(model, Classifier):
+        return model
+    if isinstance(model, str | os.PathLike):
+        return load_model(model, device="cpu")
+    if not hasattr(getattr(model, "config", None), "sift_variant"):
+        raise InputError(f"only a SIFT model can shade nodes, not a {type(model).__name__}")
+    if processor is None:
+        tokenizer = SemanticGraphProcessor.from_pretrained(model.name_or_path or model.config.base_model).tokenizer
+        processor = SemanticGraphProcessor.from_config(model.config, tokenizer)
+    return Classifier(Predictor(model, processor))
 
 
-def _processor_of(model: Any) -> SemanticGraphProcessor:
-    tokenizer = SemanticGraphProcessor.from_pretrained(model.name_or_path or model.config.base_model).tokenizer
-    return SemanticGraphProcessor.from_config(model.config, tokenizer)
+def _caption(classifier: Classifier, prediction: Prediction) -> list[str]:
+    best, kind = prediction.logits.argmax(), classifier.problem_type
+    if kind == REGRESSION:
+        answer, unit = f"{prediction.logits[0]:.2f}", "score"
+    else:
+        answer, unit = f"{classifier.labels[best]} ({probabilities(prediction.logits, kind)[best]:.0%})", "log-odds"
+        answer = answer if kind == SINGLE_LABEL else f"likeliest label {answer}"
+    through = " through the matcher" if classifier.config.graph_matching else ""
+    caption = [f"Prediction: {printable(answer)}.", f"Under each node: what it adds to the {unit}{through}."]
+    return [*caption, classifier.truncation_note] if prediction.truncated else caption

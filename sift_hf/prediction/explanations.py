@@ -1,83 +1,46 @@
-"""Take a matching model's prediction apart. The matcher is linear, so the parts add up to the prediction."""
+"""Explain a prediction by what the model reads: the matcher's findings, the graphs' nodes, or the words."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from ..diffing.diff import list_edges
-from ..modeling.graph import Graph
-from ..modeling.match_evidence import evidence_of
-from ..modeling.match_findings import Finding
-from ..modeling.match_sides import match
-from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet
+from ..modeling.graph import Span, spans_of
+from ..modeling.prediction_running import Prediction, Predictor
+from .ablation import node_losses, word_losses
+from .matcher_terms import MatcherTerms
 
 
-class Explanation:
-    """Of one pair. Its unit is the log-odds of the predicted class against the runner-up.
-
-    For a regression it is the score, and with several labels a row, the log-odds of the likeliest.
-    """
-
-    def __init__(self, model: Any, texts: Sequence[str], graphs: Sequence[Graph], logits: np.ndarray) -> None:
-        self.texts, self.graphs = texts, graphs
-        self.sides = match(texts, graphs, model.config.graph_control)
-        direction = _direction(logits, LabelSet.of_config(model.config))
-        self.has_encoder, self.total = model.config.has_encoder, float(logits @ direction)
-        if model.config.graph_matching:
-            direction = direction * model.mix.matcher_weight.item()
-        self.bias = float(model.matcher.bias.detach().double().cpu().numpy() @ direction)
-        self.evidence = evidence_of(model.config)
-        self.findings = self.evidence.find(self.sides)
-        counts = {row[0]: row[1] for row in self.evidence.count(self.findings)}
-        weights = model.matcher.weight[list(counts)].detach().double().cpu().numpy() @ direction
-        # The findings that a feature counts share its term by their values.
-        self.share = {
-            feature: weight * math.log1p(count) / count
-            for (feature, count), weight in zip(counts.items(), weights.tolist(), strict=True)
-        }
-
-    def contributions(self) -> Iterator[tuple[int, Finding, float]]:
-        for side, findings in enumerate(self.findings):
-            for finding in findings:
-                features = self.evidence.features_of(finding, side)
-                yield side, finding, finding.value * sum(self.share[feature] for feature in features)
-
-    @property
-    def edges(self) -> list[dict[str, Any]]:
-        """As `diff` gives them, each with its contribution, the weightiest first."""
-        by_edge = [[0.0] * len(side.own.edges) for side in self.sides]
-        for side, finding, value in self.contributions():
-            if finding.edge is not None:
-                by_edge[side][finding.edge] += value
-        pairs = zip(list_edges(self.texts, self.graphs, self.sides), by_edge[0] + by_edge[1], strict=True)
-        edges = [{**edge, "contribution": round(value, 6)} for edge, value in pairs]
-        return sorted(edges, key=lambda edge: -abs(edge["contribution"]))
-
-    @property
-    def parts(self) -> dict[str, float]:
-        parts = {**{kind.part: 0.0 for kind in self.evidence.kinds.values()}, "bias": self.bias}
-        for _, finding, value in self.contributions():
-            parts[self.evidence.kinds[finding.kind].part] += value
-        if self.has_encoder:
-            parts["encoder"] = self.total - sum(parts.values())
-        return {name: round(value, 6) for name, value in parts.items()}
-
-    @property
-    def nodes(self) -> list[dict[int, float]]:
-        """For each graph, what each node adds: an equal share of every finding that it is in."""
-        by_node = [dict.fromkeys(range(len(side.own.words)), 0.0) for side in self.sides]
-        for side, finding, value in self.contributions():
-            for node in finding.nodes:
-                by_node[side][node] += value / len(finding.nodes)
-        return by_node
+def explain(predictor: Predictor, prediction: Prediction) -> dict[str, Any]:
+    """The columns that an explanation adds."""
+    if predictor.config.has_matcher:
+        terms = MatcherTerms(predictor.model, prediction)
+        return {"edges": terms.edges, "contributions": terms.parts}
+    explained = _nodes if predictor.config.needs_graphs else _words
+    found = sorted(explained(predictor, prediction), key=lambda one: -abs(one["contribution"]))
+    return {"nodes" if predictor.config.needs_graphs else "words": found}
 
 
-def _direction(logits: np.ndarray, labels: LabelSet) -> np.ndarray:
-    """What each logit counts in the quantity that is explained."""
-    ranked, direction = np.argsort(-logits, kind="stable"), np.zeros(len(logits))
-    direction[ranked[0]] = 1
-    if labels.problem_type == SINGLE_LABEL:
-        direction[ranked[1:2]] = -1
-    return direction
+def node_contributions(predictor: Predictor, prediction: Prediction) -> list[dict[int, float]]:
+    """For each graph, by node. In a model that matches, it is the node's share of what the matcher adds."""
+    if predictor.config.has_matcher:
+        return MatcherTerms(predictor.model, prediction).nodes
+    return node_losses(predictor, prediction)
+
+
+def _nodes(predictor: Predictor, prediction: Prediction) -> Iterable[dict[str, Any]]:
+    """A node with no anchor goes by its concept."""
+    for side, losses in enumerate(node_losses(predictor, prediction)):
+        text, graph = prediction.example.texts[side], prediction.example.graphs[side]
+        spans, concepts = spans_of(graph), graph.get("concepts")
+        for node, loss in losses.items():
+            concept = "" if concepts is None or len(concepts) == 0 else str(concepts[node])
+            yield _entry(side, text[slice(*spans[node])] or concept, spans[node], loss)
+
+
+def _words(predictor: Predictor, prediction: Prediction) -> Iterable[dict[str, Any]]:
+    for side, losses in enumerate(word_losses(predictor, prediction)):
+        for span, loss in losses.items():
+            yield _entry(side, prediction.example.texts[side][slice(*span)], span, loss)
+
+
+def _entry(side: int, word: str, span: Span, contribution: float) -> dict[str, Any]:
+    return {"side": side, "word": word, "span": [int(end) for end in span], "contribution": round(contribution, 6)}

@@ -6,7 +6,7 @@ from datasets import Dataset
 from support import write
 from transformers import AutoTokenizer, RobertaForSequenceClassification
 
-from sift_hf.diagnostics.sets import PHENOMENA, read_set, score_phenomena
+from sift_hf.diagnostics.sets import PHENOMENA, Answer, read_set, score_phenomena
 from sift_hf.launcher import main
 
 CLASSES = ["entailment", "neutral", "contradiction"]
@@ -59,6 +59,16 @@ def test_our_model_parses_for_itself(trained, files, capsys):
     assert "| b | non-entailment | 2 |" in capsys.readouterr().out
 
 
+def test_the_scores_count_the_pairs_that_were_cut(encoder, trained, tmp_path, capsys):
+    rows = [f"entailment\t{'A judge left . ' * count}\tSo\t{kind}" for count, kind in ((400, "a"), (1, "a"), (1, "b"))]
+    hans = write(tmp_path / "hans.txt", "\n".join(["gold_label\tsentence1\tsentence2\theuristic", *rows]))
+    for model in (stock_model(encoder, tmp_path / "model", CLASSES, answer=0), str(trained)):
+        main(["diagnose", model, "--hans", str(hans), "--output", str(tmp_path / "scores.json"), "--overwrite"])
+        scores = json.loads((tmp_path / "scores.json").read_text())["hans"]
+        assert [(row["rows"], row["truncated"]) for row in scores] == [(2, 1), (1, 0)]
+        assert "| rows | truncated |" in capsys.readouterr().out
+
+
 def test_unnamed_classes_and_bad_rows_are_refused(encoder, files, tmp_path):
     with pytest.raises(SystemExit, match="Name them in that order with --labels"):
         main(["diagnose", encoder, *files])
@@ -75,7 +85,7 @@ def test_r3_is_taken_over_each_phenomenons_rows():
         "Knowledge": [""] * 3 + ["x"] * 3,
     }
     rows = Dataset.from_dict({**columns, "label": CLASSES * 2})
-    scores = score_phenomena(rows, CLASSES + CLASSES[1:] + CLASSES[:1], two_way=False)
+    scores = score_phenomena(rows, list(map(Answer, CLASSES + CLASSES[1:] + CLASSES[:1])), two_way=False)
     assert {row["phenomenon"]: row["r3"] for row in scores} == pytest.approx(
         {"Logic": 100, "Knowledge": -50, "all": 25}
     )
@@ -86,7 +96,13 @@ def test_the_published_files_read_whole(real_data):
     assert len(read_set(path, ["heuristic"], None)) == 30_000
     assert set(Counter((row["heuristic"], row["label"]) for row in read_set(path, ["heuristic"], 60)).values()) == {10}
     rows = read_set(real_data / "glue/diagnostic/diagnostic-full.tsv", PHENOMENA, None)
-    assert [found["rows"] for found in score_phenomena(rows, list(rows["label"]), False)] == [424, 364, 368, 284, 1104]
+    assert [found["rows"] for found in score_phenomena(rows, list(map(Answer, rows["label"])), False)] == [
+        424,
+        364,
+        368,
+        284,
+        1104,
+    ]
 
 
 def test_glues_file_without_labels_names_the_one_with_them(tmp_path):

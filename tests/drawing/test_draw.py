@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from support import chain_graph, make_inputs, make_model
 
 from sift_hf import InputError, draw
-from sift_hf.drawing.contributions import explain
 from sift_hf.drawing.layout import cell_width, lay_out
 from sift_hf.drawing.wrapping import wrap
 from sift_hf.launcher import main
 from sift_hf.modeling.graph import make_graph
+from sift_hf.modeling.prediction_running import Example, Predictor
+from sift_hf.prediction.explanations import node_contributions
 
 names = st.text(st.sampled_from('<>&"a 猫\x1b\n\ud800\u202e\u0301'), max_size=6)
 
@@ -100,14 +101,15 @@ def test_wrapping_keeps_every_word_and_edge_once(edges, width):
 def test_a_contribution_is_what_the_prediction_loses_without_the_node(encoder):
     model, processor = make_model(encoder, max_seq_length=24)
     texts = ["The judge thanked " * 9, "The pilot was"]
-    found = explain(model, processor, texts, list(map(chain_graph, texts)))
-    assert 0 < len(found.contributions[0]) < 27 and list(found.contributions[1]) == [0, 1, 2]
+    predictor = Predictor(model.eval(), processor)
+    found = node_contributions(predictor, *predictor([Example(texts, list(map(chain_graph, texts)))]))
+    assert 0 < len(found[0]) < 27 and list(found[1]) == [0, 1, 2]
     inputs = make_inputs(processor, texts[:1], texts[1:])
     whole = model(**inputs).logits[0]
     inputs.graph_nodes[0, -1, :2], inputs.graph_edges[0, -1] = 0, -1  # the last node has the last edge alone
     change = whole - model(**inputs).logits[0]
     expected = float(change[whole.argmax()] - change[whole.argmin()])
-    assert abs(expected) > 1e-3 and found.contributions[1][2] == pytest.approx(expected, abs=1e-5)
+    assert abs(expected) > 1e-3 and found[1][2] == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_model_shades_the_nodes(trained, encoder):

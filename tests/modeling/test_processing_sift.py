@@ -92,3 +92,19 @@ def test_processor_saved_alone_keeps_its_settings(make_processor, tmp_path):
     processor = make_processor(sentence_pair=False, max_seq_length=6)
     processor.save_pretrained(tmp_path)
     assert encode(AutoProcessor.from_pretrained(tmp_path), "a b c d e f") == encode(processor, "a b c d e f")
+
+
+def test_the_result_says_what_was_cut_and_arrays_for_onnx_are_cut_only_if_asked(make_processor):
+    processor, texts = make_processor(sift_variant="baseline", sentence_pair=False, max_seq_length=5), ["a", "a b c d"]
+    inputs = processor(texts, return_tensors="pt").to("cpu")
+    assert inputs.truncated == [False, True] and list(inputs) == ["input_ids", "attention_mask"]
+    with pytest.raises(InputError, match=r"example 2: .*truncation=True"):
+        processor(texts, return_tensors="np")
+    assert processor(texts, return_tensors="np", truncation=True).truncated == [False, True]
+
+
+@given(texts, st.integers(3, 12))
+def test_a_text_is_truncated_if_it_loses_any_part_of_a_character(make_processor, text, max_length):
+    processor, text = make_processor(sift_variant="baseline", sentence_pair=False), text.strip()
+    whole = processor(text, truncation=False)
+    assert processor(text, max_length=max_length).truncated == (len(whole.input_ids) > max_length)

@@ -1,0 +1,23 @@
+"""Graphs for the text or two of a picture."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from ..modeling.graph import Graph, check_graph, check_text
+from .choice import choose_parser
+
+_bundled_parser = cache(lambda: choose_parser(None))  # a loop over pictures loads it once
+
+
+def complete_graphs(texts: Sequence[str], given: Sequence[Any], asked: Any, carried: Any = None) -> list[Graph]:
+    """Each text's checked graph: the one that is given, or else that of `choose_parser`'s parser."""
+    for text in texts:
+        check_text(text)
+    graphs = list(given)
+    if any(graph is None for graph in graphs):
+        parser = choose_parser(asked, carried) if asked or carried else _bundled_parser()
+        graphs = [parser([text])[0] if graph is None else graph for text, graph in zip(texts, given, strict=True)]
+    for text, graph in zip(texts, graphs, strict=True):
+        check_graph(graph, text)
+    return graphs

@@ -1,0 +1,83 @@
+"""Take a matching model's prediction apart. The matcher is linear, so the parts add up to the prediction."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..modeling.match_evidence import evidence_of
+from ..modeling.match_findings import Finding
+from ..modeling.match_sides import match
+from ..modeling.prediction_labels import SINGLE_LABEL, problem_type_of
+from ..modeling.prediction_running import Prediction
+from .edges import list_edges
+
+
+class MatcherTerms:
+    """Of one pair. Its unit is the log-odds of the predicted class against the runner-up.
+
+    For a regression it is the score, and with several labels a row, the log-odds of the likeliest.
+    """
+
+    def __init__(self, model: Any, prediction: Prediction) -> None:
+        (self.texts, self.graphs), logits = prediction.example, prediction.logits
+        self.sides = match(self.texts, self.graphs, model.config.graph_control)
+        direction = _direction(logits, problem_type_of(model.config))
+        self.has_encoder, self.total = model.config.has_encoder, float(logits @ direction)
+        if model.config.graph_matching:
+            direction = direction * model.mix.matcher_weight.item()
+        self.bias = float(model.matcher.bias.detach().float().cpu().numpy() @ direction)
+        self.evidence = evidence_of(model.config)
+        self.findings = self.evidence.find(self.sides)
+        counts = {row[0]: row[1] for row in self.evidence.count(self.findings)}
+        weights = model.matcher.weight[list(counts)].detach().float().cpu().numpy() @ direction
+        # The findings that a feature counts share its term by their values.
+        self.share = {
+            feature: weight * math.log1p(count) / count
+            for (feature, count), weight in zip(counts.items(), weights.tolist(), strict=True)
+        }
+
+    def contributions(self) -> Iterator[tuple[int, Finding, float]]:
+        for side, findings in enumerate(self.findings):
+            for finding in findings:
+                features = self.evidence.features_of(finding, side)
+                yield side, finding, finding.value * sum(self.share[feature] for feature in features)
+
+    @property
+    def edges(self) -> list[dict[str, Any]]:
+        """As `diff` gives them, each with its contribution, the weightiest first."""
+        by_edge = [[0.0] * len(side.own.edges) for side in self.sides]
+        for side, finding, value in self.contributions():
+            if finding.edge is not None:
+                by_edge[side][finding.edge] += value
+        pairs = zip(list_edges(self.texts, self.graphs, self.sides), by_edge[0] + by_edge[1], strict=True)
+        edges = [{**edge, "contribution": round(value, 6)} for edge, value in pairs]
+        return sorted(edges, key=lambda edge: -abs(edge["contribution"]))
+
+    @property
+    def parts(self) -> dict[str, float]:
+        parts = {**{kind.part: 0.0 for kind in self.evidence.kinds.values()}, "bias": self.bias}
+        for _, finding, value in self.contributions():
+            parts[self.evidence.kinds[finding.kind].part] += value
+        if self.has_encoder:
+            parts["encoder"] = self.total - sum(parts.values())
+        return {name: round(value, 6) for name, value in parts.items()}
+
+    @property
+    def nodes(self) -> list[dict[int, float]]:
+        """For each graph, what each node adds: an equal share of every finding that it is in."""
+        by_node = [dict.fromkeys(range(len(side.own.words)), 0.0) for side in self.sides]
+        for side, finding, value in self.contributions():
+            for node in finding.nodes:
+                by_node[side][node] += value / len(finding.nodes)
+        return by_node
+
+
+def _direction(logits: np.ndarray, problem_type: str) -> np.ndarray:
+    """What each logit counts in the quantity that is explained."""
+    ranked, direction = np.argsort(-logits, kind="stable"), np.zeros(len(logits))
+    direction[ranked[0]] = 1
+    if problem_type == SINGLE_LABEL:
+        direction[ranked[1:2]] = -1
+    return direction
