@@ -10,10 +10,11 @@ import penman
 from penman.models.amr import model as amr_model
 
 from ...modeling.errors import InputError, excerpt
-from ...modeling.graph import Edge, Graph, Span, check_text, make_graph
-from ..parsers.amr_alignment import align_amr
+from ...modeling.graph import Graph, check_text
 from ..text_files import read_lines
+from .amr_alignment import align_amr
 from .amr_anchors import file_anchors
+from .amr_nodes import Amr
 from .entries import Entry, attempt
 
 MAX_DEPTH = 200
@@ -23,22 +24,6 @@ _ALIGNED_ATOM = re.compile(r"(.*?)(?:~(?:[a-zA-Z]\.?)?(\d{1,9}(?:,\d{1,9})*))?",
 # A text runs to the end of its line, whatever "::" it holds; other fields end where the next one starts.
 _FIELD = re.compile(r"(?<!\S)::(?:(snt|tok|tokens)(?!\S)(.*)|(\S+)(.*?)(?=\s::|$))")
 _TABLE_LINE = re.compile(r"::(node|edge)\s")
-
-
-@dataclass
-class Amr:
-    """Concepts and constants are nodes, in the order they are written, and no edge is inverted."""
-
-    concepts: list[str] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
-    tokens: list[list[int]] = field(default_factory=list)  # per node, from markers such as "~e.3"
-    addresses: dict[str, int] = field(default_factory=dict)  # a node's place in the tree, as aligners write it
-    variables: dict[str, int] = field(default_factory=dict)
-
-    def graph(self, spans: list[Span] | None = None) -> Graph:
-        return make_graph(
-            spans or [(0, 0)] * len(self.concepts), self.concepts, self.edges, [0][: len(self.concepts)], "amr"
-        )
 
 
 @dataclass

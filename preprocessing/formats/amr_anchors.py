@@ -3,21 +3,18 @@
 import json
 import re
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING
 
 from ...modeling.errors import InputError, excerpt
 from ...modeling.graph import Span
 from ..anchors import hull
-
-if TYPE_CHECKING:
-    from .amr import Amr
+from .amr_nodes import Amr
 
 _ISI_ALIGNMENT = re.compile(r"(\d{1,9})-(1(?:\.\d+)*)")
 _JAMR_ALIGNMENT = re.compile(r"(\d{1,9})-(\d{1,9})\|(\S+)")
 _TOKEN_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
 
 
-def file_anchors(amr: "Amr", text: str, fields: dict[str, str], tables: list[list[str]]) -> list[Span] | None:
+def file_anchors(amr: Amr, text: str, fields: dict[str, str], tables: list[list[str]]) -> list[Span] | None:
     """From markers such as "~e.3", or else an ::alignments field, or else `tables`, the ::node and ::edge lines."""
     if not any(amr.tokens):
         _read_alignment_field(amr, fields.get("alignments", ""))
@@ -26,7 +23,7 @@ def file_anchors(amr: "Amr", text: str, fields: dict[str, str], tables: list[lis
     return _anchor(amr, text, _tokens(fields, text)) if any(amr.tokens) else None
 
 
-def _read_node_lines(amr: "Amr", tables: list[list[str]]) -> None:
+def _read_node_lines(amr: Amr, tables: list[list[str]]) -> None:
     """A line's id may be a variable, an address or a mere number. Nodes of one concept are then told by their edges."""
     listed_edges: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for _, source, role, target, source_id, target_id in (cells[:6] for cells in tables if len(cells) > 5):
@@ -49,7 +46,7 @@ def _read_node_lines(amr: "Amr", tables: list[list[str]]) -> None:
                 amr.tokens[node] = [int(match[1]), int(match[2]) - 1]
 
 
-def _read_alignment_field(amr: "Amr", alignments: str) -> None:
+def _read_alignment_field(amr: Amr, alignments: str) -> None:
     for item in alignments.split():
         if match := _ISI_ALIGNMENT.fullmatch(item):
             tokens, addresses = [int(match[1])], [match[2]]
@@ -76,7 +73,7 @@ def _lower(text: str) -> str:
     return "".join(character.lower()[0] for character in text)
 
 
-def _anchor(amr: "Amr", text: str, tokens: list[str]) -> list[Span]:
+def _anchor(amr: Amr, text: str, tokens: list[str]) -> list[Span]:
     spans: list[Span] = []
     end = 0
     lowered = _lower(text)  # some corpora lower-case their tokens

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from ...modeling.errors import InputError
 from ...modeling.graph import Graph, check_graph, check_text, edges_of, make_graph, spans_of
 from ..anchors import hull
-from ..parsers.amr_alignment import align_amr
 from ..text_files import parse_json_object, read_lines
+from .amr_alignment import align_amr
 from .entries import BadGraph, Entry, attempt
 
 _FLAVORS = {"dm": 0, "psd": 0, "pas": 0, "ud": 0, "spacy": 0, "amr": 2}  # nodes are words, or free of them; else 1
@@ -74,5 +75,6 @@ def write_mrp(number: int, text: str, graph: Graph) -> Iterator[str]:
         if start < end:
             node["anchors"] = [{"from": start, "to": end}]
     about = {"id": str(number), "flavor": _FLAVORS.get(formalism, 1), "framework": formalism, "version": 1.1}
+    about["time"] = date.today().isoformat()  # mtool ignores a graph without one
     edges = [{"source": source, "target": target, "label": label} for source, target, label in edges_of(graph)]
     yield json.dumps({**about, "input": text, "tops": graph["tops"], "nodes": nodes, "edges": edges})

@@ -16,7 +16,7 @@ from ..anchors import collapsed, join_graphs
 from ..cache import content_hash
 from ..extras import import_extra
 from ..formats.amr import decode_amr
-from .amr_alignment import align_amr
+from ..formats.amr_alignment import align_amr
 from .amrlib_download import META_FILE, released_model, tokenizer_by_hand
 
 logger = logging.getLogger(__name__)

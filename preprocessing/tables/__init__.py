@@ -1,4 +1,1 @@
 """Read and write users' tables."""
-
-from .reading import read_table as read_table
-from .reading import read_table_as_written as read_table_as_written

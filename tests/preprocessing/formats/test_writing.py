@@ -1,4 +1,5 @@
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -132,3 +133,8 @@ def test_score_matches_texts_across_formats_and_orders(tmp_path, capsys):
     write_graphs(tmp_path / "ours.mrp", [second], overwrite=True)
     with pytest.raises(SystemExit, match=text[:12]):
         main(["score", str(tmp_path / "ours.mrp"), str(tmp_path / "gold.conllu")])
+
+
+def test_mrp_has_the_date_that_mtool_requires(tmp_path):
+    write_graphs(tmp_path / "a.mrp", [("a b", make_graph([(0, 1), (2, 3)], ["a", "b"], [(0, 1, "ARG1")], [0], "dm"))])
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d", json.loads((tmp_path / "a.mrp").read_text())["time"])
