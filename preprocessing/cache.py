@@ -83,13 +83,16 @@ def map_rows(split: Any, function: Callable[..., Any], identity: object, **optio
         bar.update(len(next(iter(columns.values()))))
         return columns
 
-    try:
-        with bar:
-            mapped = split.map(counted, **options)
+    def checked(mapped: datasets.Dataset) -> datasets.Dataset | None:
+        """A damaged result is let go of, since Windows cannot replace a file that is mapped into memory."""
         if not calls:  # it came from the cache; checking brings much of a file into memory
             mapped.data.validate()
-        if len(mapped) == len(split):
-            return mapped
+        return mapped if len(mapped) == len(split) else None
+
+    try:
+        with bar:
+            if (mapped := checked(split.map(counted, **options))) is not None:
+                return mapped
     except (pa.ArrowException, OSError):
         if calls:  # so the cache played no part
             raise

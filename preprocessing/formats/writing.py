@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from ...modeling.errors import InputError, at, excerpt
 from ...modeling.graph import Graph, check_graph, check_text, edges_of, make_graph, spans_of
 from ..output import written_whole
-from .entries import BadGraph
 from .graph_files import FORMATS, read_entries
 
 WRITERS = {kind.suffix: kind.write for kind in FORMATS.values() if kind.suffix and kind.write}
@@ -35,11 +36,13 @@ def write_graphs(path: str | os.PathLike[str], graphs: Iterable[tuple[str, Graph
                 signatures.append(_signature(text, graph))
         if not signatures:
             raise InputError("there are no graphs to write")
-        entries = read_entries(scratch)
-        for number, signature in enumerate(signatures, start=1):
-            entry = next(entries)
-            if isinstance(entry, BadGraph) or signature not in (_signature(*entry), _signature(*entry, anchors=False)):
-                raise InputError(f"graph {number}: {_CANNOT_HOLD}")
+        with closing(entry for entry in read_entries(scratch)) as entries:  # Windows cannot rename an open file
+            for number, (signature, entry) in enumerate(zip_longest(signatures, entries), start=1):
+                if not isinstance(entry, tuple) or signature not in (
+                    _signature(*entry),
+                    _signature(*entry, anchors=False),
+                ):
+                    raise InputError(f"graph {number}: {_CANNOT_HOLD}")
 
 
 def _checked(item: Any) -> tuple[str, Graph]:

@@ -48,10 +48,20 @@ def _fetch(folder: Path) -> None:
             archive.open("wb") as file,
         ):
             shutil.copyfileobj(counted, file)
-        with tarfile.open(archive, "r:gz") as members:
-            members.extractall(unpacked.parent, filter="data")  # which refuses paths and links that lead outside
+        _unpack(archive, unpacked)
         if not (unpacked / META_FILE).is_file():
             raise tarfile.ReadError(f"the archive has no {MODEL}/{META_FILE}")
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    """Only the bytes of plain files inside the folder: no links, owners or modes."""
+    with tarfile.open(archive, "r:gz") as members:
+        for member in members:
+            target = (folder.parent / member.name).resolve()
+            if member.isfile() and target.is_relative_to(folder.resolve()):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    shutil.copyfileobj(members.extractfile(member), file)  # type: ignore[misc]
 
 
 def _by_hand(folder: Path) -> str:

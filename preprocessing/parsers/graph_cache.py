@@ -52,7 +52,7 @@ class CachedParser:
             return self._find_or_parse(texts)
         except _DamagedError:
             self._connections.pop(os.getpid()).close()
-            self._remove_file()
+            self._empty_file()
             return self._find_or_parse(texts)
 
     def _find_or_parse(self, texts: list[str]) -> list[Graph]:
@@ -111,15 +111,15 @@ class CachedParser:
                 try:
                     return _connect(str(self._path))
                 except _DamagedError:
-                    self._remove_file()
+                    self._empty_file()
                     return _connect(str(self._path))
             except (OSError, sqlite3.Error) as error:
                 logger.warning("Cannot use the graph cache %s (%s); going on without it.", self._path, error)
         return _connect("")  # a temporary file
 
-    def _remove_file(self) -> None:
+    def _empty_file(self) -> None:
         report_damage(self._path)
-        self._path.unlink(missing_ok=True)
+        self._path.write_bytes(b"")  # Windows cannot delete it while another parser has it open
 
 
 class _DamagedError(Exception):

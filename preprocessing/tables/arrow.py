@@ -19,7 +19,7 @@ from ..text_files import file_suffix, open_binary
 from .records import Record
 
 # Part of the cache key: raise it when the same file starts to give another table.
-_READER_VERSION = 3
+_READER_VERSION = 4
 _BATCH_ROWS = 2_000
 
 
@@ -30,7 +30,7 @@ def cached_table(path: Path, reading: object, read_batches: Callable[[], Iterabl
         batches = (batch for batch in read_batches() if batch.num_rows)
         if (first := next(batches, None)) is None:
             raise InputError("the table has no rows")
-        with pa.ipc.new_stream(str(target), first.schema) as writer:
+        with target.open("wb") as file, pa.ipc.new_stream(file, first.schema) as writer:
             for batch in chain([first], batches):
                 writer.write_batch(batch)
 

@@ -142,11 +142,10 @@ def test_a_bad_download_leaves_nothing_and_the_next_one_works(server, amrlib_mod
 
 
 def test_an_interruption_leaves_nothing(server, monkeypatch):
-    def interrupt(archive, folder, **_):
-        archive.extract(f"{MODEL}/amrlib_meta.json", folder, filter="data")
+    def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(tarfile.TarFile, "extractall", interrupt)
+    monkeypatch.setattr(tarfile.TarFile, "extractfile", interrupt)
     with pytest.raises(KeyboardInterrupt):
         load_parser("amrlib")
     assert in_cache(server) == []
