@@ -25,11 +25,18 @@ DEVELOPMENT = [
     "types-regex",
 ]
 
+
+def for_package_index(readme: str) -> str:
+    """An index has none of the repository's files: a picture among them goes, and a link to one names its path."""
+    local = r"\[([^\]]*)\]\((?![a-z]+:|#)([^)#\s]+)[^)]*\)"
+    return re.sub(local, r"\1 (`\2`)", re.sub(f"!{local}\n*", "", readme))
+
+
 setup(
     name="sift_hf",
     version=re.findall(r'__version__ = "(.+)"', (ROOT / "sift_hf/launcher/__init__.py").read_text(encoding="utf-8"))[0],
     description="Classify and compare texts by their semantic graphs (SIFT), from raw text, with a parser in the box.",
-    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description=for_package_index((ROOT / "README.md").read_text(encoding="utf-8")),
     long_description_content_type="text/markdown",
     license_expression="MIT",
     python_requires=">=3.11",
@@ -48,7 +55,7 @@ setup(
     package_data={"sift_hf": ["py.typed", "bundled_dm/README.md", "bundled_dm/*/*", "*/*.jinja"]},
     install_requires=[
         "accelerate>=1.16",
-        "charset-normalizer>=3.3",
+        "chardet>=7.8",
         "conllu>=6",
         "datasets>=5.2",
         "evaluate>=0.4.6",

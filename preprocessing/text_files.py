@@ -3,23 +3,25 @@
 import gzip
 import io
 import json
-import logging
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 from ..modeling.errors import InputError, excerpt
 
-logger = logging.getLogger(__name__)
-
 MAX_LINE_CHARACTERS = 100_000_000
-# Among more code pages than this one, a short file's could not be told.
-_GUESSED = {"cp_isolation": ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"], "threshold": 0.5}
+_SAMPLE_LINES = 100
+# What spreadsheets and editors save. The rest of chardet's list would claim some ASCII files, and many short ones.
+_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 mac-roman "
+    "cp932 cp949 gb18030 big5hkscs"
+).split()
 _ADVICE = "save the file as UTF-8, or name a table's encoding, as in --encoding cp1251"
 
 
@@ -44,15 +46,10 @@ def open_binary(path: Path) -> Iterator[Any]:
 
 
 def guess_encoding(path: Path) -> str:
+    """chardet weighs only the start of what it is given, so it gets the lines on which encodings differ."""
     with open_binary(path) as file:
-        content = file.read()
-    # A file with any UTF-8 beyond ASCII is UTF-8, and a byte that does not fit is damage.
-    if b"\0" not in content and (content.isascii() or not content.decode(errors="ignore").isascii()):
-        return "utf-8"
-    match = charset_normalizer.from_bytes(content, **_GUESSED).best()  # type: ignore[arg-type]
-    if match and not match.encoding.startswith("utf"):
-        logger.warning("%s is read as %s. If its texts come out wrong, %s.", path, match.encoding, _ADVICE)
-    return match.encoding if match else "utf-8"
+        lines = b"".join(islice((line for line in file if not line.isascii() or 0 in line), _SAMPLE_LINES))
+    return chardet.detect(lines, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def read_lines(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from datasets import Dataset, IterableDataset
 
-from ...modeling.errors import InputError
+from ...modeling.errors import InputError, excerpt
 
 Split: TypeAlias = Dataset | IterableDataset
 STREAM_SAMPLE_ROWS = 2_000
@@ -40,8 +40,13 @@ def find_column(columns: Iterable[str], name: str) -> str:
     columns = list(columns)
     found = match_column(columns, name)
     if found is None:
-        raise InputError(f"there is no column {name!r}; the columns are {columns}")
+        raise InputError(f"there is no column {name!r}; the columns are {listed(columns)}")
     return found
+
+
+def listed(columns: Iterable[str]) -> str:
+    """For a message. There is room for the dotted names of an annotation tool's export."""
+    return excerpt(list(columns), 3_000)
 
 
 def column_names(dataset: Split) -> list[str]:

@@ -5,10 +5,21 @@ from typing import Any
 
 from ...modeling.errors import InputError, excerpt
 from ..numbers import to_number
-from .label_cells import DOUBTFUL_LABELS, as_list, label_key, says_no_label, split_cell, to_score
+from .label_cells import (
+    DOUBTFUL_LABELS,
+    as_list,
+    as_objects,
+    is_score_table,
+    label_key,
+    lone_label,
+    says_no_label,
+    split_cell,
+    to_score,
+)
 
 SINGLE_LABEL, MULTI_LABEL, REGRESSION = "single_label_classification", "multi_label_classification", "regression"
 PROBLEM_TYPES = (SINGLE_LABEL, MULTI_LABEL, REGRESSION)
+_FEWEST_IDS = 10
 
 
 def given_labels(values: list[Any]) -> list[Any]:
@@ -19,15 +30,26 @@ def given_labels(values: list[Any]) -> list[Any]:
     return [value for value in values if not (value in markers if isinstance(value, str) else says_no_label(value))]
 
 
-def decide_kind(values: list[Any], may_be_scores: bool) -> str:
+def lone_labels(values: list[Any]) -> list[Any]:
+    return given_labels(list(map(lone_label, values)))
+
+
+def decide_kind(values: list[Any], may_be_scores: bool, skips_unlabelled: bool) -> str:
+    """Annotation tools write a list even where one class is to be chosen, so only a longer one makes lists."""
     written = [items for items in map(as_list, values) if items is not None]
-    # One "[deleted]" among plain labels is a class.
-    if len(written) == len(values) or any(len(items) != 1 for items in written):
+    # A table of scores that are all 0 says that no class applies. An empty list may say that nobody has looked.
+    if any(len(items) > 1 for items in written) or any(as_objects(value) and not as_list(value) for value in values):
         return MULTI_LABEL
+    if [] in written and not skips_unlabelled:
+        raise InputError(
+            "an empty list may say that no class applies, or that the row has no label. "
+            f"Choose with --problem_type {MULTI_LABEL} or --skip_unlabelled"
+        )
+    values = lone_labels(values)
     scores = [score for score in map(to_score, values) if score is not None]
     # Mostly, not all: a stray word among scores is a fault to report, not a reason to make classes of them.
     are_numbers = may_be_scores and len(scores) > len(values) / 2
-    if example := _bare_list(values):
+    if not written and (example := _bare_list(values)):
         other, flag = ("a number", REGRESSION) if are_numbers and to_score(example) else ("one class", SINGLE_LABEL)
         raise InputError(
             f"{excerpt(example)} may be a list of classes or {other}. "
@@ -73,6 +95,28 @@ def doubtful_class(values: list[Any]) -> str | None:
         if are_ids and (is_rare or key != "-1" or len(others) > 2):  # -1, 0 and 1 are a scale
             return key
     return None
+
+
+def refuse_objects(values: list[Any]) -> None:
+    for value in values:
+        for item in as_list(value) or []:
+            if isinstance(item, dict):
+                kind = "soft labels are not supported" if is_score_table(item) else "an object is not a class"
+                raise InputError(
+                    f"{excerpt(item)}: {kind}. To use one of its fields, add a dot and the field's name to "
+                    f"--label_column_name: {excerpt(list(item), 300)}"
+                )
+            if isinstance(item, list):
+                raise InputError(f"{excerpt(item)} is not a class of the whole text; labelled spans are not supported")
+
+
+def refuse_ids(values: list[Any]) -> None:
+    distinct = len(set(map(label_key, values)))
+    if len(values) >= _FEWEST_IDS and distinct > 0.9 * len(values):
+        raise InputError(
+            f"{len(values):,} rows have {distinct:,} different labels, as ids or texts would. Name another column with "
+            f"--label_column_name, or choose --problem_type {REGRESSION} for scores or {SINGLE_LABEL} for classes"
+        )
 
 
 def refuse_fractions(lists: list[list[Any]]) -> None:

@@ -11,13 +11,30 @@ from datasets import ClassLabel
 from ...modeling.errors import InputError, at, excerpt
 from ..numbers import ambiguous_comma, to_number
 from .access import Split, read_column
-from .label_cells import DOUBTFUL_LABELS, as_list, is_multi_hot, says_no_label, split_cell, to_score
-from .label_cells import is_missing as is_missing
-from .label_cells import label_key as label_key
-from .label_kinds import MULTI_LABEL as MULTI_LABEL
-from .label_kinds import REGRESSION as REGRESSION
-from .label_kinds import SINGLE_LABEL as SINGLE_LABEL
-from .label_kinds import decide_kind, doubtful_class, given_labels, refuse_fractions
+from .label_cells import (
+    DOUBTFUL_LABELS,
+    as_list,
+    as_objects,
+    is_missing,
+    is_multi_hot,
+    label_key,
+    lone_label,
+    says_no_label,
+    split_cell,
+    to_score,
+)
+from .label_kinds import (
+    MULTI_LABEL,
+    REGRESSION,
+    SINGLE_LABEL,
+    decide_kind,
+    doubtful_class,
+    given_labels,
+    lone_labels,
+    refuse_fractions,
+    refuse_ids,
+    refuse_objects,
+)
 
 MAX_LABELS = 10_000
 _MAX_SCORE = 1e18  # its square has to fit in a float32
@@ -61,7 +78,7 @@ class LabelSet:
         problem_type: str | None = None,
         skips_unlabelled: bool = False,
     ) -> Self:
-        """Lists make a multi-label task, and numbers that are not all whole a regression."""
+        """Lists of several make a multi-label task, and numbers that are not all whole a regression."""
         feature = (dataset.features or {}).get(column)
         asked = REGRESSION if regression else problem_type
         if isinstance(feature, ClassLabel) and asked != REGRESSION:
@@ -72,19 +89,23 @@ class LabelSet:
             values = given_labels(list(read_column(dataset, column)))
             if not values:
                 raise InputError("no row has a label")
-            kind = asked or decide_kind(values, may_be_scores=regression is None)
-            if kind == SINGLE_LABEL:
-                return cls._of_classes(values, bool(asked), skips_unlabelled)
+            refuse_objects(values)
+            kind = asked or decide_kind(values, regression is None, skips_unlabelled)
             if kind == MULTI_LABEL:
                 return cls._of_lists(values)
+            values = lone_labels(values)
+            if kind == SINGLE_LABEL:
+                return cls._of_classes(values, bool(asked), skips_unlabelled)
             if example := ambiguous_comma(values):
                 raise InputError(f"the comma in {example!r} may mark decimals or thousands; use a point or none")
             return cls(REGRESSION, ["score"])
 
     @classmethod
     def _of_classes(cls, values: list[Any], is_asked: bool, skips_unlabelled: bool) -> Self:
-        if example := next((value for value in values if isinstance(value, list | dict)), None):
+        if example := next((value for value in values if isinstance(value, list) or as_objects(value)), None):
             raise InputError(f"{excerpt(example)} is not one class")
+        if not is_asked:
+            refuse_ids(values)
         doubtful = doubtful_class(values)
         if doubtful and skips_unlabelled:
             values = [value for value in values if label_key(value) != doubtful]
@@ -101,7 +122,8 @@ class LabelSet:
         refuse_fractions(written)
         if written and all(is_multi_hot(items, len(written[0])) for items in written):
             return cls(MULTI_LABEL, _placeholders(len(written[0])))
-        bare = [split_cell(value) for value in values if as_list(value) is None]
+        # Where lists have brackets, a cell without them is one class, whatever marks its name holds.
+        bare = [[value] if written else split_cell(value) for value in values if as_list(value) is None]
         return cls(MULTI_LABEL, _class_names(given_labels([item for items in written + bare for item in items])))
 
     @property
@@ -130,8 +152,12 @@ class LabelSet:
     def knows(self, label: Any) -> bool:
         return label_key(label) in self._ids
 
+    def _unwrapped(self, value: Any) -> Any:
+        return value if self.problem_type == MULTI_LABEL or self.knows(value) else lone_label(value)
+
     def is_unlabelled(self, value: Any) -> bool:
         """What is a class of this set is no marker, whatever it is called."""
+        value = self._unwrapped(value)
         if is_missing(value):
             return True
         if isinstance(value, list):
@@ -141,6 +167,7 @@ class LabelSet:
         return says_no_label(value) or label_key(value) in DOUBTFUL_LABELS
 
     def encode(self, value: Any) -> int | float | list[float]:
+        value = self._unwrapped(value)
         if self.is_unlabelled(value):
             raise InputError(
                 "the label is missing" if is_missing(value) else f"the label {excerpt(value)} says that it is missing"

@@ -1,7 +1,6 @@
 """Read CSV and TSV files, whose delimiter and use of quotes have to be worked out."""
 
 import csv
-import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -12,13 +11,13 @@ from math import inf
 from pathlib import Path
 
 from ...modeling.errors import InputError
+from ..numbers import to_number
 from ..text_files import MAX_LINE_CHARACTERS, file_suffix, read_lines
-from .header import Hints, Row, find_header, fits
-
-logger = logging.getLogger(__name__)
+from .header import Hints, Row, find_header, fits, widths
 
 Splitter = Callable[[Iterable[str], str], Iterator[Row]]
 _SAMPLE_LINES = 500
+_LINE_BREAK = re.compile("\r\n?|\n")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -79,10 +78,12 @@ class DelimitedFile:
             return hint[1]
 
         def share(delimiter: str) -> float:
-            widths = list(map(len, csv.reader(sample, delimiter=delimiter)))
+            lengths = list(map(len, csv.reader(sample, delimiter=delimiter)))
             # Titles may stand above the header, but the header itself must fit.
-            common = Counter(width for width in widths if width > 1 and width in widths[:10])
-            return max(common.values(), default=0) / len(widths)
+            common = Counter(
+                width for width in lengths if width > 1 and any(width <= first < 2 * width for first in lengths[:10])
+            )
+            return max(common.values(), default=0) / len(lengths)
 
         best = max(usual + ",\t;|", key=share)
         # Punctuation in a single column of prose: the header has none, and a space follows each.
@@ -97,32 +98,78 @@ class DelimitedFile:
         elif self.delimiter == "\t":
             order.insert(0 if self._never_quotes() else 1, order.pop())
         self.split = next((split for split in order if reach(split) == inf), None) or max(order[::-1], key=reach)
-        # Two stray quotes can pass for a cell of several lines, which swallows the rows between them.
-        joins = (number for number, cells in self if any("\n" in cell for cell in cells))
-        if self.split is split_standard and (line := next(joins, None)) and reach(split_lenient) == inf:
-            advice = 'If it is a stray one, the rows that it joins are lost: write it as "" in a quoted cell'
-            logger.warning("%s, line %d: a quote opens a cell of several lines. %s.", self.path, line, advice)
+        if self.split is split_standard and (joins := self._joined_rows()):
+            by_line = split_literal if self.delimiter == "\t" else split_lenient
+            if reach(by_line) != inf or not self._holds_other_cells(joins):
+                raise InputError(
+                    f"line {min(joins)}: a quote here and a later one may enclose a cell of several lines, or be stray "
+                    "ones in rows of their own. For one cell, put the header's names in quotes too; for rows, write "
+                    'the quote as "" in a quoted cell'
+                )
+            self.split = by_line
+
+    def _joined_rows(self) -> dict[int, list[tuple[int, str]]]:
+        """Two stray quotes can pass for a cell of several lines, each of which is a whole row.
+
+        Gives the first line of each such cell, and what it would swallow of other columns.
+        """
+        header, lines = find_header(self, self.hints), read_lines(self.path, self.hints.encoding, newline="")
+        header_line = next(islice(read_lines(self.path, self.hints.encoding, newline=""), max(header[0] - 1, 0), None))
+        if header[0] and header_line.startswith('"'):
+            return {}  # a writer that quotes its header leaves no quote stray
+        lines_read = 0
+        allowed, joins = widths(self, header, self.hints), {}
+        # In prose, a space or the line's end follows a comma, or it stands in a number.
+        is_spaced = all(name.startswith(" ") for name in header[1][1:])
+        prose = r"\n" if is_spaced else r"\s|(?<=\d,)\d{3} "
+        cut = re.compile("\t" if self.delimiter == "\t" else f"{re.escape(self.delimiter)}(?!{prose})")
+        for number, cells in self:
+            if not (breaks := sum(len(_LINE_BREAK.findall(cell)) for cell in cells)):
+                continue
+            span = list(islice(lines, max(number - 1 - lines_read, 0), number + breaks - lines_read))
+            lines_read = number + breaks
+            # A spreadsheet ends a row with CRLF, and a line in a cell with LF.
+            if span[0].endswith("\r\n") != header_line.endswith("\r\n"):
+                continue
+            rows = [row for _, row in split_lenient(filter(str.strip, span), self.delimiter)]
+            column = next(index for index, cell in enumerate(cells) if _LINE_BREAK.search(cell))
+            are_rows = all(len(row) > 1 and fits(row, allowed) for row in rows)
+            if are_rows and len(rows) > 1 and cut.search(cells[column]):
+                joins[number] = [(index, cell) for row in rows[:-1] for index, cell in enumerate(row) if index > column]
+                joins[number] += [(index, cell) for row in rows[1:] for index, cell in enumerate(row[:column])]
+        return joins
+
+    def _holds_other_cells(self, joins: dict[int, list[tuple[int, str]]]) -> bool:
+        """Whether every cell of several lines swallows what other rows hold in the same column, such as a label."""
+
+        def key(index: int, cell: str) -> int:
+            return hash((index, cell if to_number(cell) is None else 0))
+
+        seen = {key(index, cell) for _, cells in self for index, cell in enumerate(cells) if cell.strip()}
+        return all(
+            any(key(*part) in seen for part in joins.get(number, []))
+            for number, cells in self
+            if any("\n" in cell for cell in cells)
+        )
 
     def _never_quotes(self) -> bool:
-        """Whether a TSV file has a quote that a writer would have quoted, or a "cell" that holds other rows' cells."""
+        """Whether a TSV file has a quote that a writer would have quoted."""
         if next(self._lines()).startswith('"'):
             return False
-        swallowed, seen = set[str](), set[int]()
         with suppress(InputError):
             for (_, raws), (_, cells) in zip(self._rows(split_literal), self._rows(split_standard), strict=False):
                 if any('"' in raw and raw == cell for raw, cell in zip(raws, cells, strict=False)):
                     return True
-                swallowed.update(part for cell in cells if "\n" in cell for part in re.split("[\t\n]", cell)[1:-1])
-                seen.update(map(hash, cells))
-        return any(part and hash(part) in seen for part in swallowed)
+        return False
 
     def _reach(self, split: Splitter) -> float:
         """The line up to which the rows fit the header."""
         number = 0
         with suppress(InputError):
             header = find_header(self._rows(split), self.hints)
+            allowed = widths(self._rows(split), header, self.hints)
             for number, cells in self._rows(split):
-                if number > header[0] and not fits(cells, header[1], self.hints):
+                if number > header[0] and not fits(cells, allowed):
                     return number
             return inf
         return number + 1

@@ -1,7 +1,7 @@
 """Find the header of a sheet or a delimited file, and name the cells under it."""
 
 import logging
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple, Self
@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Self
 from ...modeling.errors import InputError, excerpt
 from ..columns.access import name_key, split_names
 from ..numbers import to_number
+from .totals import is_example, reads_as_total
 
 logger = logging.getLogger(__name__)
 
 Row = tuple[int, list[str]]  # a line or row number, and its cells
 NO_HEADER = "The header may be missing: if the first row is an example, name the columns with --column_names"
-_SAMPLE_ROWS, _MAX_TITLE_ROWS = 50, 10
+_SAMPLE_ROWS, _MAX_TITLE_ROWS, _MAX_FOOTER_ROWS = 50, 10, 5
 
 
 class Hints(NamedTuple):
@@ -69,17 +70,43 @@ def find_header(rows: Iterable[Row], hints: Hints) -> Row:
     return sample[0]
 
 
-def fits(cells: Sequence[str], names: Sequence[str], hints: Hints) -> bool:
-    """Under names that the user gave, a row may be short."""
-    return used_width(cells) <= len(names) and (bool(hints.column_names) or len(cells) >= used_width(names))
+def lacks_header(names: Sequence[str], rows: Sequence[dict[str, Any]]) -> bool:
+    """Whether the names hold a number or a sentence, and each is of a kind with cells under it."""
+    return any(_kind(name) != "words" for name in names) and all(
+        _kind(name) in {_kind(row[name] or "") for row in rows} for name in names
+    )
+
+
+def _kind(cell: str) -> str:
+    if to_number(cell) is not None:
+        return "number"
+    return "sentence" if len(cell.split()) > 6 or cell.rstrip().endswith((".", "!", "?")) else "words"
+
+
+def widths(rows: Iterable[Row], header: Row, hints: Hints) -> range:
+    """The numbers of cells that a row may have. Some writers leave out the empty ones at the end.
+
+    A stray line break cuts a row in two, and one of the parts then has no more than half of its cells, rounded up.
+    Under names that the user gave, any row may be short.
+    """
+    number, names = header
+    sample = islice((len(cells) for line, cells in rows if line > number), _SAMPLE_ROWS)
+    counts = Counter(min(length, used_width(names)) for length in sample)
+    usual = max(2, max(counts, key=lambda width: (counts[width], width), default=0))
+    return range(0 if hints.column_names else min(used_width(names), usual, (usual + 3) // 2), len(names) + 1)
+
+
+def fits(cells: Sequence[str], allowed: range) -> bool:
+    return used_width(cells) < allowed.stop and (len(cells) >= allowed.start or reads_as_total(cells))
 
 
 class HeadedRows:
     """Rows of cells as records. `unit` is what the rows' numbers count."""
 
     def __init__(self, rows: Iterable[Row], source: object, unit: str, hints: Hints) -> None:
-        self.rows, self.unit, self.hints = rows, unit, hints
+        self.rows, self.unit = rows, unit
         self.header = number, cells = find_header(rows, hints)
+        self.widths = widths(rows, self.header, hints)
         self.names = [" ".join(cell.split()) for cell in cells]
         self.advice = "" if hints.column_names or hints.expects(cells) or are_names(cells) else f". {NO_HEADER}"
         for name, count in Counter(self.names).items():
@@ -88,22 +115,32 @@ class HeadedRows:
         if number > next(iter(rows))[0]:
             logger.warning("%s: the header is on %s %d; what is above it is a title.", source, unit, number)
         unnamed = [index for index, name in enumerate(self.names) if not name]
+        last_rows = deque[Row](maxlen=_MAX_FOOTER_ROWS)
         for number, cells in self._body():
+            last_rows.append((number, cells))
             if self._is_header(cells):
                 logger.warning("%s: %s %d repeats the header, and is left out.", source, unit, number)
             for index in unnamed:  # such a column is kept if it holds anything, as the index that pandas writes does
                 if index < len(cells) and cells[index].strip():
                     self.names[index] = f"column_{index + 1}"
-        words = [cell.strip(" :").casefold() for cell in cells if cell.strip() and to_number(cell) is None]
-        if len(cells) > 1 and words in (["total"], ["totals"], ["grand total"]):
-            logger.warning("%s: %s %d is read as an example. If it is a total, remove it.", source, unit, number)
+        self.totals = self._totals(last_rows) if used_width(self.names) > 1 else []
+        for number in self.totals:
+            logger.warning("%s: %s %d is a total, and is left out.", source, unit, number)
+
+    def _totals(self, last_rows: Iterable[Row]) -> list[int]:
+        found = {number: cells for number, cells in last_rows if reads_as_total(cells)}
+        return [
+            number
+            for number, cells in found.items()
+            if not is_example(cells, (row for line, row in self._body() if line not in found))
+        ]
 
     def _is_header(self, cells: list[str]) -> bool:
         return len(cells) > 1 and cells == self.header[1]
 
     def _body(self) -> Iterator[Row]:
         for number, cells in (row for row in self.rows if row[0] > self.header[0]):
-            if not fits(cells, self.header[1], self.hints):
+            if not fits(cells, self.widths):
                 raise InputError(
                     f"{self.unit} {number}: {len(cells)} cells for {len(self.names)} columns; "
                     f"look for a stray delimiter or line break in {excerpt(cells)}{self.advice}"
@@ -112,7 +149,7 @@ class HeadedRows:
 
     def __iter__(self) -> Iterator[dict[str, str | None]]:
         is_spaced = len(self.names) > 1 and all(name.startswith(" ") for name in self.header[1][1:])  # "a, b, c"
-        for _, cells in self._body():
-            if not self._is_header(cells):
+        for number, cells in self._body():
+            if not self._is_header(cells) and number not in self.totals:
                 values = [cell.removeprefix(" ") for cell in cells] if is_spaced else cells
                 yield {name: value for name, value in zip_longest(self.names, values) if name}

@@ -43,8 +43,8 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 def delimited_lines(columns: Sequence[str], rows: Rows, delimiter: str) -> Iterator[str]:
     """These formats cannot mark a cell as text, so one that a spreadsheet would run as a formula gets an apostrophe."""
     table = [list(map(_as_text, row)) for row in [columns, *rows]]
-    # Most TSV files never quote. A quoted header tells that this one does, where its rows would leave a doubt.
-    quotes_header = delimiter == "\t" and any("\n" in cell for row in table for cell in row)
+    # A quoted header tells a cell of several lines from rows between two stray quotes.
+    quotes_header = any("\n" in cell for row in table for cell in row)
     needs_quotes, guarded = re.compile(f'[{delimiter}"\r\n\ufeff]'), 0
     for number, row in enumerate(table):
         for index, cell in enumerate(row):

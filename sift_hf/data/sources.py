@@ -12,13 +12,14 @@ from ..jobs.flags import as_list, option, settle
 from ..modeling.errors import InputError, at, first_line
 from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names
 from ..preprocessing.tables.header import Hints
+from ..preprocessing.tables.nested import with_fields
 from ..preprocessing.tables.reading import read_table_as_written
 from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file, to_hub_layout
 from .text_columns import choose_text_columns, expected_columns, rename_like, report_guess
 
 ROLES = ("train", "validation", "test")
 TABLE_ARGUMENTS = {"train": "train_dataset", "validation": "eval_dataset", "test": "test_dataset"}
-ENCODING_HELP = "Of the table files, such as cp1251. Default: UTF-8, UTF-16 or Windows-1252, whichever fits."
+ENCODING_HELP = "Of the table files, such as cp1251. Default: detected."
 COLUMN_NAMES_HELP = "For CSV, TSV and xlsx files without a header: a,b,c."
 
 
@@ -28,11 +29,11 @@ class SourceArguments:
     data_dir: str | None = option(None, "The task's folder of original GLUE TSV files, instead of the Hub.")
     dataset_name: str | None = option(None, "A dataset on the Hub, or a folder from `sift-hf parse`.")
     dataset_config_name: str | None = option(None, "That dataset's configuration.")
-    train_file: str | None = option(None, "A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file.")
+    train_file: str | None = option(None, "A CSV, TSV, JSON, JSON Lines, Parquet, xlsx or fastText file.")
     validation_file: str | None = option(None, "As --train_file.")
     test_file: str | None = option(None, "As --train_file. It needs no labels.")
     text_column_names: list[str] | None = option(
-        None, "One column, or two for pairs: a,b. Default: guessed from the names."
+        None, "One column, or two for pairs: a,b. Nested fields have dotted names. Default: guessed from the names."
     )
     encoding: str | None = option(None, ENCODING_HELP)
     column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
@@ -138,9 +139,11 @@ def load_source(
     source.splits |= tables
     source.origins |= {role: TABLE_ARGUMENTS[role] for role in tables}
     for name, split in source.splits.items():
-        if task:
-            with at(source.origins[name]):
+        with at(source.origins[name]):
+            if task:
                 source.splits[name] = to_hub_layout(task, split)
+            elif name in files or name in tables or any("." in column for column in hints.expected or []):
+                source.splits[name] = with_fields(split)  # a Hub dataset may be too large to do this unasked
     order = sorted(source.splits, key=lambda name: [*ROLES, None].index(role_of(name)))
     return Source({name: source.splits[name] for name in order}, source.origins)
 

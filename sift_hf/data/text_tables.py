@@ -9,6 +9,7 @@ from datasets import Dataset
 from ..modeling.errors import at
 from ..preprocessing.columns.access import split_names
 from ..preprocessing.tables.header import Hints
+from ..preprocessing.tables.nested import with_fields
 from ..preprocessing.tables.reading import read_table_as_written
 from .text_columns import choose_text_columns, expected_columns, report_guess
 
@@ -22,11 +23,16 @@ def read_text_table(
     column_names: Sequence[str] | None,
     trained_on: Sequence[str] | None = None,
 ) -> tuple[Dataset, list[str]]:
-    """The rows, and their text columns. The three arguments after `path` are the flags of those names."""
+    """The rows, and their text columns. The three arguments after `path` are the flags of those names.
+
+    A text that is a nested field is added to the file's own columns.
+    """
     asked = split_names(text_column_names)
     table = read_table_as_written(path, Hints.checked(encoding, column_names, expected_columns(asked, trained_on)))
     with at(path):
-        text_columns = choose_text_columns(table, asked, trained_on)
+        nested = with_fields(table)
+        text_columns = choose_text_columns(nested, asked, trained_on)
+    table = nested.select_columns(list(dict.fromkeys([*table.column_names, *text_columns])))
     if not asked:
         report_guess(table, path, text_columns, trained_on)
     logger.info("%s: %d rows, with the texts in %s.", path, len(table), " and ".join(map(repr, text_columns)))

@@ -33,6 +33,15 @@ def infer(values, **options):
         (["3,5", "1,0", "2,250"], ["score"], [3.5, 1.0, 2.25]),
         ([0.5, 4.0], ["score"], [0.5, 4.0]),
         ([["b", "a"], []], ["a", "b"], [[1, 1], [0, 0]]),
+        ([["b"], ["a"]], ["a", "b"], [1, 0]),
+        (['["b"]', "a", "__label__b"], ["a", "b"], [1, 0, 1]),
+        ([{"a": 1.0, "b": 0.0}, {"a": 0.0, "b": 1.0}], ["a", "b"], [0, 1]),
+        ([{"a": True, "b": False}, {"a": False, "b": False}, {"b": True}], ["a", "b"], [[1, 0], [0, 0], [0, 1]]),
+        (["{'a': 1, 'b': 1}", '{"b": 1}'], ["a", "b"], [[1, 1], [0, 1]]),
+        (['{"choices": ["a, b", "c"]}', "a, b"], ["a, b", "c"], [[1, 1], [1, 0]]),
+        (['[{"rating": 1}]', '[{"rating": 4}]'], ["1", "4"], [0, 1]),
+        (['[{"taxonomy": [["a", "b"]]}]', '[{"taxonomy": [["c"]]}]'], ["a > b", "c"], [0, 1]),
+        (["C#", "F#", "#1", "{x}"], ["#1", "C#", "F#", "{x}"], [1, 2, 0, 3]),
         (['["b"]', "['a', 'B']", "a"], ["a", "b"], [[0, 1], [1, 1], [1, 0]]),
         (["['a b' 'c']", "[c, a b]", "[c]"], ["a b", "c"], [[1, 1], [1, 1], [0, 1]]),
         ([[0, 1, 1], [1, 0, 0]], ["LABEL_0", "LABEL_1", "LABEL_2"], [[0, 1, 1], [1, 0, 0]]),
@@ -58,7 +67,9 @@ def test_no_spelling_of_no_label_is_a_class(marker, others):
 
 
 @pytest.mark.parametrize(
-    "values", [["27", "4,27", "0,18"], ["joy", "joy, anger"], ["a|b", "b|c"], ["1", "2 3 4"]], ids=str
+    "values",
+    [["27", "4,27", "0,18"], ["joy", "joy, anger"], ["a|b", "b|c"], ["1", "2 3 4"], ["a", "b#a", "a#b"]],
+    ids=str,
 )
 def test_lists_without_brackets_need_the_flag(values):
     with pytest.raises(InputError, match=f"may be a list of classes or .* --problem_type {MULTI_LABEL} or"):
@@ -78,7 +89,17 @@ def test_what_may_be_a_class_or_no_label_needs_a_flag(values):
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [(["1,250", "2,500"], "decimals or thousands"), (["a", "A"], "needs 2 to"), ([[0.2, 0.8]], "are not classes")],
+    [
+        (["1,250", "2,500"], "decimals or thousands"),
+        (["a", "A"], "needs 2 to"),
+        ([[0.2, 0.8]], "are not classes"),
+        ([{"a": 0.2, "b": 0.8}], "soft labels"),
+        (['{"name": "a", "by": "me"}', "b"], "an object is not a class.*'name'"),
+        (['[[0, 4, "PER"]]', "[]"], "spans"),
+        ([["a"], ["b"], []], "empty list .* or --skip_unlabelled"),
+        ([f"row{number}" for number in range(12)], "12 rows have 12 different labels"),
+        (list(range(50)), "as ids or texts"),
+    ],
 )
 def test_unusable_columns(values, message):
     with pytest.raises(InputError, match=message):

@@ -16,6 +16,7 @@ from sift_hf import InputError, read_table
 from sift_hf.preprocessing.tables.header import Hints
 from sift_hf.preprocessing.tables.reading import read_table_as_written
 from sift_hf.preprocessing.tables.writing import OUTPUT_SUFFIXES, write_table
+from sift_hf.preprocessing.text_files import read_lines
 
 ROWS = [
     {"id": "007", "text": "Café, “good”; cheap", "score": 3.5},
@@ -85,7 +86,16 @@ def test_workbook_with_a_title_a_margin_and_a_cover_sheet(tmp_path):
         ("e.csv", ",text\n0,1.250 a\n1,b\n", ["1.250 a", "b"]),
         ("f.jsonl", '{"text": "a"}\n\n{"text": 12, "label": [1]}\n', ["a", "12"]),
         ("price.csv", 'text,label\n"It cost 1,200 yen.\nSolid.",a\nBad,b\n', ["It cost 1,200 yen.\nSolid.", "Bad"]),
-        ("tab.tsv", 'text\tlabel\n"Size\tlarge\nFits."\tgood\nBroke.\tbad\n', ["Size\tlarge\nFits.", "Broke."]),
+        ("tab.tsv", '"text"\t"label"\n"Size\tlarge\nFits."\tgood\nBroke.\tbad\n', ["Size\tlarge\nFits.", "Broke."]),
+        ("stray.csv", 'text,label\n"Open,a\nMid,b\n12",b\nEnd,a\n', ['"Open', "Mid", '12"', "End"]),
+        ("ids.csv", 'id,text\n1,"Open\n\n2,12"\n3,"a, b"\n', ['"Open', '12"', "a, b"]),
+        ("across.csv", 'text,b,c,label\n"Open,x,y,a\nMid,12",y,a\nEnd,x,y,a\n', ['"Open', "Mid", "End"]),
+        ("letter.csv", 'text,label\n"Hi, Bo\nBye",a\nb,a\n', ["Hi, Bo\nBye", "b"]),
+        ("excel.csv", 'text,label\r\n"x,a\ny",a\r\n', ["x,a\ny"]),
+        ("word.csv", "text,label\nTax,1\nFee,1\nTip,0\nTotal,1\n", ["Tax", "Fee", "Tip", "Total"]),
+        ("short.csv", "id,text,label,note,by\n1,a,x\n2,b,y\n3,c,x,odd\n", ["a", "b", "c"]),
+        ("ragged.csv", "id,text,label,note\n1,a,x,odd\n2,b,y\n3,c,x,odd\n", ["a", "b", "c"]),
+        ("years.csv", "No.,text,2019\n1,It rained.,4\n", ["It rained."]),
         ("windows.csv", 'text,label\r\n"two\r\nlines",a\r\n', ["two\nlines"]),
         ("quote.csv", "text,label\n'- Hello',a\n", ["'- Hello'"]),
         ("marks.csv", "text\na;b\nc;d\ntext\n", ["a;b", "c;d", "text"]),
@@ -106,9 +116,11 @@ def test_quotes_and_odd_cells_lose_no_row(tmp_path, name, content, texts):
         ("a.csv", "text,text\na,b\n", "line 1: the header has 'text' twice"),
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv", "", "empty"),
-        ("a.csv", "text\né\n".encode() + "é\n".encode("cp1252"), "line 3: a character is broken"),
+        ("a.csv", b"text\n" + "é\n".encode() * 500 + b"\xe9\n", "line 502: a character is broken"),
+        ("a.csv", 'text,other\n"Open,It is.\nclose",It was.\n', "line 2: a quote .* several lines, or be stray"),
+        ("a.csv", "id,text,label,by\n1,a,x,me\n2,cut\nin two,y,me\n3,c,x,me\n", "line 3: 2 cells for 4"),
+        ("a.csv", "1,It rained.\n2,It shone.\n", "header may be missing"),
         ("a.csv", "text\rFine 🙂\r\ufffd\rShut 🙂".encode()[:-1], "line 4: a character is broken"),
-        ("a.csv", "text\nХороший стул\n".encode("cp1251"), "line 2: .* not utf-8.*--encoding cp1251"),
         ("a.jsonl", JSON_LINES + "{oops}\n", "line 4: not valid JSON"),
         ("a.json", "[1]", "row 1: expected an object"),
         ("a.parquet", "text", "not a readable Parquet"),
@@ -124,10 +136,10 @@ def test_faults_are_named_with_file_and_line(tmp_path, name, content, message):
 @pytest.mark.parametrize(
     ("content", "texts", "message"),
     [
-        ("text,label\nTax,0\nTotal,1\n", ["Tax", "Total"], "line 3 is read as an example"),
+        ("text,label\nTax,0\nTotal,1\n", ["Tax"], "line 3 is a total, and is left out"),
+        ("text,label\na,1\nb,0\nTotal:,1\nAverage,50%\n", ["a", "b"], "line 5 is a total"),
+        ("id,text,label\n1,a,x\n2,b,y\n\nGrand total\n", ["a", "b"], "line 5 is a total"),
         ("text,label\na,b\ntext,label\nc,d\n", ["a", "c"], "line 3 repeats the header"),
-        ('text,label\n"Open,a\nclose",b\n', ["Open,a\nclose"], "line 2: a quote opens a cell of several lines"),
-        ("text\nTrès déçu à côté\n".encode("cp1252"), ["Très déçu à côté"], "read as cp1252.*--encoding"),
         ("Survey\n\ntext,label\na,b\n", ["a"], "the header is on line 3"),
     ],
 )
@@ -138,6 +150,36 @@ def test_what_is_doubtful_is_said_each_time(tmp_path, caplog, content, texts, me
         assert re.search(message, caplog.text)
 
 
+@pytest.mark.parametrize("plain_rows", [0, 10_000])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Wałęsa paid the bank in Łódź.", "cp1250"),
+        ("The café in Zürich paid José.", "mac-roman"),
+        ("Très déçu à côté", "cp1252"),
+        ("It’s fine for the price.", "cp1252"),
+        ("Хороший стул", "cp1251"),
+        ("良い椅子です", "cp932"),
+        ("Très déçu à côté", "utf-16"),
+        ("Très déçu à côté", "utf-16-le"),
+        ("Très déçu à côté", "utf-16-be"),
+        ("é", "utf-8"),
+    ],
+)
+def test_the_letters_come_out_right_however_late_they_come(tmp_path, text, encoding, plain_rows):
+    content = "text\n" + "The clerk paid the driver.\n" * plain_rows + text + "\n"
+    assert list(read_lines(write(tmp_path / "a.csv", content.encode(encoding))))[-1] == text + "\n"
+
+
+DECOYS = ["+AGE-", "~{<:Ky~}", "\x1b$B$3\x1b(B", "<meta charset='cp1251'>", "# coding: cp1252", "%PDF-", "GIF89a", "\n"]
+
+
+@given(st.lists(st.sampled_from(DECOYS) | st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))))
+@settings(max_examples=300)
+def test_valid_utf_8_is_never_misread(tmp_path, parts):
+    assert "".join(read_lines(write(tmp_path / "a.txt", "".join(parts).encode()))) == "".join(parts)
+
+
 @pytest.mark.parametrize(("text", "encoding"), [("Хороший стул", "cp1251"), ("良い椅子", "shift_jis")])
 def test_an_encoding_can_be_named(tmp_path, text, encoding):
     for name, content in (("a.csv", f"text\n{text}\n"), ("a.txt", text), ("a.jsonl", f'{{"text": "{text}"}}')):
@@ -146,13 +188,11 @@ def test_an_encoding_can_be_named(tmp_path, text, encoding):
         read_table(tmp_path / "a.csv", encoding="base64")
 
 
-def test_columns_can_be_named_and_short_rows_are_padded(tmp_path, caplog):
+def test_columns_can_be_named_and_short_rows_are_padded(tmp_path):
     expected = {"score": [0.5, 2], "text": ["It rained.", "It shone."], "source": [None, "web"]}
     for header in ("", "Score\tText\tSource\n"):
         file = write(tmp_path / "a.tsv", header + "0.5\tIt rained.\n2\tIt shone.\tweb\n")
         assert read_table(file, column_names=list(expected)).to_dict() == expected
-    assert len(read_table(write(tmp_path / "b.csv", "1,It rained.\n2,It shone.\n"))) == 1
-    assert "header may be missing" in caplog.text
 
 
 def test_a_sheet_is_chosen_by_its_columns_or_not_at_all(tmp_path, caplog):
