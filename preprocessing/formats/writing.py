@@ -38,10 +38,7 @@ def write_graphs(path: str | os.PathLike[str], graphs: Iterable[tuple[str, Graph
             raise InputError("there are no graphs to write")
         with closing(entry for entry in read_entries(scratch)) as entries:  # Windows cannot rename an open file
             for number, (signature, entry) in enumerate(zip_longest(signatures, entries), start=1):
-                if not isinstance(entry, tuple) or signature not in (
-                    _signature(*entry),
-                    _signature(*entry, anchors=False),
-                ):
+                if not isinstance(entry, tuple) or signature not in (_signature(*entry), _signature(*entry, False)):
                     raise InputError(f"graph {number}: {_CANNOT_HOLD}")
 
 

@@ -61,7 +61,7 @@ def _unpack(archive: Path, folder: Path) -> None:
             if member.isfile() and target.is_relative_to(folder.resolve()):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with target.open("wb") as file:
-                    shutil.copyfileobj(members.extractfile(member), file)  # type: ignore[misc]
+                    shutil.copyfileobj(members.extractfile(member), file)  # type: ignore[arg-type]
 
 
 def _by_hand(folder: Path) -> str:

@@ -1,5 +1,6 @@
 """Give the fields of nested objects columns of their own, under dotted names such as `data.text`."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -24,7 +25,11 @@ def with_fields(split: Split) -> Split:
     for column in features:
         if not column.endswith(graph_column("")) and _holds_objects(split, column, features[column]):
             fields |= _field_columns([fields_of(cell, column) for cell in read_column(split, column)])
-    return with_columns(split, {name: cells for name, cells in fields.items() if name not in features})
+    fields = {name: cells for name, cells in fields.items() if name not in features}
+    for column in split.data.schema:
+        if "struct<>" in str(column.type):  # Parquet, in which `parse` saves, cannot hold an object without fields
+            fields[column.name] = [json.dumps(cell, default=str) for cell in read_column(split, column.name)]
+    return with_columns(split, fields)
 
 
 def with_columns(split: Dataset, columns: dict[str, list[Any]]) -> Dataset:

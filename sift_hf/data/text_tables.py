@@ -9,7 +9,7 @@ from datasets import Dataset
 from ..modeling.errors import at
 from ..preprocessing.columns.access import split_names
 from ..preprocessing.tables.header import Hints
-from ..preprocessing.tables.nested import with_fields
+from ..preprocessing.tables.nested import with_columns, with_fields
 from ..preprocessing.tables.reading import read_table_as_written
 from .text_columns import choose_text_columns, expected_columns, report_guess
 
@@ -32,7 +32,7 @@ def read_text_table(
     with at(path):
         nested = with_fields(table)
         text_columns = choose_text_columns(nested, asked, trained_on)
-    table = nested.select_columns(list(dict.fromkeys([*table.column_names, *text_columns])))
+    table = with_columns(table, {name: nested[name][:] for name in text_columns if name not in table.column_names})
     if not asked:
         report_guess(table, path, text_columns, trained_on)
     logger.info("%s: %d rows, with the texts in %s.", path, len(table), " and ".join(map(repr, text_columns)))

@@ -82,6 +82,7 @@ def test_any_field_is_a_column_and_predict_keeps_the_files_own(tmp_path):
     file = write(tmp_path / "a.json", tasks([], [], []))
     split = load_source(SourceArguments(train_file=str(file)), ["train"]).splits["train"]
     assert split[find_column(column_names(split), "data.doc")] == [0, 0, 1]
+    assert split.to_parquet(tmp_path / "a.parquet")  # as `parse` does
     table, texts = read_text_table(file, None, None, None)
     assert (texts, table[texts[0]]) == (["data.text"], ["t0", "t1", "t2"])
     assert table.remove_columns(texts).to_list() == read_table(file).to_list()
