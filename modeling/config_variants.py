@@ -45,7 +45,7 @@ VARIANTS = {
         has_graph_layers=True,
     ),
     "baseline": Variant(
-        "SIFT's baseline, a plain classifier over {encoder}",
+        "A plain classifier over {encoder}, which reads no graphs",
         "classifier",
         encoder_modes=("finetune", "frozen"),
         can_match=True,

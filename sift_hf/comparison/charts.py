@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
-_COLOURS = ("#555555", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
-_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 520, 14, 250
+_COLOURS = ("#808080", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 392, 14, 220
 
 Series = Mapping[str, Mapping[float, Sequence[float]]]  # for each line and each x, the seeds' values
 
@@ -25,12 +25,14 @@ def line_chart(series: Series, x_name: str, y_name: str, log_x: bool = False) ->
         return _BOTTOM - (_BOTTOM - _TOP) * (y - ticks[0]) / (ticks[-1] - ticks[0])
 
     parts = [
-        f'<path d="M{_LEFT} {up(y):.1f}H{_RIGHT}" stroke="#e2e6ea"/>' + _text(f"{y:.6g}", _LEFT - 6, up(y) + 4, "end")
+        f'<path d="M{_LEFT} {up(y):.1f}H{_RIGHT}" stroke="var(--rule)"/>'
+        + _text(f"{y:.6g}", _LEFT - 6, up(y) + 4, "end")
         for y in ticks
     ]
-    parts += [_text(f"{x:,.0f}", across(x), _BOTTOM + 18) for x in xs[:: math.ceil(len(xs) / 12)]]
+    parts += [_text(f"{x:,.0f}", across(x), _BOTTOM + 18) for x in xs[:: math.ceil(len(xs) / 8)]]
     parts.append(_text(x_name, (_LEFT + _RIGHT) / 2, _BOTTOM + 38))
     parts.append(f'<g transform="rotate(-90)">{_text(y_name, -(_TOP + _BOTTOM) / 2, 14)}</g>')
+    legend = []
     for index, (name, line) in enumerate(series.items()):
         colour, shift = _COLOURS[index % len(_COLOURS)], 4 * (index - (len(series) - 1) / 2)
         means = " ".join(f"{across(x) + shift:.1f},{up(sum(ys) / len(ys)):.1f}" for x, ys in sorted(line.items()))
@@ -40,11 +42,10 @@ def line_chart(series: Series, x_name: str, y_name: str, log_x: bool = False) ->
             for x, ys in line.items()
             for y in ys
         ]
-        y = _TOP + 10 + 18 * index
-        parts.append(f'<path d="M{_RIGHT + 14} {y}h18" stroke="{colour}" stroke-width="3"/>')
-        parts.append(_text(name[:28], _RIGHT + 38, y + 4, "start"))
+        legend.append(f'<span><b style="color: {colour}">●</b> {escape(name)}</span>')
     title = f"<title>{escape(y_name)} by {escape(x_name)}</title>"
-    return f'<svg class="chart" viewBox="0 0 780 296" role="img" font-size="12">{title}{"".join(parts)}</svg>'
+    svg = f'<svg viewBox="0 0 400 266" role="img" font-size="13" fill="currentColor">{title}{"".join(parts)}</svg>'
+    return f"<figure>{svg}<figcaption>{''.join(legend)}</figcaption></figure>"
 
 
 def _text(content: str, x: float, y: float, anchor: str = "middle") -> str:

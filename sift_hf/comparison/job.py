@@ -20,6 +20,7 @@ from ..jobs.studies import StudyFolder
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.output import write_json, write_text
+from .advice import describe, training_command
 from .arguments import ComparisonArguments
 from .examples import find_examples
 from .folds import join_folds
@@ -138,14 +139,18 @@ class Comparison:
                 for split in splits
             ],
         }
-        results["answer"] = Wording(results).answer
+        results["descriptions"] = {system.name: describe(system) for system in self.systems}
+        wording = Wording(results)
+        [chosen] = [system for system in self.systems if system.name == wording.recommended]
+        results["answer"] = wording.answer
+        results["recommendation"] = {"system": chosen.name, "command": training_command(chosen)}
         largest = self._finished(self.sizes[-1])
         examples = {
             f"{system.name} and {reference.name}": find_examples(system, reference, largest, splits[0])
             for system in others
         }
         write_json(self.study.path / "results.json", results)
-        write_text(self.study.path / "results.md", Wording(results).markdown())
+        write_text(self.study.path / "results.md", wording.markdown())
         write_text(self.study.path / "report.html", html_report(results, largest, examples))
         return results
 

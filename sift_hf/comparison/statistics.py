@@ -9,6 +9,7 @@ from scipy import stats
 Metric = Callable[[np.ndarray, np.ndarray], float]  # of (gold, predicted)
 
 _MAX_GROUPS = 200
+_LEAST_EXAMPLES = 5.5  # an exact sign test tells nothing until six examples favour one system
 
 
 @dataclass
@@ -19,14 +20,23 @@ class Scores:
     left_out: np.ndarray  # [seed, group]
 
     @classmethod
-    def of(cls, metric: Metric, gold: np.ndarray, predictions: Sequence[np.ndarray]) -> "Scores":
-        count = min(len(gold), _MAX_GROUPS)
-        groups = np.random.default_rng(0).permutation(len(gold)) % count
+    def of(
+        cls, metric: Metric, gold: np.ndarray, predictions: Sequence[np.ndarray], together: np.ndarray | None = None
+    ) -> "Scores":
+        """`together` numbers the rows that are not independent, such as copies."""
+        together = np.arange(len(gold)) if together is None else together
+        count = min(together.max() + 1, _MAX_GROUPS)
+        groups = np.random.default_rng(0).permutation(together.max() + 1)[together] % count
         kept = [groups != group for group in range(count)]
         return cls(
             np.array([metric(gold, predicted) for predicted in predictions]),
             np.array([[metric(gold[rows], predicted[rows]) for rows in kept] for predicted in predictions]),
         )
+
+
+def least_margin(examples: int, error_size: float) -> float:
+    """The margins below come from the spread in the rows at hand, and a few rows may happen to have none."""
+    return _LEAST_EXAMPLES * error_size / examples
 
 
 def margin_of_difference(system: Scores, reference: Scores) -> float | None:

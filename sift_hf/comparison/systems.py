@@ -13,6 +13,7 @@ from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments, StudyRun
 from ..finetuning.config import check_task, start_config
 from ..finetuning.data import load_data
 from ..finetuning.graphs import choose_graphs
+from ..finetuning.groups import group_rows
 from ..finetuning.task_data import TaskData
 from ..jobs.changes import hash_columns, hash_model
 from ..jobs.conventions import Conventions
@@ -244,7 +245,7 @@ def _check(system: System) -> None:
         if (rows := len(system.data.splits["train"])) < 2 * system.folds:
             raise InputError(f"{system.data.origins['train']}: {rows} rows are too few for {system.folds} folds of two")
     for name in system.data.named("validation"):
-        if len(system.data.splits[name]) < 2:
-            raise InputError(f"{system.data.origins[name]}: an interval needs two validation rows at least")
+        if group_rows(system.data, name).max() < 1:
+            raise InputError(f"{system.data.origins[name]}: an interval needs two validation rows that are independent")
     if not system.settings.get("graphs", True):
         raise InputError("its parser has no fingerprint, so finished runs could not be told from another's")

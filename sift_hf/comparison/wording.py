@@ -1,5 +1,6 @@
 """A comparison's results as tables and sentences, which the Markdown and the HTML share."""
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -24,10 +25,52 @@ class Wording:
         return f"{value:{sign}.3g}" if self.scale == 1 else f"{value * self.scale:{sign}.1f}"
 
     @property
-    def answer(self) -> str:
-        """One line, about the largest training size and the first validation set."""
+    def main_part(self) -> Mapping[str, Any]:
+        """The largest training size on the first validation set."""
         parts = self.results["comparisons"]
-        part = next(part for part in parts if part["train_size"] == parts[-1]["train_size"])
+        return next(part for part in parts if part["train_size"] == parts[-1]["train_size"])
+
+    @property
+    def recommended(self) -> str:
+        return self.main_part["ranking"][0]
+
+    @property
+    def recommendation(self) -> str:
+        systems = self.main_part["systems"]
+        if self._has_intervals and not any(found["beats_constant_guess"] for found in systems.values()):
+            return "No system is detectably better than a constant guess"
+        return f"Use {self.recommended}"
+
+    @property
+    def reason(self) -> str:
+        name, (_, *tied) = self.recommended, self.main_part["tied_for_best"]
+        scores = {system: self.number(found["mean"]) for system, found in self.main_part["systems"].items()}
+        score = f"{name} has {self.results['metric'].replace('_', ' ')} {scores[name]}"
+        if tied:
+            rivals = ", ".join(f"{other} ({scores[other]})" for other in tied)
+            reason = f"{score}. These runs cannot tell it from {rivals}, and none of those is simpler."
+        elif len(scores) == 1:
+            reason = f"{score}, and is the only system that was tried."
+        else:
+            reason = (
+                f"{score}, the best here{'' if self._has_intervals else ', though with one seed that may be luck'}."
+            )
+        return f"{reason} This trains it:"
+
+    @property
+    def descriptions(self) -> Table:
+        return ["system", "what it is"], [
+            [name, self.results["descriptions"][name]] for name in self.main_part["ranking"]
+        ]
+
+    @property
+    def _has_intervals(self) -> bool:
+        return len(self.results["seeds"]) * self.results.get("folds", 1) > 1
+
+    @property
+    def answer(self) -> str:
+        """One line on how the others compare with the first system."""
+        part = self.main_part
         reference, *others = part["systems"]
         rows, metric = f"With {part['train_size']:,} training rows,", self.results["metric"].replace("_", " ")
         if not others:
@@ -85,7 +128,7 @@ class Wording:
                 + ("" if found["deviation"] is None else f" ± {self.number(found['deviation'])}"),
                 ", ".join(map(self.number, found["by_seed"])),
             ]
-            for name, found in part["systems"].items()
+            for name, found in sorted(part["systems"].items(), key=lambda item: part["ranking"].index(item[0]))
         ]
         return ["system", "score", "by seed"], [*rows, ["a constant guess", self.number(part["constant_guess"]), ""]]
 
@@ -104,8 +147,6 @@ class Wording:
     def _verdict(self, found: Mapping[str, Any]) -> str:
         if found["verdict"] != NO_DIFFERENCE:
             return found["verdict"] if found["interval"] is None else f"{found['system']} is {found['verdict']}"
-        if found["smallest_detectable"] == 0:
-            return f"{NO_DIFFERENCE}: both get the same score on every example"
         if found["smallest_detectable"] >= largest_difference(self.results["metric"]):
             return f"{NO_DIFFERENCE}; these runs vary too much to show one of any size"
         return (
@@ -114,15 +155,17 @@ class Wording:
 
     def warning(self, part: Mapping[str, Any]) -> str:
         names = [name for name, found in part["systems"].items() if not found["beats_constant_guess"]]
-        if not names or len(self.results["seeds"]) * self.results.get("folds", 1) < 2:
+        if not names or not self._has_intervals:
             return ""
         return f"Not detectably better than a constant guess: {', '.join(names)}. More rows, epochs or seeds may tell."
 
     def markdown(self) -> str:
-        blocks = [escaped(self.answer), self.method]
+        command = self.results["recommendation"]["command"]
+        blocks = [f"# {escaped(self.recommendation)}", escaped(self.reason), textwrap.indent(command, "    ")]
+        blocks += [escaped(self.answer), table(*self.descriptions)]
         for part in self.results["comparisons"]:
             blocks += [f"## {escaped(self.heading(part))}", table(*self.scores(part))]
             if part["differences"]:
                 blocks.append(table(*self.differences(part)))
             blocks.append(escaped(self.warning(part)))
-        return "\n\n".join(filter(None, blocks)) + "\n"
+        return "\n\n".join(filter(None, [*blocks, self.method])) + "\n"

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from sift_hf.comparison.results import _difference
-from sift_hf.comparison.statistics import Scores, margin_of_difference
+from sift_hf.comparison.statistics import FoldScores, Scores, margin_of_difference
 
 
 def accuracy(gold, predicted):
@@ -47,6 +48,30 @@ def test_each_part_alone_is_the_textbook_interval():
 def test_no_interval_runs_past_what_the_metric_can_be(metric, limit):
     gold, wrong = np.ones(10), np.zeros(10)
     system, reference = Scores.of(accuracy, gold, [gold, wrong]), Scores.of(accuracy, gold, [wrong, wrong])
-    found = _difference(system, reference, metric)
+    found = _difference(system, reference, metric, 10)
     assert (found["interval"], found["smallest_detectable"]) == ([-limit, limit], limit)
-    assert _difference(system, reference, "mse")["interval"][1] == pytest.approx(0.5 + 12.706 * 0.5, 1e-3)
+    assert _difference(system, reference, "mse", 10)["interval"][1] == pytest.approx(0.5 + 12.706 * 0.5, 1e-3)
+
+
+@pytest.mark.parametrize("rows", [2, 5, 6, 40, 1000])
+@pytest.mark.parametrize("wins", [0, 2, 5, 6])
+def test_few_rows_give_an_interval_with_width_and_the_sign_tests_verdict(rows, wins):
+    gold, wins = np.ones(rows), min(wins, rows)
+    system, reference = (Scores.of(accuracy, gold, [np.arange(rows) < right] * 3) for right in (wins, 0))
+    found = _difference(system, reference, "accuracy", rows)
+    assert found["interval"][1] - found["interval"][0] > min(1, 5 / rows)
+    assert (found["verdict"] == "better") == (wins > 0 and stats.binomtest(wins, wins).pvalue < 0.05)
+
+
+def test_folds_that_agree_give_an_interval_with_width():
+    found = _difference(FoldScores(np.ones((1, 2))), FoldScores(np.full((1, 2), 0.5)), "accuracy", 4)
+    assert found["verdict"] == "no detectable difference"
+
+
+def test_copies_of_a_row_do_not_narrow_the_interval():
+    def margin(copies):
+        together = np.tile(np.arange(50), copies)
+        gold = np.ones(len(together))
+        return margin_of_difference(*(Scores.of(accuracy, gold, [together < right] * 2, together) for right in (20, 0)))
+
+    assert margin(4) == pytest.approx(margin(1))

@@ -174,7 +174,7 @@ def test_the_fit_is_scikit_learns_logistic_regression():
     np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
 
-def test_compare_opens_with_the_answer_and_names_the_control(encoder, tmp_path):
+def test_compare_gives_the_answer_first_and_names_the_control(encoder, tmp_path):
     files = {f"{split}_file": write_pairs(tmp_path, split, 40) for split in ("train", "validation")}
     systems = ["baseline", "matcher", "matched", "word-order", "chain"]
     options = {"systems": systems, "graph_dim": 8, "max_steps": 2, "disable_tqdm": True}
@@ -182,7 +182,7 @@ def test_compare_opens_with_the_answer_and_names_the_control(encoder, tmp_path):
     assert re.match(
         r"With 40 training rows, matcher is better than baseline: .* its control, word-order", results["answer"]
     )
-    assert (tmp_path / "out/results.md").read_text().startswith(results["answer"] + "\n")
+    assert (tmp_path / "out/results.md").read_text().partition("\n## ")[0].count(results["answer"])
     assert results["answer"] in (tmp_path / "out/report.html").read_text().partition("<h2")[0]
     assert [results["systems"][name]["graph_control"] for name in systems[3:]] == ["edgeless", "chain"]
 

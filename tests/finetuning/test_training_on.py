@@ -114,7 +114,7 @@ def test_a_matcher_keeps_what_it_knew_and_learns_what_is_new(train, tmp_path, sy
     assert train(train_file=first, validation_file=first, **system, output_dir=tmp_path / "first")["eval_accuracy"] == 1
     on = {"model_name_or_path": tmp_path / "first", "overwrite_output_dir": True}
     few = json_lines(
-        tmp_path / "few.jsonl", list(swaps("never", 8, ["changed", "same"]))[1::2] + [*swaps("x", 1, ["changed"])]
+        tmp_path / "few.jsonl", [*list(swaps("never", 8, ["changed", "same"]))[1::2], *swaps("x", 1, ["changed"])]
     )
     assert train(**on, train_file=few, validation_file=first)["eval_loss"] < 0.2
     harmless = json_lines(
