@@ -10,9 +10,10 @@ import torch
 from transformers import PrinterCallback, TrainerCallback
 
 from ..finetuning.job import Finetuning, prepare_job
-from ..finetuning.metrics import LOWER_IS_BETTER, decide
+from ..finetuning.metrics import LOWER_IS_BETTER
 from ..jobs.progress import Progress
 from ..modeling.errors import visible
+from ..modeling.prediction_labels import decide
 from .systems import System
 
 _TIMED_STEPS = 4

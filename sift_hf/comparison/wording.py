@@ -48,7 +48,7 @@ class Wording:
         score = f"{name} has {self.results['metric'].replace('_', ' ')} {scores[name]}"
         if tied:
             rivals = ", ".join(f"{other} ({scores[other]})" for other in tied)
-            reason = f"{score}. These runs cannot tell it from {rivals}, and none of those is simpler."
+            reason = f"{score}. It is the simplest of the best: these runs cannot tell it from {rivals}."
         elif len(scores) == 1:
             reason = f"{score}, and is the only system that was tried."
         else:
@@ -78,6 +78,7 @@ class Wording:
             return f"{rows} {reference} has {metric} {score}, and no other system to be compared with."
         sign = -1 if self.results["metric"] in LOWER_IS_BETTER else 1
         against = [found for found in part["differences"] if found["reference"] == reference]
+        against.sort(key=lambda found: part["ranking"].index(found["system"]))  # of equals, the simpler
         best = max(against, key=lambda found: (found["verdict"] == "better", sign * found["mean"]))
         name, gap = best["system"], f"{self.number(best['mean'], '+')} in {metric}"
         if best["interval"] is None:

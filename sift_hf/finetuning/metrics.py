@@ -13,6 +13,7 @@ from transformers import EvalPrediction
 
 from ..data.glue import GlueTask
 from ..modeling.errors import InputError
+from ..modeling.prediction_labels import decide
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
 
 
@@ -50,13 +51,6 @@ def largest_difference(metric: str) -> float:
     if metric in LOWER_IS_BETTER:
         return np.inf
     return 2.0 if metric in _CORRELATIONS else 1.0
-
-
-def decide(logits: np.ndarray, problem_type: str) -> np.ndarray:
-    """Class ids, scores, or a row of zeros and ones for each example."""
-    if problem_type == REGRESSION:
-        return logits[:, 0]
-    return (logits > 0).astype(int) if problem_type == MULTI_LABEL else logits.argmax(axis=1)
 
 
 class TaskMetric(evaluate.Metric):

@@ -1,14 +1,13 @@
 """Write the predictions for a test split."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..data.glue import GlueTask
-from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet, label_key
+from ..modeling.prediction_labels import name_predictions
+from ..preprocessing.columns.labels import LabelSet, label_key
 from ..preprocessing.tables.writing import write_table
-from .metrics import decide
 
 
 def prediction_file(task: GlueTask | None, split_name: str) -> str:
@@ -18,19 +17,11 @@ def prediction_file(task: GlueTask | None, split_name: str) -> str:
     return f"{task.name}{'' if task.name != 'MNLI' else '-mm' if split_name.endswith('mismatched') else '-m'}.tsv"
 
 
-def name_predictions(logits: np.ndarray, labels: LabelSet) -> list[Any]:
-    """Each example's class, score or list of classes."""
-    decided = decide(logits, labels.problem_type).tolist()
-    if labels.problem_type == MULTI_LABEL:
-        return [[name for name, chosen in zip(labels.names, row, strict=True) if chosen] for row in decided]
-    return decided if labels.problem_type == REGRESSION else [labels.names[index] for index in decided]
-
-
 def write_predictions(
     path: Path, logits: np.ndarray, truncated: list[bool], labels: LabelSet, task: GlueTask | None
 ) -> None:
     """GLUE's page takes two columns and no more."""
-    predictions = name_predictions(logits, labels)
+    predictions = name_predictions(logits, labels.problem_type, labels.names)
     if task and not task.classes:
         predictions = [f"{score:.3f}" for score in np.clip(predictions, 0, 5)]
     elif task:
