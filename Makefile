@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install -c constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-all lint
 
 install: .venv/.installed
 
@@ -16,7 +17,10 @@ demo: install
 	$(BIN)/python -m sift_hf.demo recipes/demo.json
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: test
+	$(PYTEST) -m slow
 
 # mypy needs the installed shape, in which modeling and preprocessing are inside the package.
 lint: install
