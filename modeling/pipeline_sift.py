@@ -69,7 +69,7 @@ class SemanticGraphPipeline(TextClassificationPipeline):
 
     def _as_example(self, item: Any) -> Example:
         config, given = self.model.config, item if isinstance(item, Mapping) else {"text": item}
-        pair = given.get("text_pair")
+        pair: Any = given.get("text_pair")
         has_pair = isinstance(pair, str) if config.sentence_pair else pair is not None
         if not isinstance(given.get("text"), str) or has_pair != config.sentence_pair:
             takes = 'pairs, as {"text": …, "text_pair": …}' if config.sentence_pair else "single texts"

@@ -42,7 +42,7 @@ class NliModel:
             return [Answer(self.labels[found.logits.argmax()], found.truncated) for found in predictions]
         texts = [(row["premise"], row["hypothesis"]) for row in pairs]
         order = sorted(range(len(texts)), key=lambda row: sum(map(len, texts[row])))  # for less padding
-        answers = {}
+        answers: dict[int, Answer] = {}
         for rows in batched(tqdm(order, "Predicting", delay=3), self.batch_size):
             answers.update(zip(rows, self._run_stock([texts[row] for row in rows]), strict=True))
         return [answers[row] for row in range(len(texts))]

@@ -21,10 +21,3 @@ def names_no_version(parser: Any) -> bool:
 def bundled_among(fingerprints: Collection[str | None]) -> str | None:
     """The newest that has one of them."""
     return next((name for name in reversed(FINGERPRINTS) if FINGERPRINTS[name] in fingerprints), None)
-
-
-def as_in_training(names: Any, carried: Any) -> Any:
-    """--parser for a trained model: if it carries a bundled parser, "dm" is that one."""
-    if names and names_no_version(names) and carried is not None:
-        return [bundled_among([carried.fingerprint]) or NEWEST]
-    return names

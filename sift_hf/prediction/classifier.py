@@ -39,7 +39,8 @@ def load_model(
     `device` is by default an accelerator, if there is one. `precision` is "auto", "float32", "bfloat16" or "int8".
     `parser`, as `load_parser` takes it, stands in for the one that the model carries.
     """
-    device, hub_options = choose_device(device), {"token": token, "cache_dir": cache_dir}
+    hub_options: dict[str, Any] = {"token": token, "cache_dir": cache_dir}
+    device = choose_device(device)
     model, processor = load_finetuned(os.fspath(name), revision=revision, **hub_options)
     if parser and not model.config.needs_graphs:
         raise InputError(f"the {model.config.sift_variant} variant predicts without graphs, so it takes no parser")

@@ -37,6 +37,7 @@ def page():
         yield playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()
 
 
+@pytest.mark.slow
 def test_in_a_browser(trained, page, tmp_path):
     command, requested = [sys.executable, "-u", "-c", OFFLINE_APP, str(trained)], []
     page.on("request", lambda request: requested.append(request.url))
@@ -84,6 +85,7 @@ def test_single_texts_each_get_a_prediction_and_labels_stay_text(encoder, tmp_pa
     assert html.count("&lt;b&gt;") == 2 and "Prediction for B" in html and "Every edge is kept" in html
 
 
+@pytest.mark.slow
 def test_a_space_runs_from_its_own_folder(trained, tmp_path):
     space = tmp_path / "space"
     main(["app", str(trained), "--space", str(space)])

@@ -225,6 +225,7 @@ def test_the_app_says_what_it_cut(save):
 
 
 @needs_onednn
+@pytest.mark.slow
 def test_a_precision_or_a_parser_leaves_the_callers_model_as_it_was(encoder, dm):
     model, processor = make_model(encoder)
     model.set_parser(dm)
