@@ -19,6 +19,10 @@ _TEMPLATE = """\
 
 {{ summary }}
 
+## Labels
+
+{{ labels }}
+
 ## Use
 
 {{ needs }}
@@ -29,10 +33,19 @@ from transformers import pipeline
 classify = pipeline("text-classification", model={{ repo }}, {{ option }})
 {{ example }}
 ```
+{% if lists %}
+With the `sift_hf` package, it takes lists of texts and gives {{ answer }} for each:
 
-## Graphs
+```python
+import sift_hf
 
-{{ graphs }}
+model = sift_hf.load_model({{ repo }})
+print(model.predict({{ lists }}))
+```
+{% endif %}
+## How it works
+
+{{ kind }}. {{ graphs }}
 
 ## Results
 
@@ -54,6 +67,7 @@ classify = pipeline("text-classification", model={{ repo }}, {{ option }})
 """
 _REMOTE_CODE = "It needs `torch`, `transformers` and `torch-geometric`. The code that runs it is in this repository."
 _STOCK = "It is a stock sequence classifier, and needs only `torch` and `transformers`."
+_LISTS = ('["Dogs bark."]', '["Cats purr."]')
 _GRAPH_EXAMPLE = """\
 # Each text needs its graph: character spans for the nodes, and labelled edges between them.
 graph = {{"starts": [0, 5], "ends": [4, 9], "sources": [1], "targets": [0], "relations": [{relation}]}}
@@ -79,11 +93,10 @@ def model_card(
     kind = config.variant_spec.summary.format(encoder=escaped(encoder))
     if config.graph_matching:
         kind += ", mixed with a matcher that compares the two graphs edge by edge"
-    task = "a score" if config.num_labels == 1 else f"the labels {', '.join(map(escaped, config.id2label.values()))}"
-    summary = f"{kind}. It reads {'a pair of texts' if config.sentence_pair else 'one text'} and gives {task}."
+    summary = _purpose(config)
     if record:
         dataset = f"{escaped(public_name(record.dataset))} {escaped(record.dataset_config or '')}"
-        summary += f" It was {'finetuned' if config.has_encoder else 'fitted'} on {dataset}"
+        summary += f" It learnt that from the examples in {dataset}"
     settings = {**config.options, **(record.settings if record else {})}
     scores = [
         (split, metric, value)
@@ -96,15 +109,45 @@ def model_card(
         template_str=_TEMPLATE,
         name=escaped(name),
         summary=summary.rstrip(" .") + ".",
+        labels=_labels(config),
+        kind=kind,
         repo=literal(repo_id),
         needs=_STOCK if exported else _REMOTE_CODE,
         option="truncation=True" if exported else "trust_remote_code=True",
         example=_example(config),
+        lists=None if exported or _lacks_parser(config) else ", ".join(_LISTS[: config.num_texts]),
+        answer="a score" if config.num_labels == 1 else "a list of labels" if _is_multi_label(config) else "a label",
         graphs=_graph_source(config, record),
         results=results if scores else "None were recorded.",
         settings=table(["setting", "value"], settings.items()),
         limits="\n".join(f"- {limit}" for limit in _limits(config)),
     )
+
+
+def _purpose(config: SiftConfigBase) -> str:
+    reads = "two texts" if config.sentence_pair else "a text"
+    if config.text_columns:
+        reads += f" ({' and '.join(map(escaped, config.text_columns))})"
+    subject = "the pair" if config.sentence_pair else "it"
+    if config.num_labels == 1:
+        return f"This model reads {reads} and gives {subject} a score."
+    how_many = "any number" if _is_multi_label(config) else "one"
+    return f"This model reads {reads} and gives {subject} {how_many} of {config.num_labels} labels."
+
+
+def _labels(config: SiftConfigBase) -> str:
+    if config.num_labels == 1:
+        return "There are none. The score is a number on the scale of those that the model was trained on."
+    chances = "Each has its own chance, from 0 to 1." if _is_multi_label(config) else "Their chances add up to 1."
+    return "".join(f"- {escaped(label)}\n" for _, label in sorted(config.id2label.items())) + f"\n{chances}"
+
+
+def _is_multi_label(config: SiftConfigBase) -> bool:
+    return config.problem_type == "multi_label_classification"
+
+
+def _lacks_parser(config: SiftConfigBase) -> bool:
+    return config.needs_graphs and not config.parser_config
 
 
 def _limits(config: SiftConfigBase) -> Iterator[str]:
@@ -152,7 +195,7 @@ def _dataset_type(dataset: str) -> str:
 
 def _example(config: SiftConfigBase) -> str:
     example = '"text": "Dogs bark."' + (', "text_pair": "Cats purr."' if config.sentence_pair else "")
-    if not config.needs_graphs or config.parser_config:
+    if not _lacks_parser(config):
         return f"print(classify({{{example}}}))"
     example += ', "graph": graph' + (', "graph_pair": graph' if config.sentence_pair else "")
     return _GRAPH_EXAMPLE.format(relation=literal(next(iter(config.relations), ""))) + f"print(classify({{{example}}}))"
@@ -163,7 +206,8 @@ def _graph_source(config: SiftConfigBase, record: TrainingRecord | None) -> str:
         return "This variant reads no graphs, but the states of the parser that it carries, so it takes raw text."
     if not config.uses_graphs:
         return "This variant reads no graphs."
-    text = f"Formalism: {escaped(config.formalism or 'not recorded')}"
+    text = "A text's graph links its words by their roles, such as who did what to whom. "
+    text += f"Formalism: {escaped(config.formalism or 'not recorded')}"
     text += f", with {len(config.relations)} known relations." if config.has_graph_layers else "."
     if record and record.graph_source:
         text += f" The training graphs came from {escaped(record.graph_source)}."

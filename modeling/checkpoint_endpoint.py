@@ -1,4 +1,4 @@
-"""Runs a checkpoint as a Hugging Face Inference Endpoint. Saving copies this file to handler.py, for you to edit."""
+"""Answers JSON requests, in a server of your own. Saving copies this file to handler.py, for you to edit."""
 
 from typing import Any
 

@@ -1,35 +1,25 @@
-"""How a classifier is loaded, from a checkpoint of ours or from an encoder, and how it is saved with its code."""
+"""How a classifier is loaded, from a checkpoint of ours or from an encoder."""
 
 import copy
-import inspect
-import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedConfig, PreTrainedModel
-from transformers.dynamic_module_utils import custom_object_save
+from transformers import PreTrainedConfig
 
-from .checkpoint_endpoint import EndpointHandler
+from .checkpoint_code import OUR_MODULE, SavedWithCode
 from .checkpoint_migration import missing_fields
-from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig
+from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig
 from .encoder_backbone import has_stock_classifier, keys_left_random, load_backbone
 from .errors import InputError
 from .hub_damage import naming_damage
-from .hub_markdown import hub_id
 from .hub_push import hub_options_in
-from .parser_carried import with_small_parser
 from .parser_int8 import expand
-from .pipeline_sift import SemanticGraphPipeline
-from .processing_sift import SemanticGraphProcessor
 
 _OUR_TYPES = (SemanticGraphConfig.model_type, SemanticGraphAnyEncoderConfig.model_type)
-_OUR_MODULE = f"{__package__}.modeling_sift"
-_REQUIREMENTS = "torch>=2.7\ntorch-geometric>=2.8\ntransformers>=5.27,<6\n"
 _WEIGHT_OPTIONS = ("dtype", "torch_dtype", "use_safetensors", "variant", "weights_only")
 
 
-class SiftPreTrainedModel(PreTrainedModel):
+class SiftPreTrainedModel(SavedWithCode):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Takes one of our checkpoints, an encoder, or a finetuned stock classifier, whose head it keeps if it fits."""
@@ -53,7 +43,7 @@ class SiftPreTrainedModel(PreTrainedModel):
     @classmethod
     def _class_that_saved(cls, saved: Mapping[str, Any]) -> Any:
         """The Auto classes know only ours, and ours would run a subclass's checkpoint without its changes."""
-        if cls.__module__ != _OUR_MODULE:
+        if cls.__module__ != OUR_MODULE:
             return cls
         fitting = [kind for kind in _family(cls) if kind.config_class.model_type == saved["model_type"]]
         if not fitting:
@@ -106,58 +96,6 @@ class SiftPreTrainedModel(PreTrainedModel):
                 f"{lacking[0].removeprefix(prefix + '.')} is one"
             )
 
-    def name_remote_code(self) -> None:
-        """Saving copies the code; these entries tell the Auto classes what is where."""
-        model_class = type(self) if _has_a_file(type(self)) else self._our_class()
-        classes = {
-            "AutoConfig": type(self.config),
-            "AutoModel": model_class,
-            "AutoModelForSequenceClassification": model_class,
-            "AutoProcessor": SemanticGraphProcessor,
-        }
-        self.config.auto_map = {name: _reference(cls) for name, cls in classes.items()}
-        task = {"impl": _reference(SemanticGraphPipeline), "pt": ["AutoModelForSequenceClassification"]}
-        self.config.custom_pipelines = PipelineTasks({"text-classification": task})
-
-    @classmethod
-    def _our_class(cls) -> Any:
-        return next(kind for kind in cls.__mro__ if kind.__module__ == _OUR_MODULE)
-
-    @classmethod
-    def is_remote_code(cls) -> bool:
-        """A subclass from a notebook or a script's main file has no code that could be copied."""
-        return super().is_remote_code() and _has_a_file(cls)
-
-    def save_code(self, folder: str | Path) -> None:
-        """Ours, a subclass's, and an Inference Endpoint's two files unless the folder has its own."""
-        for kind in {self._our_class(), type(self)}:
-            if _has_a_file(kind):
-                custom_object_save(kind, folder)
-        handler = Path(inspect.getfile(EndpointHandler)).read_text(encoding="utf-8")
-        for name, content in (("handler.py", handler), ("requirements.txt", _REQUIREMENTS)):
-            if not Path(folder, name).exists():
-                Path(folder, name).write_text(content, encoding="utf-8")
-
-    def save_pretrained(
-        self, save_directory: Any, is_main_process: bool = True, state_dict: Any = None, *args: Any, **kwargs: Any
-    ) -> None:
-        if is_main_process and not Path(save_directory).is_file():
-            Path(save_directory).mkdir(parents=True, exist_ok=True)
-            self.save_code(save_directory)
-            self._save_local_tokenizer(Path(save_directory))
-        if self.parser is not None:
-            state_dict = with_small_parser(self.state_dict() if state_dict is None else state_dict)
-        super().save_pretrained(save_directory, is_main_process, state_dict, *args, **kwargs)
-
-    def _save_local_tokenizer(self, folder: Path) -> None:
-        """The config cannot lead the processor to a local encoder's tokenizer, since it names no local folder."""
-        if hub_id(self.config.base_model) or (folder / "tokenizer.json").exists():
-            return
-        for source in filter(None, (self.name_or_path, self.config.base_model)):
-            if Path(source, "config.json").is_file() and any(Path(source).glob("tokenizer*.json")):
-                SemanticGraphProcessor.from_pretrained(source).tokenizer.save_pretrained(folder)
-                return
-
 
 def head_fits(saved: Mapping[str, Any], config: Any) -> bool:
     """Whether `saved`, a config.json, is a classifier's whose outputs mean what ours are to mean."""
@@ -186,11 +124,3 @@ def _family(cls: Any) -> Iterator[Any]:
     yield cls
     for subclass in cls.__subclasses__():
         yield from _family(subclass)
-
-
-def _has_a_file(cls: type) -> bool:
-    return cls.__module__ != "__main__" and bool(getattr(sys.modules.get(cls.__module__), "__file__", None))
-
-
-def _reference(cls: type) -> str:
-    return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"

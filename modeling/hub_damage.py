@@ -11,6 +11,8 @@ from huggingface_hub import try_to_load_from_cache
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
+from .checkpoint_requirements import OLDEST_TRANSFORMERS  # noqa: F401  # every entry file leads here
+from .checkpoint_swap import finish_swap
 from .errors import InputError, first_line
 
 _JSON_FILES = ("config", "tokenizer_config", "processor_config", "trainer_state", "model.safetensors.index")
@@ -19,6 +21,8 @@ _JSON_FILES = ("config", "tokenizer_config", "processor_config", "trainer_state"
 @contextmanager
 def naming_damage(name: Any, subfolder: str | None = None, **hub_options: Any) -> Iterator[None]:
     """Around the loading of `name`, a folder or a Hub id. Its files are looked at only once that has failed."""
+    if name is not None:
+        finish_swap(Path(name, subfolder or ""))  # a save that was cut off
     try:
         yield
     except InputError:
@@ -41,7 +45,8 @@ def refuse_damaged(folder: Path) -> None:
 
 def _open(file: Path) -> None:
     if file.suffix == ".safetensors":
-        safe_open(file, "pt")
+        with safe_open(file, "pt"):
+            pass
     elif file.name == "tokenizer.json":
         Tokenizer.from_file(str(file))
     elif file.suffix == ".json" and file.stem in _JSON_FILES:

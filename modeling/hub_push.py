@@ -1,4 +1,4 @@
-"""Push to the Hub, with a card and with errors that say what to do."""
+"""The one way to the Hub: listed files only, with a card, and with errors that say what to do."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,8 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from huggingface_hub import HfApi, ModelCard, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ModelCard, get_token
 
+from .checkpoint_files import CARD, INT8_FOLDER, card_file, is_our_card, model_files, run_results, weights_among
 from .errors import first_line
 
 _DOWNLOAD_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
@@ -40,10 +41,51 @@ def hub_errors(repo_id: str, note: str = "") -> Iterator[None]:
         raise HubError(f"could not push to {repo_id}: {cause.rstrip('.')}. {note}".strip()) from error
 
 
-def ensure_branch(api: HfApi, repo_id: str, revision: str | None) -> None:
-    """The Hub takes no commit to a branch that does not exist."""
-    if revision is not None and not revision.startswith("refs/pr"):
-        api.create_branch(repo_id, branch=revision, exist_ok=True)
+class Repository:
+    """Making one creates it on the Hub, so a refused token is known before any work is done."""
+
+    def __init__(
+        self,
+        name: str,
+        token: str | bool | None = None,
+        private: bool | None = None,
+        revision: str | None = None,
+        kind: str = "model",
+    ) -> None:
+        require_token(token)
+        self._api = HfApi(token=token)
+        self._place: dict[str, Any] = {"repo_type": kind, "revision": revision}
+        with hub_errors(name):
+            self.name = self._api.create_repo(name, private=private, repo_type=kind, exist_ok=True).repo_id
+            if revision is not None and not revision.startswith("refs/pr"):
+                self._api.create_branch(self.name, branch=revision, repo_type=kind, exist_ok=True)
+
+    def list_files(self, note: str = "") -> set[str]:
+        with hub_errors(self.name, note):
+            return set(self._api.list_repo_files(self.name, **self._place))
+
+    def push(self, files: Mapping[str, Path | bytes], note: str = "", **commit_options: Any) -> str:
+        """In one commit, which also removes the weights of a model that these files replace."""
+        stale = set()
+        if "config.json" in files:
+            present = self.list_files(note)
+            stale = weights_among(present) | {name for name in present if name.startswith(f"{INT8_FOLDER}/")}
+        with hub_errors(self.name, note):
+            operations: list[Any] = [CommitOperationDelete(name) for name in sorted(stale - files.keys())]
+            operations += [CommitOperationAdd(name, content) for name, content in files.items()]
+            options = {"commit_message": "Upload with sift_hf", **self._place}
+            options |= {name: value for name, value in commit_options.items() if value is not None}
+            return self._api.create_commit(self.name, operations, **options)
+
+
+def files_to_push(folder: Path) -> dict[str, Path | bytes]:
+    """A saved model's own files, its card and a parser's int8 copy, by their names in a repository."""
+    files: dict[str, Path | bytes] = {name: folder / name for name in model_files(folder)}
+    if is_our_card(card_file(folder)):
+        files[CARD] = card_file(folder)
+    if INT8_FOLDER in run_results(folder) and (copy := folder / INT8_FOLDER).is_dir():
+        files |= {f"{INT8_FOLDER}/{name}": copy / name for name in model_files(copy)}
+    return files
 
 
 class PushWithCard:
@@ -65,17 +107,12 @@ class PushWithCard:
         **commit_options: Any,
     ) -> str:
         """Takes the arguments of transformers' `push_to_hub`."""
-        require_token(token)
-        api, revision = HfApi(token=token), commit_options.get("revision")
-        with hub_errors(repo_id):
-            repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-            ensure_branch(api, repo_id, revision)
-            has_card = api.file_exists(repo_id, "README.md", revision=revision)
+        repository = Repository(repo_id, token, private, commit_options.get("revision"))
         with TemporaryDirectory() as folder:
             self.save_pretrained(folder, max_shard_size=max_shard_size)
-            if not has_card:
-                card = self.card(repo_id)
+            files: dict[str, Path | bytes] = {path.name: path for path in Path(folder).iterdir()}
+            if CARD not in repository.list_files():
+                card = self.card(repository.name)
                 card.data["tags"] = [*card.data["tags"], *(tags or [])]
-                card.save(Path(folder, "README.md"))
-            with hub_errors(repo_id):
-                return api.upload_folder(repo_id=repo_id, folder_path=folder, **commit_options)
+                files[CARD] = str(card).encode()
+            return repository.push(files, **commit_options)

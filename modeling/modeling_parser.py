@@ -3,21 +3,22 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import torch
 from huggingface_hub import ModelCard
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoModel, AutoTokenizer
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from .checkpoint_saving import SavedWhole
 from .configuration_parser import BiaffineParserConfig
 from .cpu_kernels import cpu_kernels
 from .cpu_precision import Precision
@@ -30,6 +31,7 @@ from .layers_biaffine import Biaffine
 from .parser_arc_scoring import ArcScoring, Chances, Parse, UncachedGelu, average_words
 from .parser_card import parser_card
 from .parser_inputs import NUM_SHAPES, WordEncoder
+from .parser_int8 import expand
 from .parser_words import MAX_SENTENCE_WORDS, split_sentences
 
 # Part of the fingerprint: raise it when the same weights start to give other graphs, as after a change to the splitter.
@@ -48,7 +50,7 @@ class ParserOutput(ModelOutput):
     word_states: Tensor | None = None  # [batch, word, hidden]
 
 
-class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
+class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
     """Call it on a list of texts for their graphs; called with tensors, it is an ordinary trainable model."""
 
     config: BiaffineParserConfig
@@ -103,6 +105,11 @@ class BiaffineParser(PushWithCard, PreTrainedModel, ArcScoring):
         parser.encoder.load_state_dict({name: encoder.state_dict()[name] for name in parser.encoder.state_dict()})
         parser.tokenizer_data.copy_(torch.frombuffer(bytearray(packed), dtype=torch.uint8))
         return parser
+
+    @classmethod
+    def from_stored(cls, config: BiaffineParserConfig, stored: Mapping[str, Tensor]) -> Self:
+        """In float32, from weights of which any matrix may be int8."""
+        return cls.from_pretrained(None, config=config, state_dict=expand(stored), dtype=torch.float32)
 
     # transformers looks among the parameters for these two, and a replica of `nn.DataParallel` has none.
     @property

@@ -1,6 +1,7 @@
 """The card of a trained parser."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
@@ -40,7 +41,7 @@ def parser_card(
 ) -> ModelCard:
     sections = {}
     if scores:
-        rows = [(public_name(bank), *(f"{value:.1f}" for value in found.values())) for bank, found in scores.items()]
+        rows = [(Path(bank).name, *(f"{value:.1f}" for value in found.values())) for bank, found in scores.items()]
         sections["Scores"] = table(["graph bank", *next(iter(scores.values()))], rows)
     if settings:
         sections["Settings"] = table(["setting", "value"], settings.items())

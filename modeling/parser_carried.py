@@ -44,11 +44,10 @@ class CarriedParser(BiaffineParser):
         """The parser in a classifier's checkpoint, without its other weights. `config` is the classifier's."""
         if not (config.parser_config and config.is_finetuned and name):
             return None
-        weights = expand(_read_stored(name, None, hub_options))
-        if not weights:  # the parser was set after loading
+        stored = _read_stored(name, None, hub_options)
+        if not stored:  # the parser was set after loading
             return None
-        parser_config = BiaffineParserConfig(**copy.deepcopy(config.parser_config))
-        return cls.from_pretrained(None, config=parser_config, state_dict=weights, dtype=torch.float32)
+        return cls.from_stored(BiaffineParserConfig(**copy.deepcopy(config.parser_config)), stored)
 
     def restore_from(self, name: str, variant: str | None, hub_options: dict[str, Any]) -> None:
         """After a classifier's `from_pretrained`, which casts int8 matrices and knows nothing of their scales."""

@@ -5,10 +5,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
+from uuid import uuid4
 
+from ..modeling.checkpoint_swap import WORK_FOLDER, follow_umask
 from ..modeling.errors import InputError
+
+_SCRATCH = "_partial-"
 
 
 def refuse_existing(path: Path | None, overwrite: bool) -> None:
@@ -22,16 +25,24 @@ def refuse_unless_empty(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not an empty folder. Choose another.")
 
 
+def names_in(folder: Path) -> set[str]:
+    """Without what a write that was cut off has left. Empty if there is no such folder."""
+    return {path.name for path in folder.glob("*") if not path.name.startswith((_SCRATCH, WORK_FOLDER))}
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a path to write to. What is written there replaces `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(mkdtemp(prefix="_partial-", dir=path.parent))
+    scratch = path.parent / f"{_SCRATCH}{uuid4().hex[:12]}"
+    scratch.mkdir(parents=True)
     try:
         yield scratch / path.name
+        follow_umask(scratch)
+        if path.is_dir() and (scratch / path.name).is_dir():
+            path.rmdir()  # Windows replaces no folder, not even an empty one
         (scratch / path.name).replace(path)
     finally:
-        shutil.rmtree(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

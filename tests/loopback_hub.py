@@ -35,6 +35,7 @@ class LoopbackHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.commits = {}, {}, []
+        self.received = []  # every file of every commit, as (repository, name, content)
         self.branches = set()  # they share their repository's files
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -144,6 +145,10 @@ class Handler(BaseHTTPRequestHandler):
                 files[value["path"]] = base64.b64decode(value["content"])
             elif line["key"] == "lfsFile":
                 files[value["path"]] = self.server.blobs[value["oid"]]
+            elif line["key"] == "deletedFile":
+                del files[value["path"]]
+            if value.get("path") in files:
+                self.server.received.append((key[1], value["path"], files[value["path"]]))
         self.server.commits.append((key[1], set(files)))
         return self.reply(
             {"commitUrl": f"{self.server.url}/{key[1]}/commit/{revision(files)}", "commitOid": revision(files)}

@@ -10,20 +10,22 @@ import pyarrow as pa
 import torch
 from accelerate import PartialState
 from datasets import Dataset, Features
-from huggingface_hub import HfApi
+from huggingface_hub import DatasetCard
 
 from ..data.dataset_card import dataset_card
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
 from ..jobs.flags import option, parse_flags
 from ..jobs.parse_splits import parse_splits
+from ..modeling.checkpoint_files import CARD, is_our_card
+from ..modeling.checkpoint_swap import finish_swap, swapping
 from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
 from ..modeling.errors import InputError
-from ..modeling.hub_push import hub_errors, require_token
+from ..modeling.hub_push import Repository, require_token
 from ..parsers.loading import describe_parser, load_parser
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.formats.writing import WRITERS, write_graphs
-from ..preprocessing.output import refuse_existing, written_whole
+from ..preprocessing.output import names_in, refuse_existing, written_whole
 from ..preprocessing.tables.writing import write_table
 
 logger = logging.getLogger(__name__)
@@ -60,7 +62,8 @@ class ParseArguments(SourceArguments):
             and (path.is_file() or path.suffix in (".csv", ".tsv", ".json", ".xlsx", ".gz"))
         ):
             raise InputError(f"--output {path}: graphs are saved in a folder, or as {', '.join(_FILE_SUFFIXES)}")
-        if self.output and (not path.is_dir() or any(path.iterdir())):
+        finish_swap(path)
+        if self.output and (not path.is_dir() or names_in(path)):
             refuse_existing(path, self.overwrite)
 
     @property
@@ -81,10 +84,9 @@ def main(argv: Sequence[str]) -> None:
     text_columns = with_text_columns(source, args)
     splits = _with_same_columns(source.splits, source.origins)
     parser = load_parser(args.parser or "dm", token=args.hub_token, precision=args.precision)
-    api, repo_id = HfApi(token=args.hub_token), args.push_to_hub
-    if repo_id and state.is_main_process:  # now, so that a refused token costs no parsing
-        with hub_errors(repo_id):
-            repo_id = api.create_repo(repo_id, repo_type="dataset", private=args.private, exist_ok=True).repo_id
+    repository = None
+    if args.push_to_hub and state.is_main_process:  # now, so that a refused token costs no parsing
+        repository = Repository(args.push_to_hub, args.hub_token, args.private, kind="dataset")
     splits = parse_splits(splits, source.origins, parser, text_columns, state)
     if not state.is_main_process:
         return
@@ -92,9 +94,8 @@ def main(argv: Sequence[str]) -> None:
         empty = sum(count_empty_graphs(split, column) for column in text_columns)
         logger.info("%s: %d rows, %d empty graphs", name, len(split), empty)
     files = {name: f"{name}.{args.format}" for name in splits}
-    card = dataset_card(
-        repo_id or args.output, splits, files, text_columns, args.dataset_id, describe_parser(args.parser), parser
-    )
+    title = repository.name if repository else str(args.output)
+    card = dataset_card(title, splits, files, text_columns, args.dataset_id, describe_parser(args.parser), parser)
     with TemporaryDirectory() as scratch:
         folder = Path(args.output if args.output and not args.output_file else scratch)
         if args.output_file and args.output_file.suffix.lower() in WRITERS:
@@ -103,20 +104,20 @@ def main(argv: Sequence[str]) -> None:
             write_graphs(args.output_file, graphs, overwrite=args.overwrite)
         elif args.output_file:
             _save(next(iter(splits.values())), args.output_file)
-        if repo_id or not args.output_file:
-            for name, split in splits.items():
-                _save(split, folder / files[name])
-            card.save(folder / "README.md")
-        if repo_id:
-            with hub_errors(
-                repo_id, f"The result is whole in {args.output}." if args.output else "The graphs are cached."
-            ):
-                api.upload_folder(
-                    repo_id=repo_id,
-                    repo_type="dataset",
-                    folder_path=folder,
-                    allow_patterns=["README.md", *files.values()],
-                )
+        if repository or not args.output_file:
+            with swapping(folder, lambda _: [*sorted({*files.values(), *_old_splits(folder)}), CARD]) as new:
+                for name, split in splits.items():
+                    _save(split, new / files[name])
+                card.save(new / CARD)  # it leaves last and comes first, so the folder never loads with a split missing
+        if repository:
+            note = f"The result is whole in {args.output}." if args.output else "The graphs are cached."
+            repository.push({name: folder / name for name in (CARD, *files.values())}, note)
+
+
+def _old_splits(folder: Path) -> list[str]:
+    """The files that an earlier `parse` wrote there."""
+    configs = DatasetCard.load(folder / CARD).data.get("configs", []) if is_our_card(folder / CARD) else []
+    return [file["path"] for config in configs for file in config["data_files"]]
 
 
 def _with_same_columns(splits: dict[str, Dataset], origins: dict[str, str]) -> dict[str, Dataset]:

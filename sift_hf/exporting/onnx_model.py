@@ -50,6 +50,7 @@ def export_onnx(name: str, output: Path) -> float:
         _convert(name, model, _sample_inputs(processor, _TRACED), folder / MODEL_FILE)
         session = runtime.InferenceSession(folder / MODEL_FILE, providers=["CPUExecutionProvider"])
         [logits] = session.run(None, {key: tensor.numpy() for key, tensor in inputs.items()})
+        del session  # Windows cannot move a file that is open
         difference = float(np.abs(logits - expected).max())
         if not difference <= TOLERANCE * max(1.0, np.abs(expected).max()):
             raise InputError(f"as ONNX, {name} gives logits that differ by {difference:.2g}, so it is not saved")

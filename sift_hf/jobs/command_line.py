@@ -1,6 +1,7 @@
 """What every command runs inside."""
 
 import ctypes
+import io
 import logging
 import os
 import platform
@@ -31,6 +32,13 @@ def _keep_freed_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, -1)
 
 
+def _write_every_character() -> None:
+    """Windows gives redirected output the local code page, which lacks most characters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 @contextmanager
 def command_line() -> Iterator[None]:
     """Show our progress messages, and turn a user's mistake into a message without a traceback."""
@@ -40,6 +48,7 @@ def command_line() -> Iterator[None]:
     # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
     torch.set_flush_denormal(True)
     _keep_freed_memory()
+    _write_every_character()
     had_bars = not datasets.are_progress_bars_disabled()
     datasets.disable_progress_bars()  # `map_rows` then draws one for a step that takes a while
     try:

@@ -1,25 +1,27 @@
-"""The stock Trainer, with a learning rate for the head, checkpoints that say when they are whole, and a safe push."""
+"""The stock Trainer, with a learning rate for the head, whole saves, and pushes that hold only the model."""
 
 import logging
 import os
 from collections.abc import Sequence
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
-from huggingface_hub import HfApi, ModelCard
+from huggingface_hub import ModelCard
 from transformers import Trainer, TrainingArguments
-from transformers.trainer_utils import rotate_checkpoints
+from transformers.trainer import TRAINER_STATE_NAME, TRAINING_ARGS_NAME
 
+from ..modeling.checkpoint_saving import saving_model
 from ..modeling.errors import InputError, excerpt
-from ..modeling.hub_markdown import public_name
-from ..modeling.hub_push import ensure_branch, hub_errors, require_token
+from ..modeling.hub_push import Repository, files_to_push, require_token
 from ..modeling.modeling_sift import NO_FSDP
+from .checkpoints import COMPLETE, Checkpoints, portable_state
 from .flags import option
 from .precision import BF16_HELP, choose_bf16, describe_bf16
-from .runs import CHECKPOINT_COMPLETE, RunFolder
+from .resuming import Resuming
+from .runs import RunFolder
 from .shell import join_command
 
 logger = logging.getLogger(__name__)
@@ -41,7 +43,6 @@ _DETAIL_OPTIONS = (
 ).split()
 _SELECTION_OPTIONS = "metric_for_best_model greater_is_better eval_strategy eval_steps eval_delay".split()
 _MAX_OVERFLOWS = 50  # steps in a row, in which fp16's scaler is still looking for its scale
-_PATH_OPTIONS = ("output_dir", "logging_dir", "run_name", "resume_from_checkpoint", "deepspeed")
 # The Trainer would meet a smaller value late, and with a traceback.
 _LEAST = {
     **dict.fromkeys(["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1),
@@ -82,25 +83,23 @@ class JobArguments(TrainingArguments):
     def trains(self) -> bool:
         return True
 
-    def __getstate__(self) -> dict[str, Any]:
-        """The Trainer pickles its arguments into every checkpoint and pushes them, so no secret or folder is kept."""
-        paths = {
-            name: Path(value).name
-            for name, value in vars(self).items()
-            if name in _PATH_OPTIONS and isinstance(value, str)
-        }
-        return {**vars(self), **paths, "hub_token": None}
+    @property
+    def n_gpu(self) -> int:
+        """One to a process. With more, the Trainer multiplies the batch by their number, and skips autocast."""
+        return min(super().n_gpu, 1)
 
-    def __copy__(self) -> Self:
-        """A copy, unlike a pickle, is whole."""
-        twin = object.__new__(type(self))
-        twin.__dict__.update(vars(self))
-        return twin
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = copy(self)
-        twin.__dict__.update(deepcopy(vars(self), memo))
-        return twin
+    @property
+    def device_note(self) -> str | None:
+        """What a user with several GPUs needs to know."""
+        if self.world_size > 1 and not self.accelerator_config.split_batches:
+            batch = self.per_device_train_batch_size * self.gradient_accumulation_steps
+            return f"A step's batch is {batch * self.world_size}: {batch} in each of {self.world_size} processes."
+        if (count := super().n_gpu) > 1:
+            return (
+                f"Training on one of {count} GPUs. To use all, start with `accelerate launch --multi_gpu`, and divide "
+                f"--per_device_train_batch_size by {count} to keep the batch as it is."
+            )
+        return None
 
     def refuse_in_study(self, command: str) -> None:
         """A study keeps scores and no weights, and trains one model after another."""
@@ -143,13 +142,27 @@ class JobTrainer(Trainer):
     args: JobArguments
     took_steps = False
     _last_batch: Any = None
-    _last_good_checkpoint: Path | str | None = None
     _overflows = 0
 
+    def __init__(self, model: torch.nn.Module, args: JobArguments, *others: Any, **options: Any) -> None:
+        # The Trainer would push the whole folder, and delete old checkpoints before the new one is whole.
+        stock_args = copy(args)
+        stock_args.push_to_hub, stock_args.hub_token, stock_args.save_total_limit = False, None, None
+        self.repository = None
+        self.published_name = args.hub_model_id or Path(str(args.output_dir)).resolve().name
+        if args.push_to_hub and args.process_index == 0:
+            self.repository = Repository(self.published_name, args.hub_token, args.hub_private_repo, args.hub_revision)
+            self.published_name = self.repository.name
+        super().__init__(model, stock_args, *others, **options)
+        self._checkpoints = Checkpoints(args.save_total_limit, self.repository)
+        self._resuming = Resuming()
+        self.callback_handler.callbacks[:0] = [self._resuming, self._checkpoints]  # before those that log or copy
+
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
-        self._last_good_checkpoint = resume_from_checkpoint
-        if self.args.chose_bf16 and self.args.should_save:
-            logger.info(describe_bf16(self.args))
+        self._resuming.checkpoint = self._checkpoints.last = resume_from_checkpoint
+        for note in (self.args.device_note, self.args.chose_bf16 and describe_bf16(self.args)):
+            if note and self.args.should_save:
+                logger.info(note)
         output = super().train(resume_from_checkpoint, *args, **kwargs)
         self._stop_unless_finite()
         return output
@@ -175,7 +188,7 @@ class JobTrainer(Trainer):
                 raise self._diverged("loss is")
 
     def _diverged(self, what: str) -> InputError:
-        kept = self._last_good_checkpoint
+        kept = self._checkpoints.last
         return InputError(
             f"training diverged at step {self.state.global_step}: the {what} NaN or infinite, so no model is saved. "
             + (f"The last good checkpoint is {kept}. " if kept else "")
@@ -199,70 +212,33 @@ class JobTrainer(Trainer):
                 optimizer.add_param_group({**group, "params": head, "lr": self.args.head_learning_rate})
         return optimizer
 
-    def _save_checkpoint(self, model: torch.nn.Module, trial: Any) -> None:
+    def save_model(self, output_dir: str | None = None, *_: Any, **__: Any) -> None:
+        """The model and its processor as one, in a checkpoint or in --output_dir."""
         self._stop_unless_finite()
-        output = Path(str(self.args.output_dir))
-        complete = output / f"checkpoint-{self.state.global_step}" / CHECKPOINT_COMPLETE
-        if self.args.should_save:
-            complete.unlink(missing_ok=True)
-            if self.args.push_to_hub and hasattr(self.model, "save_code"):
-                self.model.save_code(output)  # a push in mid-training takes only the weights and the config
-        # The Trainer would delete old checkpoints before every process has written its part of the new one.
-        limit, self.args.save_total_limit = self.args.save_total_limit, None
-        try:
-            super()._save_checkpoint(model, trial)
-        finally:
-            self.args.save_total_limit = limit
-        self.accelerator.wait_for_everyone()
-        self._last_good_checkpoint = complete.parent
-        if self.args.should_save:
-            complete.touch()
-            rotate_checkpoints(str(output), limit, self.state.best_model_checkpoint)
+        folder = Path(output_dir or str(self.args.output_dir))
+        if not self.args.should_save:
+            super().save_model(str(folder))
+            return
+        self._checkpoints.wait_for_push()
+        (folder / COMPLETE).unlink(missing_ok=True)
+        with saving_model(folder, is_retrained=self.took_steps or not self._resuming.checkpoint) as new:
+            super().save_model(str(new))
+            (new / TRAINING_ARGS_NAME).unlink()  # a pickle that names local folders, and that nothing reads
+            if output_dir is None:
+                (new / TRAINER_STATE_NAME).write_bytes(portable_state(self.state))
 
     def save_locally(self) -> None:
-        """`save_model` would also push."""
-        self.save_model(_internal_call=True)
-        best = self.state.best_model_checkpoint
-        self.state.best_model_checkpoint = best and Path(best).name  # this copy of the state is pushed
-        self.save_state()
-        self.state.best_model_checkpoint = best
-
-    def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
-        with hub_errors(self.published_name):
-            super().init_hf_repo(*args, **kwargs)
-            if self.is_world_process_zero():
-                ensure_branch(HfApi(token=self.args.hub_token), self.published_name, self.args.hub_revision)
-
-    @property
-    def published_name(self) -> str:
-        return getattr(self, "hub_model_id", None) or self.args.hub_model_id or public_name(str(self.args.output_dir))
+        """The final model takes the place of an earlier one, whose card and results go with it."""
+        self._last_batch = None  # training has checked it, and the model may have changed its shape since
+        self.save_model()
 
     def publish(self, run: RunFolder, card: ModelCard) -> None:
-        """Finish the run with its card, then push the folder if asked to. A failed push changes nothing in it."""
+        """Finish the run with its card, then push the model if asked to. A failed push changes nothing locally."""
         if not self.is_world_process_zero():
             return
-        card.save(run.path / "README.md")
-        run.finish()
-        if self.args.push_to_hub:
-            command = [
-                "hf",
-                "upload",
-                self.published_name,
-                str(run.path),
-                "--exclude",
-                "checkpoint-*",
-                "--exclude",
-                "_*",
-            ]
-            retry = join_command(
-                [*command, "--revision", self.args.hub_revision] if self.args.hub_revision else command
-            )
-            with hub_errors(self.published_name, f"The result is whole in {run.path}; to try again: {retry}"):
-                self._finish_current_push()
-                HfApi(token=self.args.hub_token).upload_folder(
-                    repo_id=self.published_name,
-                    folder_path=run.path,
-                    commit_message="End of training",
-                    ignore_patterns=["_*", "checkpoint-*"],
-                    revision=self.args.hub_revision,
-                )
+        run.finish(card)
+        if self.repository:
+            retry = ["sift-hf", "push", str(run.path), self.published_name]
+            retry += ["--revision", self.args.hub_revision] if self.args.hub_revision else []
+            note = f"The result is whole in {run.path}; to try again: {join_command(retry)}"
+            self.repository.push(files_to_push(run.path), note, commit_message="End of training")

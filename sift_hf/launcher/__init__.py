@@ -21,6 +21,7 @@ COMMANDS = {
     "diagnose": "score an NLI model on HANS and the GLUE diagnostic set",
     "draw": "draw a text's graph",
     "score": "score one graph file against another",
+    "push": "put a saved model or parser on the Hub, and nothing else from its folder",
     "export": "save a model as ONNX, or as a stock classifier",
     "app": "try a model in the browser, or write a Space for it",
     "train-parser": "train a biaffine parser on graph banks",

@@ -13,6 +13,7 @@ from transformers import IntervalStrategy, TrainerControl, set_seed
 from ..jobs.changes import hash_model
 from ..jobs.runs import RunFolder
 from ..jobs.trainer import JobTrainer
+from ..modeling.checkpoint_files import INT8_FOLDER
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError, visible
 from ..modeling.hub_markdown import public_name
@@ -40,6 +41,7 @@ from .teaching import choose_sentences, read_unlabelled, teach
 
 logger = logging.getLogger(__name__)
 
+_SCORES = "scores.json"
 _SCORED_ONLY = ("validation_files", "test_files", "int8")
 
 
@@ -97,7 +99,7 @@ def _train_in(run: RunFolder, args: ParserArguments, training: ParserTrainingArg
     trainer = ParserTrainer(parser, training, collator, batches, validation or None)
     if training.follows_validation:
         details["validation graphs' content"] = Hasher.hash(repr(validation))
-    run.start(details, stale=["int8", "scores.json"])
+    run.start(details, stale=[INT8_FOLDER, _SCORES])
     trainer.train(run.checkpoint)
     trainer.save_locally()
     if trainer.is_world_process_zero():
@@ -159,10 +161,10 @@ def _score_saved(
 ) -> dict[str, dict[str, float]]:
     """Score the parser as users will load it."""
     if int8:
-        save_int8(parser, folder / "int8")
-    saved = load_int8(folder / "int8") if int8 else BiaffineParser.from_pretrained(folder)
+        save_int8(parser, folder / INT8_FOLDER)
+    saved = load_int8(folder / INT8_FOLDER) if int8 else BiaffineParser.from_pretrained(folder)
     scores = {name: score_parser(saved.to(device), bank) for name, bank in banks.items()}
-    write_json(folder / "scores.json", {"format_version": FORMAT_VERSIONS["results"], "int8": int8, "scores": scores})
+    write_json(folder / _SCORES, {"format_version": FORMAT_VERSIONS["results"], "int8": int8, "scores": scores})
     for name, found in scores.items():
         print(visible(name), *(f"{metric} {value:.2f}" for metric, value in found.items()), sep="  ")
     return scores
@@ -174,7 +176,8 @@ def _describe_sources(args: ParserArguments, sentences: int, lessons: int) -> di
     if args.start_from:
         sources["started from"] = describe_parser([args.start_from])
     if args.train_files:
-        sources |= {"trained on": ", ".join(map(public_name, dict.fromkeys(args.train_files))), "sentences": sentences}
+        sources["trained on"] = ", ".join(Path(file).name for file in dict.fromkeys(args.train_files))
+        sources["sentences"] = sentences
     if args.teacher:
         sources["teacher"] = describe_parser([args.teacher])
         sources["unlabelled text"] = ", ".join(map(public_name, args.unlabelled_files or []))

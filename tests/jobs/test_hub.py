@@ -2,15 +2,18 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from huggingface_hub import DatasetCard, ModelCard
 from loopback_hub import LOOPBACK_ONLY, TOKEN, LoopbackHub
-from support import WITHOUT_SIFT_HF, flags, run_python, write
+from support import WITHOUT_SIFT_HF, flags, make_other_encoder, run_python, write
 
 from sift_hf.demo import generate_pairs
+
+pytestmark = pytest.mark.slow
 
 # Runs command lines in one process, and prints how each ended.
 COMMANDS = """
@@ -36,6 +39,10 @@ configs:
   - {split: validation, path: validation.parquet}
 ---
 """
+SECRET = "Zyzzyva"
+STRATEGIES = ("every_save", "checkpoint", "all_checkpoints", "end")
+USERS_FILES = ("notes.txt", "prepare.py", "handler.py", "README.md", "data/rows.csv", "runs/events.out.tfevents.1")
+USERS_FILES += ("model.bin", "model.onnx", "vocab.txt")
 TREE = "1\tDogs\t_\t_\t_\t_\t2\tnsubj\t_\t_\n2\tbark\t_\t_\t_\t_\t0\troot\t_\t_\n"
 
 
@@ -77,20 +84,10 @@ def hub(encoder, folder):
 
 
 @pytest.fixture(scope="module")
-def endings(hub, folder):
+def endings(hub, encoder, folder):
     def train(name, **options):
-        return [
-            "train",
-            *flags(
-                model_name_or_path="me/encoder",
-                output_dir=folder / name,
-                max_steps=2,
-                graph_dim=8,
-                do_train=True,
-                do_eval=True,
-                **options,
-            ),
-        ]
+        usual = {"model_name_or_path": "me/encoder", "output_dir": folder / name, "max_steps": 2, "graph_dim": 8}
+        return ["train", *flags(**usual | options, do_train=True, do_eval=True)]
 
     def push(repo, token=TOKEN):
         return {
@@ -105,7 +102,31 @@ def endings(hub, folder):
 
     bank = write(folder / "bank.conllu", TREE)
     odd_file = write(folder / "my réviews (v2).csv", "text,label\n" + "I liked it.,a\nI hated it.,b\n" * 2)
+    rows = write(folder / "rows.csv", "text,label\n" + "".join(f"{SECRET} {n},{'ab'[n % 2]}\n" for n in range(8)))
+    encoders = [shutil.copytree(encoder, folder / "roberta"), make_other_encoder(folder / "bert", "bert")]
+    local = {"train_file": rows, "validation_file": rows, "test_file": rows, "do_predict": True}
+    local |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True}
+    local |= {"metric_for_best_model": "loss", "learning_rate": 1e-4, "warmup_steps": 0}
+    pushing = {"push_to_hub": True, "hub_token": TOKEN, "overwrite_output_dir": True, "save_steps": 1}
+    for name in (*STRATEGIES, "parser"):
+        for file in USERS_FILES:
+            (folder / name / file).parent.mkdir(parents=True, exist_ok=True)
+            write(folder / name / file, SECRET)
+    hub.repos["models", "me/later"] = {"model-00001-of-00002.safetensors": b"", "int8/config.json": b"", "LICENSE": b""}
     commands = {
+        **{
+            name: train(name, **local, **pushing, hub_strategy=name, model_name_or_path=encoders[number % 2])
+            for number, name in enumerate(STRATEGIES)
+        },
+        "push later": ["push", str(folder / "end"), "me/later", f"--hub_token={TOKEN}"],
+        "download": f"import huggingface_hub as h; h.snapshot_download('me/checkpoint', local_dir=r'{folder}/fetched')",
+        "resume from the Hub": train(
+            "resumed",
+            **local | {"max_steps": 3},
+            save_steps=1,
+            model_name_or_path=encoders[1],
+            resume_from_checkpoint=folder / "fetched/last-checkpoint",
+        ),
         "no token": train("no-token", **push("me/x", None)),
         "refused token": train("refused", **push("me/x", "hf_wrong")),
         "failed upload": train("failed", **push("me/full")),
@@ -128,11 +149,12 @@ def endings(hub, folder):
             *flags(
                 train_files=bank,
                 test_files=bank,
-                encoder="me/encoder",
+                encoder=encoders[0],
                 max_steps=1,
                 output_dir=folder / "parser",
-                push_to_hub=True,
-                hub_token=TOKEN,
+                int8=True,
+                hub_strategy="checkpoint",
+                **pushing,
             ),
         ],
         "use pushed parser": "assert load_parser('me/parser')(['a b'])[0]['formalism'] == 'ud'",
@@ -173,7 +195,8 @@ def test_a_missing_or_refused_token_stops_the_job_before_training(endings, folde
 
 def test_a_failed_upload_leaves_the_local_result_whole(endings, folder):
     assert re.search(
-        r"could not push to me/full: .*Storage limit reached.* whole in .*hf upload", endings["failed upload"]
+        r"could not push to me/full: .*Storage limit reached.* whole in .*sift-hf push \S+ me/full",
+        endings["failed upload"],
     )
     assert "could not push to me/full" in endings["failed dataset upload"]
     for failed, pushed, name in (
@@ -186,8 +209,32 @@ def test_a_failed_upload_leaves_the_local_result_whole(endings, folder):
 def test_every_push_in_mid_training_has_the_code_and_none_the_token(endings, hub):
     commits = [files for repo, files in hub.commits if repo == "me/rte"]
     assert len(commits) > 1
-    assert all({"modeling_sift.py", "rgcn.py", "model.safetensors", "tokenizer.json"} <= files for files in commits)
+    assert all(
+        {"modeling_sift.py", "layers_rgcn.py", "model.safetensors", "tokenizer.json"} <= files for files in commits
+    )
     assert not any(TOKEN.encode() in content for content in hub.repos["models", "me/rte"].values())
+
+
+def test_no_pushed_byte_is_a_path_a_row_a_prediction_or_a_users_file(endings, hub, folder):
+    received = [(repo, name, content) for repo, name, content in hub.received if ("models", repo) in hub.repos]
+    assert {f"me/{name}" for name in (*STRATEGIES, "parser", "later")} <= {repo for repo, *_ in received}
+    for private in (str(folder.parent), SECRET, TOKEN):
+        assert [(repo, name) for repo, name, content in received if private.encode() in content] == []
+    assert not [
+        name for _, name, _ in received if re.search("predictions|results|scores|training_args|_run.json", name)
+    ]
+    for name in STRATEGIES:
+        assert (folder / name / "predictions.tsv").exists()
+        assert all((folder / name / file).read_text() == SECRET for file in USERS_FILES)
+
+
+def test_each_strategy_pushes_what_it_promises(endings, hub):
+    files = {name: hub.repos["models", f"me/{name}"] for name in (*STRATEGIES, "parser", "later")}
+    assert [sum(repo == f"me/{name}" for repo, _ in hub.commits) for name in STRATEGIES] == [3, 3, 3, 1]
+    assert {"checkpoint-1/optimizer.pt", "checkpoint-2/model.safetensors"} <= files["all_checkpoints"].keys()
+    assert "last-checkpoint/optimizer.pt" in files["checkpoint"] and "int8/model.int8.safetensors" in files["parser"]
+    assert files["later"] == {**files["end"], "LICENSE": b""}
+    assert b"| validation | accuracy |" in files["end"]["README.md"]
 
 
 def test_an_odd_file_name_and_a_new_branch_are_pushed(endings, hub):

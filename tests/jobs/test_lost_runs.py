@@ -57,7 +57,7 @@ def test_two_studies_cannot_share_a_folder(encoder, pairs, tmp_path, monkeypatch
         compare(**options, max_steps=1, ignore_data_skip=True)
 
 
-def test_resuming_names_each_setting_and_input_that_changed(train, encoder, tmp_path, monkeypatch, caplog):
+def test_resuming_names_each_setting_and_input_that_changed(train, encoder, tmp_path, monkeypatch):
     model, data = shutil.copytree(encoder, tmp_path / "encoder"), tmp_path / "data"
     data.mkdir()
     rows = write(data / "train.csv", "text,label\nHi,a\nBye,b\n")
@@ -82,9 +82,11 @@ def test_resuming_names_each_setting_and_input_that_changed(train, encoder, tmp_
         write(file, original.replace(old, new))
         with pytest.raises(InputError, match=f"unfinished run with another {message}"):
             train(**options)
+        with pytest.raises(InputError, match=f"it was trained with another {message}"):
+            train(**options, resume_from_checkpoint=tmp_path / "out/checkpoint-2")
         write(file, original)
     train(**options | {"max_steps": 5}, resume_from_checkpoint=tmp_path / "out/checkpoint-2")
-    assert "was trained with another max_steps 4, not 5" in caplog.text
+    assert json.loads((tmp_path / "out/trainer_state.json").read_text())["global_step"] == 5
 
 
 @pytest.mark.parametrize(("step", "value", "max_steps"), [(2, float("nan"), 4), (3, float("inf"), 4), (2, 1e30, 3)])

@@ -1,5 +1,6 @@
 """Other systems, other processes and other people's machines."""
 
+import io
 import multiprocessing
 import os
 import pickle
@@ -8,10 +9,13 @@ import sys
 import pytest
 import torch
 from support import ChainParser, write_pairs
+from transformers import TrainingArguments
 
 from sift_hf.comparison.systems import read_system
+from sift_hf.jobs.command_line import command_line
 from sift_hf.jobs.shell import join_command, split_command
 from sift_hf.launcher import main
+from sift_hf.modeling.hub_push import files_to_push
 from sift_hf.parser_training.examples import ParserCollator, Sentence
 from sift_hf.prediction import inference
 from sift_hf.preprocessing.parsers.graph_cache import CachedParser
@@ -60,7 +64,33 @@ def test_predict_puts_a_given_parser_on_the_models_device(trained, dm, monkeypat
 def test_nothing_that_would_be_pushed_names_a_local_folder(train, encoder, tmp_path):
     best = {"load_best_model_at_end": True, "eval_strategy": "steps", "save_strategy": "steps", "eval_steps": 1}
     train(train_file=write_pairs(tmp_path, "train", 10), validation_split=0.2, graph_dim=8, save_steps=1, **best)
-    pushed = [path for path in (tmp_path / "out").iterdir() if path.is_file() and not path.name.startswith("_")]
-    assert {"config.json", "processor_config.json", "README.md", "training_args.bin"} < {path.name for path in pushed}
+    pushed = files_to_push(tmp_path / "out")
+    assert {"config.json", "processor_config.json", "README.md", "tokenizer_config.json"} < pushed.keys()
     private = os.path.commonpath([encoder, tmp_path]).encode()
-    assert [path.name for path in pushed if private in path.read_bytes()] == []
+    assert [name for name, path in pushed.items() if private in path.read_bytes()] == []
+
+
+def test_redirected_output_keeps_every_character(monkeypatch):
+    streams = {name: io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True) for name in ("stdout", "stderr")}
+    for name, stream in streams.items():
+        monkeypatch.setattr(sys, name, stream)
+    with command_line():
+        for stream in streams.values():
+            print("Łódź → 東京", end="", file=stream)
+    assert [stream.buffer.getvalue().decode() for stream in streams.values()] == ["Łódź → 東京"] * 2
+
+
+def test_four_gpus_without_a_launcher_train_the_model_of_one(train, pairs, tmp_path, monkeypatch, caplog):
+    options = {**pairs, "sift_variant": "baseline", "per_device_train_batch_size": 4, "do_train": True}
+    train(**options, output_dir=tmp_path / "one")
+    settle = TrainingArguments.__post_init__
+
+    def find_four(args):
+        settle(args)
+        args._n_gpu = 4
+
+    monkeypatch.setattr(TrainingArguments, "__post_init__", find_four)
+    with caplog.at_level("INFO", "sift_hf"):
+        train(**options)
+    assert "Training on one of 4 GPUs" in caplog.text
+    assert (tmp_path / "out/model.safetensors").read_bytes() == (tmp_path / "one/model.safetensors").read_bytes()

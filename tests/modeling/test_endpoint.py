@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support import WITHOUT_SIFT_HF, make_model, run_python, write
 
 AS_THE_TOOLKIT_DOES = """
@@ -23,16 +24,23 @@ print(json.dumps(answers))
 """
 
 
+@pytest.mark.slow
 def test_the_handler_answers_in_json_without_this_package(trained, tmp_path):
     printed = run_python("-B", "-c", WITHOUT_SIFT_HF + AS_THE_TOOLKIT_DOES, trained, cwd=tmp_path).stdout
     [one], several, empty, single = json.loads(printed)
     assert one["label"] in ("entailment", "not_entailment") and 0.5 <= one["score"] <= 1
     assert [both[0]["label"] for both in several] == [one["label"]] * 3 and len(several[0]) == 2
     assert '"inputs"' in empty and "takes pairs" in single
-    assert "torch-geometric" in (trained / "requirements.txt").read_text()
 
 
 def test_a_handler_of_the_users_own_is_kept(encoder, tmp_path):
     write(tmp_path / "handler.py", "# mine")
     make_model(encoder)[0].save_pretrained(tmp_path)
     assert (tmp_path / "handler.py").read_text() == "# mine"
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_no_requirements_of_ours_stay_to_break_the_toolkit(encoder, tmp_path, own):
+    write(tmp_path / "requirements.txt", "torch>=2.7\ntorch-geometric>=2.8\ntransformers>=5.27,<6\n" + "flask" * own)
+    make_model(encoder)[0].save_pretrained(tmp_path)
+    assert (tmp_path / "requirements.txt").exists() == own

@@ -1,9 +1,11 @@
 import json
 import re
+import runpy
+import sys
 
 import pytest
 import torch
-from support import MATCHING_MODELS, MODELS, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
+from support import MATCHING_MODELS, MODELS, ROOT, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
 from transformers import AutoModel, AutoProcessor
 
 from sift_hf.modeling.checkpoint_card import TrainingRecord, model_card
@@ -46,6 +48,7 @@ def logits(folder, dm):
     return AutoModel.from_pretrained(folder)(**inputs).logits[0].detach()
 
 
+@pytest.mark.slow
 def test_final_mid_training_and_resaved_models_load_without_sift_hf(trained, dm, tmp_path):
     output = run_python("-c", WITHOUT_SIFT_HF + LOAD, trained, trained / "checkpoint-2", tmp_path, *PAIR, cwd=tmp_path)
     found = torch.tensor([json.loads(line) for line in output.stdout.splitlines()])
@@ -55,6 +58,7 @@ def test_final_mid_training_and_resaved_models_load_without_sift_hf(trained, dm,
     torch.testing.assert_close(logits(tmp_path / "model", dm), final)
 
 
+@pytest.mark.slow
 def test_every_model_travels_as_remote_code(encoder, tmp_path):
     expected = []
     for number, options in enumerate(MODELS + MATCHING_MODELS):
@@ -87,3 +91,23 @@ def test_users_names_stay_text_in_a_card(encoder):
     assert card.data.eval_results[0].dataset_name == "a: b.csv"
     assert not any(part in card.text for part in ("<script>", "[a](b)", "`c`", "\n# {{"))
     assert card.text.count("```") == 2
+
+
+def test_a_card_says_what_the_model_does_and_each_of_its_snippets_runs(trained, capsys, monkeypatch):
+    card = (trained / "README.md").read_text()
+    assert "reads two texts (premise and hypothesis) and gives the pair one of 2 labels" in card
+    assert "- entailment\n- not_entailment\n" in card
+    monkeypatch.chdir(trained.parent)
+    for snippet in re.findall(r"```python\n(.*?)```", card, re.DOTALL):
+        exec(snippet, {})
+    by_pipeline, by_predict = capsys.readouterr().out.splitlines()
+    assert by_predict.strip("[]") in by_pipeline and "entailment" in by_predict
+
+
+@pytest.mark.parametrize("version", ["4.51.3", "5.9.0"])
+def test_the_code_names_the_transformers_that_it_needs(monkeypatch, version):
+    check = str(ROOT / "modeling/checkpoint_requirements.py")
+    assert f'"transformers>={runpy.run_path(check)["OLDEST_TRANSFORMERS"]},' in (ROOT / "setup.py").read_text()
+    monkeypatch.setattr(sys.modules["transformers"], "__version__", version)
+    with pytest.raises(ImportError, match=f"needs transformers .* and {version} is installed: run `pip install"):
+        runpy.run_path(check)

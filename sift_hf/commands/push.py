@@ -1,0 +1,30 @@
+"""`sift-hf push`: put a saved model or parser on the Hub, with its card and nothing else from its folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..jobs.flags import option, parse_command, positional
+from ..modeling.checkpoint_swap import finish_swap
+from ..modeling.errors import InputError
+from ..modeling.hub_damage import refuse_damaged
+from ..modeling.hub_push import Repository, files_to_push
+
+
+@dataclass
+class PushArguments:
+    folder: Path = positional("A model's or a parser's folder.")
+    repository: str = positional("Such as you/my-model.")
+    private: bool | None = option(None, "Make a new repository private.")
+    revision: str | None = option(None, "A branch, which is created if need be.")
+    hub_token: str | None = option(None, "Default: the token of `hf auth login`.")
+
+
+def main(argv: Sequence[str]) -> None:
+    args = parse_command(PushArguments, argv, "sift-hf push", __doc__)
+    finish_swap(args.folder)
+    if not (args.folder / "config.json").is_file():
+        raise InputError(f"{args.folder} holds no model: it has no config.json")
+    refuse_damaged(args.folder)
+    repository = Repository(args.repository, args.hub_token, args.private, args.revision)
+    print(f"Pushed: {repository.push(files_to_push(args.folder))}")
