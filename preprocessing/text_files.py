@@ -46,10 +46,15 @@ def open_binary(path: Path) -> Iterator[Any]:
 
 
 def guess_encoding(path: Path) -> str:
-    """chardet weighs only the start of what it is given, so it gets the lines on which encodings differ."""
+    """chardet weighs only the start of what it is given, so it gets the first lines and those that are not ASCII."""
     with open_binary(path) as file:
-        lines = b"".join(islice((line for line in file if not line.isascii() or 0 in line), _SAMPLE_LINES))
-    return chardet.detect(lines, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        telling = (line for number, line in enumerate(file) if number < 3 or not line.isascii() or 0 in line)
+        sample = list(islice(telling, _SAMPLE_LINES))
+    # UTF-8 with a broken line would pass for another encoding, and `read_lines` could not name that line.
+    are_whole = [line.decode(errors="ignore").encode() == line for line in sample if not line.isascii()]
+    if are_whole and 2 * sum(are_whole) >= len(are_whole) and not any(0 in line for line in sample):
+        return "utf-8"
+    return chardet.detect(b"".join(sample), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def read_lines(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[str]:
