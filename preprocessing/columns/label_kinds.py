@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ...modeling.errors import InputError, excerpt
+from ...modeling.prediction_labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 from ..numbers import to_number
 from .label_cells import (
     DOUBTFUL_LABELS,
@@ -17,7 +18,6 @@ from .label_cells import (
     to_score,
 )
 
-SINGLE_LABEL, MULTI_LABEL, REGRESSION = "single_label_classification", "multi_label_classification", "regression"
 PROBLEM_TYPES = (SINGLE_LABEL, MULTI_LABEL, REGRESSION)
 _FEWEST_IDS = 10
 

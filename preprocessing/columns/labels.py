@@ -9,6 +9,7 @@ from typing import Any, Self
 from datasets import ClassLabel
 
 from ...modeling.errors import InputError, at, excerpt
+from ...modeling.prediction_labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, problem_type_of
 from ..numbers import ambiguous_comma, to_number
 from .access import Split, read_column
 from .label_cells import (
@@ -24,9 +25,6 @@ from .label_cells import (
     to_score,
 )
 from .label_kinds import (
-    MULTI_LABEL,
-    REGRESSION,
-    SINGLE_LABEL,
     decide_kind,
     doubtful_class,
     given_labels,
@@ -66,8 +64,7 @@ class LabelSet:
 
     @classmethod
     def of_config(cls, config: Any) -> Self:
-        default = REGRESSION if config.num_labels == 1 else SINGLE_LABEL
-        return cls(config.problem_type or default, [config.id2label[index] for index in range(config.num_labels)])
+        return cls(problem_type_of(config), [config.id2label[index] for index in range(config.num_labels)])
 
     @classmethod
     def infer(
@@ -124,7 +121,8 @@ class LabelSet:
             return cls(MULTI_LABEL, _placeholders(len(written[0])))
         # Where lists have brackets, a cell without them is one class, whatever marks its name holds.
         bare = [[value] if written else split_cell(value) for value in values if as_list(value) is None]
-        return cls(MULTI_LABEL, _class_names(given_labels([item for items in written + bare for item in items])))
+        names = _class_names(given_labels([item for items in written + bare for item in items]))
+        return cls(MULTI_LABEL, names, has_ids=False)
 
     @property
     def is_unnamed(self) -> bool:
@@ -181,7 +179,7 @@ class LabelSet:
         items = as_list(value)
         if items is None:
             items = [value] if self.knows(value) else split_cell(value)
-        elif not self._has_numbers and is_multi_hot(items, len(self.names)):
+        elif self.has_ids and not self._has_numbers and is_multi_hot(items, len(self.names)):
             return [float(item is True or to_number(item) == 1) for item in items]
         chosen = set(map(self._id, items))
         return [float(index in chosen) for index in range(len(self.names))]

@@ -14,7 +14,7 @@ from ..modeling.config_options import OPTIONS, Option
 from ..modeling.errors import InputError, at, excerpt
 from ..preprocessing.columns.access import split_names
 from ..preprocessing.columns.label_cells import label_key
-from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION, SINGLE_LABEL
+from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
 from ..preprocessing.tables.in_memory import as_split
 from .metrics import LOWER_IS_BETTER, METRICS
 
@@ -82,8 +82,8 @@ class LabelArguments:
         settle(self, class_names=split_names(self.class_names))
         if self.problem_type and self.do_regression not in (None, self.problem_type == REGRESSION):
             raise InputError("--do_regression and --problem_type disagree")
-        if self.class_names and (self.do_regression or self.problem_type not in (None, SINGLE_LABEL)):
-            raise InputError("--class_names is for one class a row")
+        if self.class_names and (self.do_regression or self.problem_type == REGRESSION):
+            raise InputError("--class_names is for classes, not for scores")
         if self.class_names and len(set(map(label_key, self.class_names))) < max(len(self.class_names), 2):
             raise InputError(f"--class_names takes two or more different names, not {self.class_names}")
 

@@ -13,8 +13,8 @@ from ..data.text_columns import rename_like
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at
 from ..preprocessing.columns.access import STREAM_SAMPLE_ROWS, Split, column_names, find_column, split_names
-from ..preprocessing.columns.label_cells import label_key
-from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet, name_classes, read_labels
+from ..preprocessing.columns.label_cells import as_list, label_key
+from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet, name_classes, read_labels
 from ..preprocessing.columns.row_checks import RowCheck
 from .arguments import Arguments
 from .groups import report_overlap
@@ -53,7 +53,8 @@ def _read(args: Arguments, config: SiftConfigBase) -> TaskData:
             split = split.remove_columns(label_column)
         elif role_of(name) != "test" and args.labels.class_names:
             with at(source.origins[name]):
-                split = with_class_names(split, label_column, args.labels.class_names)
+                are_lists = (args.labels.problem_type or config.problem_type) == MULTI_LABEL
+                split = with_class_names(split, label_column, args.labels.class_names, are_lists)
         splits[name] = split
 
     first, group_column = next(iter(splits)), args.sampling.group_column_name
@@ -120,8 +121,9 @@ def _check_rows(data: TaskData, name: str, reads_own_graphs: bool, skips_unlabel
         lines.append(f"…and {len(faults) - _FAULTS_SHOWN:,} more")
     if unlabelled and not skips_unlabelled:
         lines.append(f"--skip_unlabelled leaves out the unlabelled rows, {len(unlabelled):,} of {len(split):,}.")
-    unknown = [label_key(labels[fault.row]) for fault in faults if fault.column == label_column]
-    if data.labels.problem_type == SINGLE_LABEL and any(map(str.isdecimal, unknown)):
+    unknown = [labels[fault.row] for fault in faults if fault.column == label_column]
+    are_numbers = (label_key(item).isdecimal() for label in unknown for item in as_list(label) or [label])
+    if data.labels.problem_type != REGRESSION and any(are_numbers):
         lines.append(f"{HOW_TO_MAP}.")
     if faults:
         raise InputError("\n".join(lines))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from datasets import ClassLabel, Dataset, Features
+from datasets import ClassLabel, Dataset, Features, List
 
 from ..data.glue import GlueTask
 from ..modeling.errors import InputError, at, excerpt
@@ -23,23 +23,25 @@ HOW_TO_MAP = "--class_names says which class each number stands for, from 0 on"
 _CLASSES_SHOWN = 12
 
 
-def with_class_names(split: Split, column: str, names: Sequence[str]) -> Split:
+def with_class_names(split: Split, column: str, names: Sequence[str], are_lists: bool) -> Split:
     """--class_names: the column, of these names or their numbers, as a `ClassLabel`."""
-    labels, feature = LabelSet(SINGLE_LABEL, names), (split.features or {}).get(column)
+    labels, feature = LabelSet(MULTI_LABEL if are_lists else SINGLE_LABEL, names), (split.features or {}).get(column)
 
     def class_id(value: Any, row: int) -> Any:
         value = name_classes(value, feature)
         if labels.is_unlabelled(value):
-            return -1
+            return None
         is_number = not labels.knows(value) and label_key(value).isdecimal()
         with at(f"row {row + 1}, column {column!r}"):
-            return labels.encode(int(label_key(value)) if is_number else value)
+            encoded: Any = labels.encode(int(label_key(value)) if is_number else value)
+        return [index for index, applies in enumerate(encoded) if applies] if are_lists else encoded
 
     def convert(batch: dict[str, list[Any]], rows: list[int]) -> dict[str, list[Any]]:
         return {column: list(map(class_id, batch[column], rows))}
 
-    features = split.features and Features({**split.features, column: ClassLabel(names=list(names))})
-    return map_rows(split, convert, [column, names], batched=True, with_indices=True, features=features)
+    classes = ClassLabel(names=list(names))
+    features = split.features and Features({**split.features, column: List(classes) if are_lists else classes})
+    return map_rows(split, convert, [column, names, are_lists], batched=True, with_indices=True, features=features)
 
 
 def choose_labels(

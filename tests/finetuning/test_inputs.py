@@ -56,9 +56,9 @@ def test_label_lists_between_commas(train_on):
     assert train_on(content, "a.tsv", problem_type="multi_label_classification")[0] == ["0", "4", "18", "27"]
 
 
-def test_a_second_text_is_not_dropped_in_silence(train_on, caplog):
-    train_on("text,hypothesis,label\na,b,yes\nc,d,no\n")
-    assert "'hypothesis' looks like text, and is not used" in caplog.text and "text,hypothesis" in caplog.text
+def test_a_second_text_is_not_dropped_in_silence(train_on):
+    with pytest.raises(InputError, match="text,hypothesis"):
+        train_on("text,hypothesis,label\na,b,yes\nc,d,no\n")
 
 
 @pytest.mark.parametrize("content", ['"1","It rained."\n"2","It shone."\n', "pos,good\nneg,bad\npos,fine\n"])

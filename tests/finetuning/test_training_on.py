@@ -79,6 +79,14 @@ def test_evaluation_takes_no_number_for_a_named_class_until_it_is_told(train, en
     assert train(**options, validation_file=file, class_names=["dog", "cat"])["eval_accuracy"] == 0.75
 
 
+def test_zeros_and_ones_are_not_laid_on_named_lists_either(train, encoder, tmp_path):
+    start = save_start("ours", encoder, tmp_path / "start", id2label=PETS, problem_type="multi_label_classification")
+    options = {"model_name_or_path": start, "do_eval": True, "eval_dataset": table([[1, 0], [1, 1]])}
+    with pytest.raises(InputError, match="--class_names"):
+        train(**options)
+    assert train(**options, class_names="dog,cat")["eval_support_dog"] == 4
+
+
 def test_evaluation_lays_no_names_on_numbered_outputs_until_it_is_told(train, encoder, tmp_path):
     options = {"model_name_or_path": save_start("ours", encoder, tmp_path / "start"), "do_eval": True}
     rows = table(["no", "no", "no", "yes"])
