@@ -1,5 +1,6 @@
 """Read a table file into a `datasets.Dataset`."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -18,6 +19,8 @@ from .header import NO_HEADER, NO_HINTS, HeadedRows, Hints, are_names, find_head
 from .records import Record, json_records
 from .sheets import sheet_rows
 from .writing import unguarded
+
+logger = logging.getLogger(__name__)
 
 _DELIMITED, _JSON, _SHEET = (".csv", ".tsv", ".tab", ".txt"), (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm")
 _FASTTEXT = (".txt", ".tsv", ".train", ".valid", ".dev", ".test", ".ft")
@@ -58,6 +61,8 @@ def read_table_as_written(path: Path, hints: Hints = NO_HINTS, tsv_split: Splitt
         if suffix not in _DELIMITED + _JSON + _FASTTEXT:
             raise InputError(f"cannot read {suffix or 'such'} files; save it as .csv, .tsv, .jsonl, .parquet or .xlsx")
         hints = hints._replace(encoding=hints.encoding or guess_encoding(path))
+        if not str(hints.encoding).lower().startswith(("utf", "ascii")):
+            logger.info("%s is read as %s.", path, hints.encoding)
         if suffix in _JSON:
             return cached_table(path, hints, lambda: record_batches(lambda: json_records(path, hints.encoding)))
         if suffix in _FASTTEXT and not hints.column_names and is_fasttext(path, hints.encoding):

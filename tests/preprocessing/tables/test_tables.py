@@ -159,7 +159,6 @@ def test_what_is_doubtful_is_said_each_time(tmp_path, caplog, content, texts, me
         ("The café in Zürich paid José.", "mac-roman"),
         ("Très déçu à côté", "cp1252"),
         ("It’s fine for the price.", "cp1252"),
-        ("A naïve idea.", "cp1252"),
         ("Хороший стул", "cp1251"),
         ("良い椅子です", "cp932"),
         ("Très déçu à côté", "utf-16"),
@@ -171,6 +170,12 @@ def test_what_is_doubtful_is_said_each_time(tmp_path, caplog, content, texts, me
 def test_the_letters_come_out_right_however_late_they_come(tmp_path, text, encoding, plain_rows):
     content = "text\n" + "The clerk paid the driver.\n" * plain_rows + text + "\n"
     assert list(read_lines(write(tmp_path / "a.csv", content.encode(encoding))))[-1] == text + "\n"
+
+
+@pytest.mark.parametrize("text", ["A naïve idea", "It cost £5", "El Niño", "½ cup", "Brontë wrote it"])
+def test_one_odd_letter_in_an_english_table_is_windows_1252(tmp_path, text):
+    content = f"text,label\n{text},a\nThe food was cold,b\n"
+    assert read_table(write(tmp_path / "a.csv", content.encode("cp1252")))["text"][0] == text
 
 
 DECOYS = ["+AGE-", "~{<:Ky~}", "\x1b$B$3\x1b(B", "<meta charset='cp1251'>", "# coding: cp1252", "%PDF-", "GIF89a", "\n"]
