@@ -8,22 +8,17 @@ from collections.abc import Sequence
 
 import numpy as np
 from datasets import Dataset
-from scipy.special import softmax
 
-from sift_hf import load_parser, read_graphs, read_table
-from sift_hf.modeling.cpu_precision import Precision
+from sift_hf import load_model, load_parser, read_graphs, read_table
 from sift_hf.modeling.hub_markdown import table
 from sift_hf.parser_training.scores import score_parser
-from sift_hf.prediction.inference import load_finetuned, predict_table, with_graphs
 
 PRECISIONS = ("float32", "bfloat16", "int8")
 
 
 def probabilities(name: str, rows: Dataset, columns: list[str], asked: str, batch_size: int) -> np.ndarray:
-    model, processor = load_finetuned(name)
-    parsed = with_graphs(rows, columns, model, None, asked)
-    with Precision.of_classifier(model, asked)():
-        return softmax(predict_table(model, processor, parsed, columns, batch_size), axis=1)
+    model = load_model(name, device="cpu", precision=asked, batch_size=batch_size)
+    return model.predict_proba(*(rows[column] for column in columns), truncation=True)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

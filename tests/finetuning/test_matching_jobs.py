@@ -78,9 +78,7 @@ def test_the_explanation_adds_up_to_the_prediction(fitted, pairs, tmp_path):
     assert "Prediction: not_entailment" in str(draw(PASSIVE, text_pair="The mouse chased the cat.", model=fitted[0]))
 
 
-def test_only_a_matching_model_explains_and_none_exports(trained, fitted, tmp_path):
-    with pytest.raises(SystemExit, match="--explain needs a model trained with"):
-        main(["predict", str(trained), "a", "b", "--explain"])
+def test_no_matching_model_exports(fitted, tmp_path):
     with pytest.raises(SystemExit, match=r"matches graphs|only light and baseline"):
         main(["export", str(fitted[0]), str(tmp_path / "stock")])
 

@@ -17,7 +17,7 @@ from sift_hf.jobs.shell import join_command, split_command
 from sift_hf.launcher import main
 from sift_hf.modeling.hub_push import files_to_push
 from sift_hf.parser_training.examples import ParserCollator, Sentence
-from sift_hf.prediction import inference
+from sift_hf.prediction import classifier
 from sift_hf.preprocessing.parsers.graph_cache import CachedParser
 
 
@@ -55,7 +55,7 @@ def test_a_stream_is_parsed_in_workers(train, pairs, start_method):
 
 def test_predict_puts_a_given_parser_on_the_models_device(trained, dm, monkeypatch):
     moved = []
-    monkeypatch.setattr(inference, "load_parser", lambda _: dm)
+    monkeypatch.setattr(classifier, "choose_parser", lambda *_, **__: dm)
     monkeypatch.setattr(dm, "to", lambda device: moved.append(device) or dm)
     main(["predict", str(trained), "a", "b", "--device", "cpu", "--parser", "dm"])
     assert moved == [torch.device("cpu")]
