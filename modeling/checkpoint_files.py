@@ -84,7 +84,7 @@ def card_file(folder: Path) -> Path:
 
 def is_our_card(path: Path) -> bool:
     try:
-        return "sift" in ModelCard(path.read_text(encoding="utf-8"), ignore_metadata_errors=True).data.tags
+        return "sift" in ModelCard(path.read_text(encoding="utf-8"), ignore_metadata_errors=True).data["tags"]
     except Exception:  # it is missing, or has no metadata that YAML can read
         return False
 
