@@ -15,7 +15,7 @@ from ..modeling.errors import InputError, at
 from ..preprocessing.columns.access import STREAM_SAMPLE_ROWS, Split, column_names, find_column, split_names
 from ..preprocessing.columns.label_cells import as_list, label_key
 from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, LabelSet, name_classes, read_labels
-from ..preprocessing.columns.row_checks import RowCheck
+from ..preprocessing.columns.row_checks import Fault, RowCheck
 from .arguments import Arguments
 from .groups import report_overlap
 from .labels import HOW_TO_MAP, choose_labels, with_class_names, without_unlabelled
@@ -105,7 +105,8 @@ def _check_rows(data: TaskData, name: str, reads_own_graphs: bool, skips_unlabel
     label_column = data.label_column if data.label_column in split.column_names else None
     read_label = partial(_read_label, data.labels, split.features.get(label_column))
     check = RowCheck(data.text_columns, data.graph_columns if reads_own_graphs else [], label_column, read_label)
-    faults, start = [], 0
+    faults: list[Fault] = []
+    start = 0
     for batch in split.select_columns(list(set(check.columns))).iter(1000):
         rows = range(start, start + len(batch[data.text_columns[0]]))
         faults += check.faults(batch, rows)

@@ -69,7 +69,9 @@ def _parser(asked: Any, model: ModelArguments, config: SiftConfigBase, bundled: 
     parser = choose_parser(asked, carried, bundled=bundled, **model.hub_options)
     if parser is carried:
         return parser, f"the parser of {public_name(name)}"
-    return parser, describe_parser([bundled_among([parser.fingerprint])] if names_no_version(asked) else asked)
+    if names_no_version(asked):
+        asked = [bundled_among([parser.fingerprint])]
+    return parser, describe_parser(asked)
 
 
 def with_graphs(data: TaskData, source: GraphSource, config: SiftConfigBase, state: PartialState) -> TaskData:

@@ -96,7 +96,8 @@ class Splitter:
         for group in sorted(groups, key=lambda group: min(ranks[row] for row in group)):
             if len(rows) + len(group) <= wanted:
                 rows += group
-        return sorted(rows or min(groups, key=len))
+        smallest = min(groups, key=len)
+        return sorted(rows or smallest)
 
     def _labels(self) -> list[Any]:
         labels = map(self.data.labels.encode, read_labels(self.data.splits["train"], self.data.label_column))
