@@ -13,6 +13,7 @@ from .encoder_backbone import has_stock_classifier, keys_left_random, load_backb
 from .errors import InputError
 from .hub_damage import naming_damage
 from .hub_push import hub_options_in
+from .layers_outputs import replace_outputs
 from .parser_int8 import expand
 
 _OUR_TYPES = (SemanticGraphConfig.model_type, SemanticGraphAnyEncoderConfig.model_type)
@@ -36,6 +37,9 @@ class SiftPreTrainedModel(SavedWithCode):
             model, report = cls._from_checkpoint(name, args, kwargs)
         else:
             model, report = cls._from_encoder(name, saved, args, kwargs)
+            has_unfit_head = is_stock_classifier(saved) and model.config.has_encoder and not model.config.keeps_head
+            if has_unfit_head and _stock_labels(saved).num_labels == model.config.num_labels:  # so it was loaded
+                replace_outputs(model, [None] * model.config.num_labels)
         if name is not None:
             model._refuse_random_encoder(name, keys_left_random(report))
         return (model, report) if wants_report else model
@@ -101,7 +105,7 @@ def head_fits(saved: Mapping[str, Any], config: Any) -> bool:
     """Whether `saved`, a config.json, is a classifier's whose outputs mean what ours are to mean."""
     if not is_stock_classifier(saved) or not config.has_encoder or config.encoder_mode == "static":
         return False
-    stock = PreTrainedConfig(**{key: saved[key] for key in ("id2label", "num_labels") if key in saved})
+    stock = _stock_labels(saved)
     problem_types = {saved.get("problem_type"), config.problem_type} - {None}
     if stock.num_labels != config.num_labels or len(problem_types) > 1:
         return False
@@ -112,6 +116,10 @@ def head_fits(saved: Mapping[str, Any], config: Any) -> bool:
 def is_stock_classifier(saved: Mapping[str, Any]) -> bool:
     is_classifier = any(kind.endswith("ForSequenceClassification") for kind in saved.get("architectures") or [])
     return is_classifier and saved["model_type"] not in _OUR_TYPES
+
+
+def _stock_labels(saved: Mapping[str, Any]) -> PreTrainedConfig:
+    return PreTrainedConfig(**{key: saved[key] for key in ("id2label", "num_labels") if key in saved})
 
 
 def _label_names(config: Any) -> list[str]:

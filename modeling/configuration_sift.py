@@ -5,6 +5,12 @@ from dataclasses import field
 from pathlib import Path
 from typing import Any
 
+# First, to tell an older transformers that it is too old. That one copies only the files that are named here.
+from .checkpoint_requirements import OLDEST_TRANSFORMERS  # noqa: F401
+from .checkpoint_swap import finish_swap  # noqa: F401
+from .config_variants import VARIANTS  # noqa: F401
+
+# isort: split
 from transformers import AutoConfig, PreTrainedConfig, RobertaConfig
 
 from .checkpoint_migration import FORMAT_VERSIONS, migrate_config

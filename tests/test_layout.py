@@ -59,6 +59,7 @@ def test_the_config_needs_no_layer_and_no_matching(imports):
     for name in needed:
         needed += imports.get(name, set()).difference(needed)
     assert not [name for name in needed if ".layers_" in name or ".match_" in name]
+    assert set(needed[1:]) == imports[needed[0]]  # or transformers 4 fails before it is told that it is too old
 
 
 def test_each_command_is_a_file_of_its_name():

@@ -38,7 +38,10 @@ def write_graphs(path: str | os.PathLike[str], graphs: Iterable[tuple[str, Graph
             raise InputError("there are no graphs to write")
         with closing(entry for entry in read_entries(scratch)) as entries:  # Windows cannot rename an open file
             for number, (signature, entry) in enumerate(zip_longest(signatures, entries), start=1):
-                if not isinstance(entry, tuple) or signature not in (_signature(*entry), _signature(*entry, False)):
+                found = (
+                    [_signature(entry[0], entry[1], one) for one in (True, False)] if isinstance(entry, tuple) else []
+                )
+                if signature not in found:
                     raise InputError(f"graph {number}: {_CANNOT_HOLD}")
 
 

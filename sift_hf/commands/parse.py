@@ -15,13 +15,13 @@ from huggingface_hub import DatasetCard
 from ..data.dataset_card import dataset_card
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
 from ..jobs.flags import option, parse_flags
-from ..jobs.parse_splits import parse_splits
 from ..modeling.checkpoint_files import CARD, is_our_card
 from ..modeling.checkpoint_swap import finish_swap, swapping
 from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
 from ..modeling.errors import InputError
 from ..modeling.hub_push import Repository, require_token
 from ..parsers.loading import describe_parser, load_parser
+from ..parsers.parse_splits import parse_splits
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.formats.writing import WRITERS, write_graphs

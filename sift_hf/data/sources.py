@@ -9,6 +9,7 @@ import datasets
 from datasets.fingerprint import Hasher
 
 from ..jobs.flags import as_list, option, settle
+from ..modeling.checkpoint_swap import finish_swap
 from ..modeling.errors import InputError, at, first_line
 from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names
 from ..preprocessing.tables.header import Hints
@@ -152,6 +153,7 @@ def _load_dataset(name: str, configuration: str | None, **options: Any) -> Any:
     if Path(name).is_file():
         raise InputError(f"--dataset_name {name} is a file: give it as --train_file")
     if Path(name).is_dir():
+        finish_swap(Path(name))
         # `datasets` would serve a folder from the cache of another with the same name and card.
         files = sorted(file for file in Path(name).resolve().rglob("*") if file.is_file())
         state = Hasher.hash([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])

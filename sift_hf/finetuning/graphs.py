@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from accelerate import PartialState
 
-from ..jobs.parse_splits import parse_splits
 from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, at, loading
 from ..modeling.graph import check_formalism
@@ -15,6 +14,7 @@ from ..modeling.parser_carried import CarriedParser
 from ..parsers.bundled import bundled_among, names_no_version
 from ..parsers.choice import choose_parser
 from ..parsers.loading import describe_parser
+from ..parsers.parse_splits import parse_splits
 from ..preprocessing.columns.access import read_column
 from .arguments import ModelArguments
 from .task_data import TaskData

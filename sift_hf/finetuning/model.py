@@ -40,8 +40,6 @@ def build_model(args: ModelArguments, config: SiftConfigBase, trained: LabelSet,
         raise InputError(f"the head of {name} does not fit this model, so its answers would be random: add --do_train")
     elif config.has_encoder and starts_from_classifier(args):
         logger.info("The head of %s does not fit this model or its labels, so a new one is trained.", name)
-        if len(trained.names) == len(labels.names):  # or loading has made a new one
-            replace_outputs(model, [None] * len(labels.names))
     return model
 
 

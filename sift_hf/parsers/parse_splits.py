@@ -6,11 +6,11 @@ from typing import Any
 from accelerate import PartialState
 from datasets import Dataset, DatasetDict
 
-from ..parsers.loading import on_device
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.graphs import add_graphs, check_texts
 from ..preprocessing.parsers.graph_cache import CachedParser
 from ..preprocessing.parsers.shared_parsing import parse_across_processes
+from .loading import on_device
 
 
 def parse_splits(
