@@ -320,10 +320,6 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             nodes = nodes + widened(concepts, config.hidden_size).to(nodes.device)
         return encoded._replace(states=torch.cat([first_token, nodes.to(first_token.device)], dim=1))
 
-    def embed(self, *args: Any, **kwargs: Any) -> Tensor:
-        """The `states` of `encode`: [batch, 1 + node, hidden]."""
-        return self.encode(*args, **kwargs).states
-
     def _position_ids(self, input_ids: Tensor | None) -> Tensor | None:
         return None
 

@@ -93,7 +93,7 @@ def test_static_mode_runs_no_transformer_layer(encoder):
 def test_a_frozen_encoder_has_no_dropout(encoder):
     model, processor = make_model(encoder, encoder_mode="frozen")
     input_ids = make_inputs(processor, TEXTS, PAIRS).input_ids
-    assert torch.equal(model.train().embed(input_ids), model.eval().embed(input_ids))
+    assert torch.equal(model.train().encode(input_ids).states, model.eval().encode(input_ids).states)
 
 
 def test_hidden_reads_its_parsers_states_for_the_text_that_was_kept(encoder, dm):
