@@ -52,7 +52,7 @@ def guess_encoding(path: Path) -> str:
         sample = list(islice(telling, _SAMPLE_LINES))
     # UTF-8 with a broken line would pass for another encoding, and `read_lines` could not name that line.
     are_whole = [line.decode(errors="ignore").encode() == line for line in sample if not line.isascii()]
-    if are_whole and 2 * sum(are_whole) >= len(are_whole) and not any(0 in line for line in sample):
+    if 2 * sum(are_whole) >= len(are_whole) and not any(0 in line for line in sample):
         return "utf-8"
     return chardet.detect(b"".join(sample), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 

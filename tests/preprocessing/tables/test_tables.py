@@ -181,6 +181,11 @@ def test_one_odd_letter_in_an_english_table_is_windows_1252(tmp_path, text):
 DECOYS = ["+AGE-", "~{<:Ky~}", "\x1b$B$3\x1b(B", "<meta charset='cp1251'>", "# coding: cp1252", "%PDF-", "GIF89a", "\n"]
 
 
+def test_plain_ascii_is_read_without_a_word_on_encodings(tmp_path, caplog):
+    caplog.set_level("INFO", "sift_hf")
+    assert len(read_table(write(tmp_path / "a.csv", "text,label\nGood.,a\n"))) == 1 and not caplog.text
+
+
 @given(st.lists(st.sampled_from(DECOYS) | st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))))
 @settings(max_examples=300)
 def test_valid_utf_8_is_never_misread(tmp_path, parts):
