@@ -11,17 +11,16 @@ from contextlib import contextmanager
 
 import datasets
 import torch
-from tqdm.auto import tqdm
 
 from ..modeling.errors import InputError, visible
-from .console import without_weight_bars
+from .console import print_above_bars, without_weight_bars
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 class _ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(visible(self.format(record)), file=sys.stderr)  # which keeps a progress bar below the message
+        print_above_bars(visible(self.format(record)), sys.stderr)
 
 
 def _keep_freed_memory() -> None:

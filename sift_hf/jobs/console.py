@@ -3,7 +3,10 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
+from huggingface_hub.utils import tqdm as hub_bar
+from tqdm.auto import tqdm
 from transformers.utils import logging as transformers_logging
 
 
@@ -35,3 +38,9 @@ def each_message_once() -> Iterator[None]:
     finally:
         for logger in loggers:
             logger.removeFilter(is_new)
+
+
+def print_above_bars(line: str, file: TextIO | None = None) -> None:
+    # `write` walks through all bars, and an upload in the background opens its own under the Hub's lock.
+    with hub_bar.get_lock():
+        tqdm.write(line, file)

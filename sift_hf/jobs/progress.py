@@ -6,6 +6,8 @@ from typing import Any
 from tqdm.auto import tqdm
 from transformers import ProgressCallback
 
+from .console import print_above_bars
+
 
 class Progress(ProgressCallback):
     """With `metrics`, each loss and evaluation that the Trainer logs gets a line. Without, the bar leaves no trace."""
@@ -33,9 +35,9 @@ class Progress(ProgressCallback):
         scores = {name: logs[f"eval_{name}"] for name in ("loss", *self.metrics) if f"eval_{name}" in logs}
         place = f"Step {state.global_step:,}, epoch {state.epoch:.3g}"
         if scores:
-            self.training_bar.write(f"{place}: validation {list_scores(scores)}")
+            print_above_bars(f"{place}: validation {list_scores(scores)}")
         elif "loss" in logs:
-            self.training_bar.write(f"{place}: training loss {logs['loss']:.4f}")
+            print_above_bars(f"{place}: training loss {logs['loss']:.4f}")
 
 
 def list_scores(scores: Mapping[str, float]) -> str:
