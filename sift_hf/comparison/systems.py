@@ -4,7 +4,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -55,11 +55,14 @@ class System:
     options: dict[str, Any]
     conventions: Conventions
     folds: int | None = None
+    begun_in: dict[str, bool] = field(default_factory=dict)  # the precision of its finished runs
 
     def arguments(self, fold: int | None = None, prints_summary: bool = False, **changes: Any) -> Arguments:
         """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
         fixed = {"do_train": True, "do_eval": True, "eval_strategy": "no", "save_strategy": "no"}
-        args = Arguments.from_options({**self.options, **fixed, "logging_strategy": "epoch", **changes})
+        args = Arguments.from_options(
+            {**self.begun_in, **self.options, **fixed, "logging_strategy": "epoch", **changes}
+        )
         study = StudyRun(self.options.get("seed", 42), self.folds, fold, prints_summary)
         return replace(args, conventions=self.conventions, study=study)
 
@@ -158,7 +161,7 @@ def make_systems(
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
-            system = System(name, begun_in.get(name, {}) | taken | changes, conventions, folds)
+            system = System(name, taken | changes, conventions, folds, begun_in.get(name, {}))
             _check(system)
         for other in systems:
             _check_pair(other, system)
