@@ -57,6 +57,7 @@ class Workloads:
     def matching(self) -> dict[str, Work]:
         """All that `--graph_matching` adds to a step, and the step, with the default head, which is the smaller."""
         model = self.models["matched"] = self.load_matched().to(self.device)
+        model.matcher.set(torch.rand_like(model.matcher.weight), model.matcher.bias)  # an unfitted one takes no step
         self.processors["matched"] = SemanticGraphProcessor(self.tokenizer, model.config)
         prepared = self._prepared("matched")
 

@@ -48,7 +48,7 @@ def commands(block):
 def test_examples(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(tmp_path / "pairs.csv", ["sentence1", "sentence2", "label"], generate_pairs("train", 10))
-    write(tmp_path / "reviews.csv", "review,stars\n" + "I liked it.,5\nI hated it.,1\n" * 5)
+    write(tmp_path / "reviews.csv", "review,stars\n" + "".join(f"I liked {it}.,5\nI hated {it}.,1\n" for it in "ABCDE"))
     quicker = {"train": ["--model_name_or_path", encoder], "compare": ["--model_name_or_path", encoder, "--seeds", "1"]}
     ran = checked = 0
     for page in PAGES:

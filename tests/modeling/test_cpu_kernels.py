@@ -79,8 +79,8 @@ def test_an_outlier_among_the_inputs_costs_int8_little():
 @needs_onednn
 def test_int8_does_not_overflow_without_vnni():
     script = (
-        "import torch, products; ones = torch.ones(32, 512);"
-        "print(products.Int8Product(ones, ones[0])(ones, None).min().item())"
+        "import torch, cpu_products; ones = torch.ones(32, 512);"
+        "print(cpu_products.Int8Product(ones, ones[0])(ones, None).min().item())"
     )
     result = run_python("-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2", "PYTHONPATH": "modeling"})
     assert float(result.stdout) == pytest.approx(512)

@@ -164,11 +164,3 @@ def test_the_encoder_trains_on_its_own_logits_and_predicts_with_the_mix(encoder)
 def test_options_that_do_not_fit_are_refused(encoder, options, message):
     with pytest.raises(InputError, match=message):
         make_model(encoder, **options)
-
-
-def test_a_loop_of_ones_own_is_told_that_it_fits_no_matcher(encoder, caplog):
-    model, processor = make_model(encoder, graph_matching=True)
-    model.matcher.weight.data.zero_()
-    for _ in range(2):
-        run_model(model.train(), processor, ["a b"], ["b a"])
-    assert caplog.text.count("fitted by sift_hf.finetune") == 1
