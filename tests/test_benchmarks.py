@@ -19,6 +19,7 @@ def run_in_process(script, *arguments, monkeypatch):
     runpy.run_path(str(ROOT / "benchmarks" / script), run_name="__main__")
 
 
+@pytest.mark.slow
 def test_the_speed_benchmark_prints_every_ratio(encoder, tmp_path, monkeypatch, capsys):
     (tmp_path / "RTE").mkdir()
     table = tmp_path / write_pairs(tmp_path / "RTE", "train", 64)
@@ -30,6 +31,7 @@ def test_the_speed_benchmark_prints_every_ratio(encoder, tmp_path, monkeypatch, 
 
 
 @needs_onednn
+@pytest.mark.slow
 def test_the_race_against_stock_runs_every_contender(encoder, tmp_path, monkeypatch, capsys):
     (tmp_path / "RTE").mkdir()
     table = tmp_path / write_pairs(tmp_path / "RTE", "train", 96)
@@ -62,6 +64,7 @@ def test_contenders_take_turns_in_processes_of_their_own(monkeypatch):
 
 
 @needs_onednn
+@pytest.mark.slow
 def test_the_agreement_benchmark_sets_each_precision_against_float32(trained, pairs, dm, tmp_path, monkeypatch, capsys):
     texts = ["The judge called the pilot."]
     write_graphs(tmp_path / "bank.mrp", zip(texts, dm(texts), strict=True))
@@ -71,6 +74,7 @@ def test_the_agreement_benchmark_sets_each_precision_against_float32(trained, pa
     assert rows[0][:3] == ["float32", "100.0%", "0.0000"] and [row[-1] for row in rows] == ["100.00"] * 3
 
 
+@pytest.mark.slow
 def test_the_scale_benchmark_measures_each_source_of_graphs(encoder, tmp_path):
     table = write(tmp_path / "pairs.csv", "sentence1,sentence2\nDogs bark.,They make noise.\n")
     output = run_python("benchmarks/scale.py", table, *flags(sizes=30, encoder=encoder)).stdout
@@ -80,6 +84,7 @@ def test_the_scale_benchmark_measures_each_source_of_graphs(encoder, tmp_path):
     assert all(0 < float(row[-1]) <= float(row[-2]) for row in rows)
 
 
+@pytest.mark.slow
 def test_the_few_shot_benchmark_scores_the_matcher_and_its_control(encoder, tmp_path, monkeypatch, capsys):
     files = [tmp_path / write_pairs(tmp_path, split, 24) for split in ("train", "validation")]
     run_in_process("few_shot.py", *files, *flags(per_class=8, samples=2, encoder=encoder), monkeypatch=monkeypatch)

@@ -45,6 +45,7 @@ def commands(block):
             yield [str(ROOT / word) if word.startswith("recipes/") else word for word in words[1:]]
 
 
+@pytest.mark.slow
 def test_examples(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(tmp_path / "pairs.csv", ["sentence1", "sentence2", "label"], generate_pairs("train", 10))

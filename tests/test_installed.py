@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, flags, run_python
 
 
+@pytest.mark.slow
 def test_installed_from_git_and_built_as_a_wheel_it_trains_outside_the_checkout(encoder, pairs, tmp_path):
     source, site, work = tmp_path / "source", tmp_path / "site", tmp_path / "work"
     # The working tree as git would have it, in a repository of its own.

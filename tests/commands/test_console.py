@@ -1,6 +1,7 @@
 import logging
 import shlex
 
+import pytest
 from safetensors.torch import load_file, save_file
 from support import flags, make_model, run_python, write
 
@@ -8,6 +9,7 @@ from sift_hf import SemanticGraphForSequenceClassification
 from sift_hf.launcher import main
 
 
+@pytest.mark.slow
 def test_a_tiny_run_says_what_it_read_its_scores_and_what_to_try(encoder, pairs, tmp_path, capsys):
     options = flags(model_name_or_path=encoder, output_dir=tmp_path / "my model", max_steps=2, **pairs)
     result = run_python("-m", "sift_hf", "train", "--do_train", "--do_eval", *options)

@@ -33,6 +33,7 @@ def tags_of(page):
     return found
 
 
+@pytest.mark.slow
 def test_finds_a_gain_that_only_the_edges_give_and_keeps_text_as_text(encoder, tmp_path, caplog):
     rows = [{**row, "text": f"{row['text']} {HOSTILE}", "label": row["label"] + HOSTILE} for row in edge_task(0, 500)]
     shared = {"encoder_mode": "static", "graph_dim": 32, "max_steps": 80, "learning_rate": 1e-2, "disable_tqdm": True}
@@ -57,6 +58,7 @@ def test_finds_a_gain_that_only_the_edges_give_and_keeps_text_as_text(encoder, t
     assert {path.suffix for path in (tmp_path / "out").rglob("*.*")} == {".json", ".md", ".html"}
 
 
+@pytest.mark.slow
 def test_within_a_seed_all_systems_see_the_same_rows_in_the_same_order(options, monkeypatch):
     runs, train, collate = [], job.train_once, SemanticGraphCollator.__call__
     tokenizer = AutoTokenizer.from_pretrained(options["model_name_or_path"])
@@ -104,6 +106,7 @@ def test_goes_on_where_it_stopped_and_mixes_in_nothing_else(options, tmp_path, m
     assert (len(trained), (tmp_path / "out/results.json").read_text()) == (3, before)
 
 
+@pytest.mark.slow
 def test_the_best_epoch_is_labelled_optimistic_and_looking_changes_no_run(encoder, tmp_path):
     texts = [f"the judge {'was ' * (row % 5)}" for row in range(20)]
     rows = [{"text": text, "text_graph": chain_graph(text), "label": row % 7 / 2} for row, text in enumerate(texts)]

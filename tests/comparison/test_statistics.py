@@ -26,6 +26,7 @@ def simulate(generator, seeds, seed_noise, disagreement, rows=60, gain=0.03):
     [(3, 0.0, 0.0, 0.97), (3, 0.12, 0.0, 0.995), (3, 0.03, 0.3, 0.995), (2, 0.1, 0.5, 0.995), (6, 0.0, 1.0, 1)],
     ids=["examples alone", "mostly seeds", "both", "two seeds", "independent errors"],
 )
+@pytest.mark.slow
 def test_the_interval_covers_the_true_difference(seeds, seed_noise, disagreement, at_most):
     generator, covered = np.random.default_rng(0), []
     for _ in range(1000):

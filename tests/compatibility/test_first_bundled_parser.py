@@ -38,6 +38,7 @@ def test_it_is_the_parser_of_the_release():
 
 
 @pytest.mark.parametrize(("options", "has_details"), [({}, True), ({"parser": "dm"}, False)])
+@pytest.mark.slow
 def test_half_a_run_goes_on_with_it(job, tmp_path, monkeypatch, options, has_details):
     steps, step = [], Trainer.training_step
 
@@ -62,6 +63,7 @@ def test_half_a_run_goes_on_with_it(job, tmp_path, monkeypatch, options, has_det
     assert json.loads((tmp_path / "_run.json").read_text())["details"]["parser fingerprint"] == RELEASED
 
 
+@pytest.mark.slow
 def test_a_study_goes_on_with_it_in_new_systems_too(job, tmp_path):
     options = {**job, "seeds": [1], "output_dir": tmp_path}
     with as_released():
@@ -70,6 +72,7 @@ def test_a_study_goes_on_with_it_in_new_systems_too(job, tmp_path):
     assert [settings["graphs"] for settings in results["systems"].values()] == [RELEASED, RELEASED]
 
 
+@pytest.mark.slow
 def test_a_system_that_names_it_leaves_the_others_the_newest(job, tmp_path):
     options = {**job, "seeds": [1], "output_dir": tmp_path}
     compare(**options, systems=["first=--parser dm:1"])

@@ -150,6 +150,7 @@ def test_half_a_run_ends_where_the_whole_one_did(expected, name, caplog):
         (2, "study-of-a-split", "matcher.all.seed2"),
     ],
 )
+@pytest.mark.slow
 def test_a_study_repeats_no_run_and_keeps_its_scores(expected, name, lost, monkeypatch):
     options = expected["studies"][name] if "studies" in expected else expected["study"]
     before = read_json(f"{name}/results.json")

@@ -24,6 +24,7 @@ MNLI = 'index\tsentence1\tsentence2\tgold_label\n0\t"Dogs bark.\tCats purr.\tneu
 
 
 @pytest.mark.parametrize("name", REAL_TASKS)
+@pytest.mark.slow
 def test_real_task_loads_whole_then_trains_and_evaluates(real_data, train, name):
     counts, files = REAL_TASKS[name]
     folder = real_data / "glue" / TASKS[name].name

@@ -91,6 +91,7 @@ def test_r3_is_taken_over_each_phenomenons_rows():
     )
 
 
+@pytest.mark.slow
 def test_the_published_files_read_whole(real_data):
     path = real_data / "hans/heuristics_evaluation_set.txt.gz"
     assert len(read_set(path, ["heuristic"], None)) == 30_000

@@ -47,6 +47,7 @@ BATCHES = [
     ],
     ids=model_id,
 )
+@pytest.mark.slow
 def test_onnx_runtime_gives_our_logits_at_any_size(options, encoder, tmp_path):
     options = dict(options)
     if kind := options.pop("kind", None):

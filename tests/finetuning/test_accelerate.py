@@ -55,6 +55,7 @@ def assert_same_weights(first, second):
 @pytest.mark.parametrize(
     "extra", [{"activation_checkpointing": True, "streaming": True}, {"graph_matching": True}], ids=str
 )
+@pytest.mark.slow
 def test_two_processes_give_the_update_of_one(train, options, tmp_path, extra):
     expected = train(**options, **extra, per_device_train_batch_size=8)
     command = flags(

@@ -37,6 +37,7 @@ def test_python_strings_are_read_as_flags_are():
     assert (args.training.do_train, args.model.graph_dim, args.sampling.streaming) == (True, 8, False)
 
 
+@pytest.mark.slow
 def test_demo(encoder, tmp_path, capsys):
     demo.main([str(ROOT / "recipes/demo.json"), *flags(model_name_or_path=encoder, output_dir=tmp_path, max_steps=2)])
     printed = capsys.readouterr().out
@@ -45,6 +46,7 @@ def test_demo(encoder, tmp_path, capsys):
     assert "pairs are generated" in printed and "changed    A  notify -ARG1-> supplier" in printed
 
 
+@pytest.mark.slow
 def test_a_published_encoder_trains_and_keeps_its_tokenizer(train, tmp_path):
     name = "distilbert/distilroberta-base"
     file = write(tmp_path / "a.csv", "text,text_pair,label\nDogs bark.,Hi,a\nA cat <mask> on the mat.,Cats purr.,b\n")
@@ -266,6 +268,7 @@ def test_parse_saves_a_folder_or_a_file_that_trains(train, pairs, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{"bf16": True}, {"activation_checkpointing": True}], ids=str)
+@pytest.mark.slow
 def test_training_options_give_nearly_the_same_model(train, pairs, options, tmp_path):
     pairs = {**pairs, "model_name_or_path": make_encoder(tmp_path / "encoder", dropout=0.0)}
     plain, other = (
@@ -284,6 +287,7 @@ def test_the_best_checkpoint_is_loaded_at_the_end(train, pairs, tmp_path):
     assert results["eval_loss"] == max(losses) > losses[-1]
 
 
+@pytest.mark.slow
 def test_the_best_checkpoint_has_the_least_error(train, tmp_path):
     file = write(tmp_path / "a.csv", "text,label\na,3.5\nb,4.5\n")
     steps = {"eval_strategy": "epoch", "save_strategy": "epoch", "max_steps": 3, "learning_rate": 1e-3}

@@ -97,6 +97,7 @@ def test_the_matcher_saves_no_encoder_and_fits_in_130_mb(train, pairs, tmp_path)
     [(["same", "swapped", "other"], "accuracy"), ([4.5, 2.5, 0.5], "pearson"), ([["a", "b"], ["a"], []], "accuracy")],
     ids=["classes", "scores", "lists"],
 )
+@pytest.mark.slow
 def test_every_kind_of_label_on_amr(train, tmp_path, system, labels, metric):
     files = {
         f"{split}_file": json_lines(tmp_path / f"{split}.jsonl", amr_rows(split, 30, labels))
@@ -106,6 +107,7 @@ def test_every_kind_of_label_on_amr(train, tmp_path, system, labels, metric):
     assert results[f"eval_{metric}"] > 0.98 and results.get("eval_mse", 0) < 0.2
 
 
+@pytest.mark.slow
 def test_the_encoder_never_trains_on_the_rows_that_weigh_it(encoder, tmp_path, monkeypatch):
     batches, collate = [], SemanticGraphCollator.__call__
     monkeypatch.setattr(
@@ -123,6 +125,7 @@ def test_the_encoder_never_trains_on_the_rows_that_weigh_it(encoder, tmp_path, m
     assert (len(trained), len(mixed), trained & mixed) == (16, 4, set())
 
 
+@pytest.mark.slow
 def test_the_mix_follows_an_encoder_that_knows_what_the_matcher_cannot(train, tmp_path):
     """The label is in a word that is no node."""
     graphs = dict.fromkeys(["a_graph", "b_graph"], chain_graph("The The"))
@@ -172,6 +175,7 @@ def test_the_fit_is_scikit_learns_logistic_regression():
     np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
 
+@pytest.mark.slow
 def test_compare_gives_the_answer_first_and_names_the_control(encoder, tmp_path):
     files = {f"{split}_file": write_pairs(tmp_path, split, 40) for split in ("train", "validation")}
     systems = ["baseline", "matcher", "matched", "word-order", "chain"]

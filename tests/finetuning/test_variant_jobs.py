@@ -32,6 +32,7 @@ def weights(folder):
 @pytest.mark.parametrize(
     ("control", "low", "high"), [("none", 0.97, 1), ("shuffled", 0.4, 0.6), ("edgeless", 0.4, 0.6)]
 )
+@pytest.mark.slow
 def test_only_real_graphs_solve_a_task_that_only_the_edges_tell(train, tmp_path, control, low, high):
     rows = {"train": list(edge_task(0, 400)), "validation": list(edge_task(1, 300))}
     files = {f"{split}_file": json_lines(tmp_path / f"{split}.jsonl", rows[split]) for split in rows}
@@ -85,6 +86,7 @@ def test_states_are_not_stored_for_an_encoder_that_trains(encoder):
         add_encoder_states(Dataset.from_dict({}), *make_model(encoder))
 
 
+@pytest.mark.slow
 def test_light_needs_graphs_for_training_rows_alone_and_exports(train, tmp_path, capsys):
     rows = [{"a": "Dogs bark", "b": "So", "label": label} for label in ("no", "yes")]
     graphs = {"a_graph": chain_graph("Dogs bark"), "b_graph": chain_graph("So")}
@@ -112,6 +114,7 @@ def test_light_needs_graphs_for_training_rows_alone_and_exports(train, tmp_path,
         main(["export", str(output), str(exported)])
 
 
+@pytest.mark.slow
 def test_an_exported_model_keeps_xlm_robertas_tokenizer(encoder, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained("FacebookAI/xlm-roberta-base")
     for part in (make_model(encoder, sift_variant="baseline")[0], tokenizer):

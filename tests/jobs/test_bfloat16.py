@@ -45,6 +45,7 @@ class Watcher(TrainerCallback):
         (False, {"bf16": True}, torch.bfloat16, False),
     ],
 )
+@pytest.mark.slow
 def test_the_hardware_decides_unless_the_flag_does(train, pairs, hardware, caplog, has_it, options, dtype, is_said):
     hardware(has_it)
     with caplog.at_level("INFO", "sift_hf"):
@@ -62,6 +63,7 @@ def test_other_precisions_and_scoring_alone_are_left_as_they_are(hardware, tmp_p
 
 
 @pytest.mark.parametrize("began_with", [False, True])
+@pytest.mark.slow
 def test_a_run_resumes_in_the_precision_that_it_began_in(train, pairs, hardware, began_with):
     options = {**pairs, "max_steps": 3, "save_strategy": "steps", "save_steps": 1}
     hardware(began_with)
@@ -81,6 +83,7 @@ def test_the_final_scores_are_the_saved_models(train, pairs, hardware, tmp_path,
     assert after_training["eval_loss"] == pytest.approx(loaded["eval_loss"], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_study_goes_on_in_the_precision_that_it_began_in(encoder, pairs, hardware, tmp_path, caplog):
     options = {**pairs, "model_name_or_path": encoder, "max_steps": 1, "output_dir": tmp_path}
     hardware(True)

@@ -48,6 +48,7 @@ def test_a_forked_worker_opens_the_graph_cache_anew():
 
 
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
+@pytest.mark.slow
 def test_a_stream_is_parsed_in_workers(train, pairs, start_method):
     options = {"dataloader_num_workers": 1, "dataloader_multiprocessing_context": start_method}
     assert train(**pairs, **options, streaming=True, graph_dim=8, do_train=True) == {}

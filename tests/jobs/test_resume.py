@@ -63,6 +63,7 @@ def test_a_run_killed_while_writing_a_checkpoint(train, encoder, pairs, tmp_path
 
 
 @pytest.mark.parametrize("extra", [{}, {"streaming": True}, {"save_steps": 4}, {"graph_matching": True}], ids=str)
+@pytest.mark.slow
 def test_a_run_stopped_in_mid_training(train, pairs, tmp_path, caplog, monkeypatch, extra):
     options, step = {**pairs, **OPTIONS, **extra}, Trainer.training_step
 

@@ -65,12 +65,14 @@ def assert_trains_saves_and_ignores_its_batch(encoder, options, folder):
 
 
 @pytest.mark.parametrize("options", VARIANTS, ids=model_id)
+@pytest.mark.slow
 def test_every_variant_over_an_encoder_with_narrow_embeddings(encoders, options, tmp_path):
     assert_trains_saves_and_ignores_its_batch(encoders["electra"], options, tmp_path)
 
 
 @pytest.mark.parametrize("options", [{"graph_matching": True}, {"sift_variant": "light"}], ids=model_id)
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_every_architecture(encoders, kind, options, tmp_path):
     assert_trains_saves_and_ignores_its_batch(encoders[kind], options, tmp_path)
 
@@ -94,6 +96,7 @@ def test_the_encoder_gives_its_own_states_and_every_new_weight_has_a_value(encod
     assert kind != "bert" or inputs.token_type_ids[0, -1] == 1
 
 
+@pytest.mark.slow
 def test_travels_as_remote_code(encoders, tmp_path):
     cases, expected = [("bert", {"graph_matching": True}), ("modernbert", {}), ("deberta-v2", MODELS[2])], []
     for kind, options in cases:

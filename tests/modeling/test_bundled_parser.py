@@ -88,6 +88,7 @@ def test_each_version_has_its_listed_fingerprint_and_dm_is_the_newest(dm):
         load_parser("dm:0")
 
 
+@pytest.mark.slow
 def test_f1_on_wsj21_and_in_lower_case(dm, real_data):
     bank = list(read_graphs(real_data / "dm/redwoods/wsj21"))
     assert score_parser(dm, bank)["labelled_f1"] >= 92.6
@@ -108,6 +109,7 @@ def test_parsing_needs_few_onednn_kernels_and_leaves_its_flag_alone(dm, monkeypa
 
 
 @needs_onednn
+@pytest.mark.slow
 def test_a_lower_precision_costs_little_f1(dm, real_data):
     bank = list(islice(read_graphs(real_data / "dm/redwoods/wsj20"), 400))
     full = score_parser(dm, bank)["labelled_f1"]

@@ -110,6 +110,7 @@ def test_the_pipeline_goes_by_any_of_its_names_and_takes_lengths(trained, task):
     assert classify([example], truncation=True, max_length=8) == classify([other], truncation=True, max_length=8)
 
 
+@pytest.mark.slow
 def test_a_subclass_and_its_own_layer_survive_saving(loadable, tmp_path, monkeypatch):
     encoder, base = loadable
     name = f"Gated{base.base_model_prefix.title()}"

@@ -77,6 +77,7 @@ def test_an_outlier_among_the_inputs_costs_int8_little():
 
 
 @needs_onednn
+@pytest.mark.slow
 def test_int8_does_not_overflow_without_vnni():
     script = (
         "import torch, cpu_products; ones = torch.ones(32, 512);"

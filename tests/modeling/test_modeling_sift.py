@@ -127,6 +127,7 @@ def test_tokenizer_output_alone_is_refused(pair_model):
 
 
 @pytest.mark.parametrize("name", ["distilbert/distilroberta-base", "xlm-roberta"])
+@pytest.mark.slow
 def test_real_encoders_give_their_own_states(name, tmp_path):
     if name == "xlm-roberta":  # its real tokenizer and classes, without a gigabyte of weights
         tokenizer = AutoTokenizer.from_pretrained("FacebookAI/xlm-roberta-base")

@@ -40,6 +40,7 @@ def test_empty_texts_leave_no_trained_weight_without_a_gradient(encoder, options
 
 @every_model
 @pytest.mark.parametrize("autocast", [True, False])
+@pytest.mark.slow
 def test_bfloat16(encoder, options, autocast):
     model, processor = make_model(encoder, **options)
     expected = run_model(model, processor, TEXTS, PAIRS).logits

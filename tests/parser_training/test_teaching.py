@@ -50,6 +50,7 @@ def command(files, teachers, tmp_path):
 
 
 @pytest.mark.parametrize(("structure", "metric"), [("tree", "las"), ("graph", "labelled_f1")])
+@pytest.mark.slow
 def test_a_student_learns_from_unlabelled_text_alone(
     command, small, files, teachers, tmp_path, caplog, structure, metric
 ):
@@ -161,6 +162,7 @@ def test_training_can_start_from_a_parsers_weights(command, teachers, tmp_path):
     assert load_parser(tmp_path / "out").fingerprint == load_parser(teachers["tree"]).fingerprint
 
 
+@pytest.mark.slow
 def test_the_bundled_parser_can_be_trained_further(command, dm, tmp_path):
     main([*command, *flags(teacher="dm", start_from="dm", learning_rate=1e-5, head_learning_rate=1e-5, max_steps=2)])
     student = load_parser(tmp_path / "out")

@@ -33,6 +33,7 @@ def test_streams_are_parsed_lazily_and_encode_alike(encoder, has_features):
     )
 
 
+@pytest.mark.slow
 def test_a_new_process_is_served_from_the_cache_and_another_parser_is_not():
     add_graphs(Dataset.from_dict({"a": ["cached text"]}), ChainParser("first"), "a")
     script = """

@@ -32,6 +32,7 @@ COUNTS = {
 
 
 @pytest.mark.parametrize(("name", "count"), COUNTS.items())
+@pytest.mark.slow
 def test_every_graph_loads_and_points_at_its_words(real_data, name, count):
     bank = list(read_graphs(real_data / name))
     assert len(bank) == count
@@ -51,6 +52,7 @@ def test_every_graph_loads_and_points_at_its_words(real_data, name, count):
     assert alike / len(with_anchor) > 0.75
 
 
+@pytest.mark.slow
 def test_four_fifths_of_the_little_princes_nodes_are_anchored(real_data):
     graphs = [graph for path in real_data.glob("amr/little-prince-*") for _, graph in read_graphs(path)]
     anchors = [start < end for graph in graphs for start, end in zip(graph["starts"], graph["ends"], strict=True)]

@@ -1,3 +1,4 @@
+import pytest
 from support import triples
 
 from sift_hf import read_graphs
@@ -35,6 +36,7 @@ def test_markup_is_stripped_and_offsets_follow():
     assert (text, offsets[marked.index("idea")]) == ("An old idea", 7)
 
 
+@pytest.mark.slow
 def test_derived_dm_agrees_with_the_official_graphs(real_data):
     derived = {without_spacing(text): (text, graph) for text, graph in read_graphs(real_data / "dm/redwoods/wsj00")}
     official = list(read_graphs(real_data / "mrp/sample/dm/wsj.mrp"))
