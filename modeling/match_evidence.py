@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from .errors import InputError
+from .match_family_grammar import GRAMMAR
+from .match_family_names import NAMES
+from .match_family_quantities import QUANTITIES
 from .match_family_structure import STRUCTURE
+from .match_family_surface import SURFACE
+from .match_family_wording import WORDING
 from .match_findings import Finding
 from .match_sides import Side
 
-FAMILIES = {family.name: family for family in (STRUCTURE,)}
+FAMILIES = {family.name: family for family in (STRUCTURE, QUANTITIES, GRAMMAR, NAMES, WORDING, SURFACE)}
 
 
 class _Kind(NamedTuple):

@@ -18,7 +18,7 @@ class Finding(NamedTuple):
     word: str = ""
     value: int = 1  # how much it counts: above 1 for a matter of degree, such as a percentage
     span: Span | None = None  # its characters in this text
-    other_span: Span | None = None  # and what stands for them in the other
+    other_span: Span | None = None  # and what stands for them in the other: an empty span at the place, if nothing
 
 
 @dataclass(frozen=True)
@@ -36,3 +36,4 @@ class Family:
     find: Callable[[Side], Iterable[Finding]]
     relation_features: int = 0
     word_features: int = 0
+    weighty: frozenset[str] = frozenset()  # the kinds that a reader should see, whatever a model makes of the pair

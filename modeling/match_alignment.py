@@ -1,0 +1,240 @@
+"""Which term of one text stands for which of the other. The families that read the texts alone all start from this."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from .graph import Span
+from .match_findings import Finding
+from .match_sides import Side
+from .match_terms import CONTENT, Term, read_terms
+from .match_tiling import Links, exchanged_runs, free_runs, linked_runs, out_of_order, tile
+from .match_word_relations import are_spellings, senses_of
+
+_ALSO_PLAIN_WORDS = ("one", "first", "second", "half")
+_LIST_JOINTS = ("and", "or", "and/or", "nor", ",", ";", "/")
+_NEARBY = 6  # terms
+
+
+class Change(NamedTuple):
+    """A term that is written otherwise in the other text, or has no partner there."""
+
+    index: int
+    term: Term
+    partner: Term | None
+    other_span: Span
+
+    def finding(self, kind: str, relation: str = "") -> Finding:
+        return Finding(kind, relation=relation, span=self.term.span, other_span=self.other_span)
+
+    @property
+    def groups(self) -> set[str]:
+        return {self.term.group, (self.partner or self.term).group}
+
+
+class Shift(NamedTuple):
+    """Terms that both texts have, in different places."""
+
+    group: str  # "moved", or what has swapped places: "quantity", "name" or "word"
+    span: Span
+    other_span: Span  # of the same terms if they moved, and else of those that took their place
+
+
+class Alignment(NamedTuple):
+    """One text, set against the other."""
+
+    terms: list[Term]
+    other_terms: list[Term]
+    partners: dict[int, int]
+    changes: list[Change]
+    shifts: list[Shift]
+    moved: set[int]
+
+    def shift_findings(self, group: str, kind: str) -> Iterator[Finding]:
+        return (Finding(kind, span=span, other_span=other) for found, span, other in self.shifts if found == group)
+
+
+def alignment_of(side: Side) -> Alignment:
+    """The texts are aligned in a fixed order, so that swapping them only mirrors the result."""
+    own, other = side.own.text, side.other.text
+    return _align(own, other)[0] if own <= other else _align(other, own)[1]
+
+
+@lru_cache(maxsize=2)
+def _align(one: str, other: str) -> tuple[Alignment, Alignment]:
+    first, second = read_terms(one, other) if one != other else ([], [])
+    keys = [[term.key for term in terms] for terms in (first, second)]
+    links = tile(keys[0], keys[1], [term.group in CONTENT for term in first])
+    swaps = [runs for runs in exchanged_runs(links) if _is_swap(first, second, links, *runs)]
+    swapped = {place for runs in swaps for run in runs for place in run}
+    _link_numbers_by_place(first, second, links, swapped)
+    _link_the_rest(first, second, links)
+    shifts = [shift for runs in swaps for shift in _swap_shifts(first, second, links, *runs)]
+    between = {place for left, right in swaps for place in range(left.stop, min(right.start, left.stop + _NEARBY))}
+    in_place = {
+        one: other for one, other in links.forward.items() if one not in swapped and keys[0][one] == keys[1][other]
+    }
+    moved = out_of_order(in_place) - between
+    for run in linked_runs({place: links.forward[place] for place in moved}):
+        if any(first[place].group in CONTENT for place in run):
+            shifts.append(Shift("moved", _span(first, run), _span(second, _partners(links, run))))
+    mirrored = [Shift(group, other_span, span) for group, span, other_span in shifts]
+    return (
+        Alignment(first, second, links.forward, _changes(first, second, links.forward), shifts, moved),
+        Alignment(
+            second,
+            first,
+            links.backward,
+            _changes(second, first, links.backward),
+            mirrored,
+            {links.forward[place] for place in moved},
+        ),
+    )
+
+
+def turns_voice(terms: Sequence[Term], index: int, other_terms: Sequence[Term], partner: int) -> bool:
+    """Whether a verb is passive with an agent here, and active in the other text."""
+    verb, other = terms[index], other_terms[partner]
+    if not verb.is_passive or other.is_passive or verb.key != other.key:
+        return False
+    return agent_of(terms, index) is not None and [term.word for term in other_terms[partner + 1 : partner + 2]] != [
+        "by"
+    ]
+
+
+def agent_of(terms: Sequence[Term], verb: int) -> int | None:
+    """The first word after a passive's "by"."""
+    following = range(verb + 1, min(verb + 2 * _NEARBY, len(terms)))
+    by = next((index for index in following if terms[index].word == "by"), following.stop)
+    agent = next((index for index in range(by, following.stop) if terms[index].group in (*CONTENT, "pronoun")), None)
+    return None if agent is None or terms[agent].quantity else agent
+
+
+def _partners(links: Links, run: range) -> range:
+    return range(links.forward[run[0]], links.forward[run[-1]] + 1)
+
+
+def _span(terms: Sequence[Term], run: Sequence[int]) -> Span:
+    return terms[run[0]].start, terms[run[-1]].end
+
+
+def _is_swap(first: list[Term], second: list[Term], links: Links, left: range, right: range) -> bool:
+    """Two runs that trade places are no swap if they are neighbours, items of a list, or the parties of a passive."""
+    if not all(any(first[place].group in CONTENT for place in run) for run in (left, right)):
+        return False
+    here, there = range(left.stop, right.start), range(_partners(links, right).stop, links.forward[left.start])
+    for terms, between in ((first, here), (second, there)):
+        ends = between if len(between) <= 2 * _NEARBY else [*between[:_NEARBY], *between[-_NEARBY:]]
+        keys = [terms[place].key for place in ends if terms[place].key not in ("the", "a", '"')]
+        if not keys or keys == ["be"] or (keys[0] in _LIST_JOINTS and keys[-1] in _LIST_JOINTS):
+            return False
+    linked = [(place, links.forward[place]) for place in here[: 4 * _NEARBY] if place in links.forward]
+    if (
+        not linked
+        and len(here) <= _NEARBY
+        and [first[place].key for place in here] != [second[place].key for place in there[: _NEARBY + 1]]
+    ):
+        return False  # as from "the consent of the landlord" to "the landlord's consent"
+    if not linked and {first[left.stop].word, second[there.start].word} == {"of", "'s"}:
+        return False
+    return not any(
+        turns_voice(first, one, second, other) or turns_voice(second, other, first, one) for one, other in linked
+    )
+
+
+def _swap_shifts(first: list[Term], second: list[Term], links: Links, *runs: range) -> Iterator[Shift]:
+    left, right = ([place for place in run if first[place].group in CONTENT] for run in runs)
+    groups = {first[place].group for place in left} & {first[place].group for place in right}
+    group = "quantity" if "quantity" in groups else "name" if "name" in groups else "word"
+    for own, other in ((left, right), (right, left)):
+        yield Shift(group, _span(first, own), _span(second, [links.forward[place] for place in other]))
+
+
+def _link_numbers_by_place(first: list[Term], second: list[Term], links: Links, swapped: set[int]) -> None:
+    """From "3 cats, 4 dogs" to "4 cats, 5 dogs", the 4 has not moved."""
+    places = []
+    for one in range(len(first)):
+        if first[one].quantity and one not in swapped:
+            other = links.forward.get(one - 1, -2 if one else -1) + 1
+            is_between = other >= 0 and links.forward.get(one + 1) == other + 1
+            if is_between and second[other].quantity and links.backward.get(other) not in swapped:
+                places.append((one, other))
+    for one, other in places:
+        links.add(one, other)
+
+
+def _link_the_rest(first: list[Term], second: list[Term], links: Links) -> None:
+    """Terms that share no run: the surest partners first, and those in one place before those that are apart."""
+
+    def link(ones: Iterable[int], others: Iterable[int], traits: Callable[[Term], Iterable[str]]) -> None:
+        waiting: dict[str, deque[int]] = defaultdict(deque)
+        for other in others:
+            for trait in traits(second[other]) if other not in links.backward else ():
+                waiting[trait].append(other)
+        for one in ones if waiting else ():
+            for trait in traits(first[one]) if one not in links.forward else ():
+                queue = waiting.get(trait, deque())
+                while queue and queue[0] in links.backward:
+                    queue.popleft()
+                if queue:
+                    links.add(one, queue.popleft())
+                    break
+
+    gaps = list(_facing_gaps(links, len(first), len(second)))
+    for ones, others in gaps:
+        link(ones, others, lambda term: [term.key])
+        link(ones, others, _topics)
+        link(ones, others, lambda term: [term.group] if term.group not in ("word", "name", "filler") else [])
+    ones, others = (
+        [place for run in free_runs(linked, len(terms)) for place in run]
+        for linked, terms in ((links.forward, first), (links.backward, second))
+    )
+    link(ones, others, lambda term: [term.key])
+    link(ones, others, _topics)
+    link(ones, others, lambda term: [term.group] if term.group in ("modal", "condition", "bound") else [])
+    for ones, others in gaps:
+        for one in ones[:_NEARBY]:
+            for other in others[:_NEARBY]:
+                is_free = one not in links.forward and other not in links.backward
+                if (
+                    is_free
+                    and first[one].group in ("word", "name")
+                    and second[other].group in ("word", "name")
+                    and are_spellings(first[one].word, second[other].word)
+                ):
+                    links.add(one, other)
+        link(ones, others, lambda term: [term.group])
+        link(ones, others, lambda term: ["content"] if term.group in ("word", "name") else [])
+
+
+def _topics(term: Term) -> list[str]:
+    if term.quantity:
+        return [f"value {term.quantity.values}", f"unit {term.quantity.unit.base}"]
+    return [topic for topic, _ in senses_of(term.word)] if term.group in ("word", "name") else []
+
+
+def _facing_gaps(links: Links, first_length: int, second_length: int) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
+    """Unlinked runs that have a neighbour in common. Function words go with what follows them, so that side leads."""
+    others = free_runs(links.backward, second_length)
+    by_stop, by_start = {run.stop: run for run in others}, {run.start: run for run in others}
+    runs = free_runs(links.forward, first_length)
+    before = [by_stop.get(links.forward.get(run.stop, second_length)) for run in runs]
+    after = [by_start.get(links.forward.get(run.start - 1, -1) + 1) for run in runs]
+    yield from ((run, other) for run, other in zip(runs, before, strict=True) if other)
+    yield from ((run, other) for run, other, seen in zip(runs, after, before, strict=True) if other and other != seen)
+
+
+def _changes(terms: list[Term], other_terms: list[Term], partners: dict[int, int]) -> list[Change]:
+    changes, place = [], 0
+    for index, term in enumerate(terms):
+        if index not in partners:
+            if term.word in _ALSO_PLAIN_WORDS:  # with no number against it, "one" is seldom a count
+                term.group, term.quantity = "word", None
+            changes.append(Change(index, term, None, (place, place)))
+            continue
+        partner = other_terms[partners[index]]
+        place = partner.end
+        if term.cased != partner.cased or term.key != partner.key:
+            changes.append(Change(index, term, partner, partner.span))
+    return changes

@@ -1,0 +1,32 @@
+"""Evidence from the words that are neither names, numbers nor function words, in any script."""
+
+from collections.abc import Iterator
+
+from .match_alignment import alignment_of
+from .match_family_names import changes_name
+from .match_findings import Family, Finding
+from .match_sides import Side
+from .match_word_relations import relation_of
+
+_BY_RELATION = {"opposite": "opposite", "synonym": "synonym", "spelling": "spelling changed", "": "wording replaced"}
+_KINDS = (*_BY_RELATION.values(), "wording unmatched", "inflection changed", "wording swapped", "wording moved")
+
+
+def _find(side: Side) -> Iterator[Finding]:
+    alignment = alignment_of(side)
+    for change in alignment.changes:
+        term, partner = change.term, change.partner
+        if partner is None:
+            if term.group == "word":
+                yield change.finding("wording unmatched")
+        elif not change.groups <= {"word", "name"} or changes_name(change) or term.word == partner.word:
+            continue
+        elif term.key == partner.key:
+            yield change.finding("spelling changed" if " " in term.word + partner.word else "inflection changed")
+        elif (relation := relation_of(term.word, partner.word)) != "negated":  # which is a matter of grammar
+            yield change.finding(_BY_RELATION[relation])
+    yield from alignment.shift_findings("word", "wording swapped")
+    yield from alignment.shift_findings("moved", "wording moved")
+
+
+WORDING = Family("wording", dict.fromkeys(_KINDS, "wording"), _find, weighty=frozenset(["opposite", "wording swapped"]))

@@ -1,0 +1,85 @@
+"""Common English synonyms and opposites, written for this package by a model.
+
+A semicolon ends an entry. Words that stand together can mean the same, and a bar parts those that exclude each other.
+"""
+
+SENSES = """
+begin start commence initiate launch | end finish terminate cease stop conclude halt discontinue | continue resume;
+increase rise raise grow climb boost | decrease fall reduce lower decline drop diminish shrink cut lessen;
+improve enhance | worsen degrade deteriorate impair; expand extend enlarge widen broaden lengthen | narrow shorten;
+allow permit authorize authorise let enable | forbid prohibit ban bar prevent block; grant | deny revoke withhold;
+accept approve | reject refuse decline deny; admit acknowledge concede confirm | deny dispute refute;
+buy purchase acquire | sell; lend loan | borrow; send transmit dispatch | receive; give | take; pay | receive owe;
+include contain comprise | exclude omit; add insert append | remove delete eliminate erase subtract; win | lose;
+gain profit | loss; succeed pass | fail; success | failure; victory | defeat; open | close shut;
+arrive come | leave depart go; enter join | exit leave quit; push | pull; remember recall | forget; find | lose;
+love like enjoy adore | hate dislike detest; support back endorse | oppose resist; praise | criticize criticise blame;
+hire employ recruit | fire dismiss; build construct erect | destroy demolish; attack | defend; create | destroy;
+keep retain preserve maintain | discard abandon; show reveal disclose expose | hide conceal; live survive | die;
+comply obey follow observe | violate breach infringe break; convict | acquit; strengthen reinforce | weaken;
+accelerate | slow delay; tighten | loosen relax; ask | answer reply respond; teach | learn; save | spend waste;
+activate stimulate promote induce | inhibit suppress; attach connect link | detach separate; heat warm | cool;
+deposit | withdraw; credit | debit; asset | liability; surplus | deficit; income revenue | expense cost; gross | net;
+buyer purchaser customer client | seller vendor supplier provider; landlord lessor | tenant lessee renter;
+lender creditor | borrower debtor; plaintiff claimant | defendant; sender | recipient receiver; parent | child;
+man male boy gentleman guy | woman female girl lady; father dad | mother mom mum; husband | wife; son | daughter;
+brother | sister; king | queen; friend ally | enemy foe; winner | loser; majority | minority; war | peace;
+big large huge enormous vast massive giant | small little tiny; bigger larger greater higher | smaller lower lesser;
+biggest largest greatest highest maximum maximal | smallest lowest least minimum minimal; more | less fewer;
+high tall | low; long lengthy tall | short brief; longer | shorter; longest | shortest; wide broad | narrow;
+good great excellent fine | bad poor terrible awful; better superior | worse inferior; best | worst; deep | shallow;
+fast quick rapid swift | slow; quickly rapidly swiftly | slowly; faster quicker | slower; early | late; thick | thin;
+earlier previous prior former preceding | later next subsequent latter following; earliest | latest;
+initial | final last; old elderly aged | young; new novel modern recent | old ancient; older | younger newer;
+oldest | youngest newest; easy simple straightforward | hard difficult complex complicated tough;
+easier simpler | harder; soft | hard; strong powerful robust | weak; stronger | weaker; strongly | weakly slightly;
+heavy | light; bright light | dark dim; hot warm | cold cool; wet | dry; full | empty; clean | dirty;
+loud noisy | quiet silent; rich wealthy | poor; cheap inexpensive | expensive costly;
+safe secure | dangerous risky hazardous; healthy | sick ill; alive | dead; happy glad pleased | sad unhappy;
+true correct right accurate | false wrong incorrect erroneous; real genuine | fake;
+same identical equal | different distinct; similar alike comparable | different; present | absent; presence | absence;
+positive | negative; public | private confidential secret; legal lawful | illegal unlawful; guilty | innocent;
+mandatory compulsory obligatory required | optional voluntary; permanent | temporary; valid | void invalid;
+common frequent usual | rare uncommon unusual; major main primary principal chief key | minor secondary;
+whole entire complete total full | partial; completely entirely fully wholly totally | partly partially;
+internal inner interior | external outer exterior; domestic | foreign; local | global; urban | rural; indoor | outdoor;
+specific particular | general generic; explicit express | implicit implied; natural | artificial; manual | automatic;
+active | passive; static fixed constant | dynamic variable; benign | malignant; acute | chronic; oral verbal | written;
+beneficial helpful useful | harmful detrimental; advantage benefit | disadvantage drawback;
+near close nearby | far distant; top upper | bottom lower; left | right; front | back rear; forward | backward;
+horizontal | vertical; north northern | south southern | east eastern | west western;
+spring | summer | autumn fall | winter; morning | afternoon | evening | night; yesterday | today | tomorrow;
+past | future; sit | stand; laugh | cry; minute | hour | day | week | month | quarter | year;
+hourly | daily | weekly | monthly | quarterly | yearly annually annual; once | twice | thrice;
+single | double | triple multiple; hundreds | thousands | millions | billions;
+red | green | blue | yellow | black | white | brown | orange | purple | pink | grey gray;
+use utilize utilise employ apply; get obtain acquire receive gain; give provide supply furnish offer deliver;
+show demonstrate indicate illustrate display exhibit reveal; say state declare mention remark;
+tell inform notify advise; make create produce generate; perform conduct execute; help assist aid;
+help assistance aid support; try attempt seek; need require; choose select pick elect;
+change alter modify amend revise adjust; change modification alteration amendment; fix repair mend correct;
+check verify confirm validate; study investigate examine explore analyze analyse inspect;
+find discover detect identify locate; think believe consider deem regard; seem appear; happen occur arise;
+want wish desire; ask request; suggest propose recommend; present introduce describe propose; explain clarify;
+reach achieve attain; stay remain; live reside dwell; talk speak; see observe notice view; look watch; evaluate assess;
+calculate compute; decide determine; ensure guarantee; limit restrict constrain; reimburse refund repay;
+cancel rescind annul; gather collect; replace substitute; merge combine unite; divide split; protect safeguard;
+harm damage injure hurt; kill slay murder; cause trigger induce; affect influence impact; depend rely;
+exceed surpass outperform; postpone delay defer; establish found; name call term; transfer assign convey; manage handle;
+understand comprehend grasp; move relocate shift; method approach technique way procedure;
+aim goal objective purpose target; result outcome finding; problem issue difficulty;
+part portion section component piece; kind type sort category; area region zone; field domain area; place location site;
+job occupation work; task job; company firm business corporation; agreement contract; fee charge; price cost;
+duty obligation responsibility; consent permission approval authorization; notice notification;
+goods products merchandise; error mistake fault; defect flaw fault; idea concept notion; paper article study work;
+picture image photo photograph; film movie; car automobile vehicle; house home residence dwelling; flat apartment;
+shop store; road street; town city; child kid; person individual; doctor physician; lawyer attorney;
+worker employee staff; student pupil; author writer; illness disease sickness; drug medicine medication;
+amount quantity sum; feature property characteristic attribute; effect impact influence; chance probability likelihood;
+ability capability capacity; rule regulation; trip journey; important significant crucial essential vital critical;
+enough sufficient adequate; clear obvious evident apparent; suitable appropriate proper; extra additional further;
+various diverse different; famous renowned; exact precise; mainly mostly primarily largely chiefly;
+very highly extremely really; maybe perhaps possibly; probably likely; almost nearly; approximately roughly around;
+now currently presently; immediately instantly; previously formerly earlier; especially particularly; exactly precisely;
+finally eventually ultimately; significantly substantially considerably;
+"""

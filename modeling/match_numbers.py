@@ -1,0 +1,195 @@
+"""Numbers in digits or English words, read as values with their sign and unit."""
+
+import re
+import unicodedata
+from fractions import Fraction
+from typing import NamedTuple
+
+from .match_tokens import Tokens
+from .match_units import CURRENCIES, Unit, read_rate, read_unit
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"""
+_SMALL_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth fortieth fiftieth sixtieth
+    seventieth eightieth ninetieth"""
+_VALUES = [*range(20), *range(20, 100, 10)]
+_CARDINALS = dict(zip(_SMALL.split(), _VALUES, strict=True))
+_ORDINALS = dict(zip(_SMALL_ORDINALS.split(), _VALUES, strict=True))
+_PARTS = {word: value for word, value in _ORDINALS.items() if value > 2} | {"half": 2, "quarter": 4}
+_PARTS |= {f"{word}s": value for word, value in _PARTS.items()}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_MONEY_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
+_VULGAR = {char: Fraction(unicodedata.normalize("NFKC", char).replace("\u2044", "/")) for char in "½⅓⅔¼¾⅕⅛⅜⅝⅞"}
+_LABELS = frozenset("section clause article paragraph version release chapter figure table rule item §".split())
+_SIGNS = frozenset(["-", "−", "+", "minus", "negative"])
+_DECIMAL = re.compile(r"(?!0[0-9]{2})[0-9]{0,30}(?:\.[0-9]{1,30})?(?:e[-+]?[0-9]+)?")
+_MAX_WORDS = 30
+_FIRST_WORDS = frozenset([*_CARDINALS, *_ORDINALS, *_VULGAR, *_SIGNS, *CURRENCIES, "half", "us"])
+
+
+class Quantity(NamedTuple):
+    """A value is in the unit as written. It is text where no arithmetic applies, as for "4.2(a)" or a date."""
+
+    values: tuple[Fraction | str, ...]  # two for a range
+    unit: Unit = Unit()
+    bound: str = ""
+
+    @property
+    def amounts(self) -> tuple[Fraction | str, ...]:
+        """In the base unit, so that 1 km is 1,000 m."""
+        factor = self.unit.factor
+        return tuple(f"{value}*{factor}" if isinstance(value, str) else value * factor for value in self.values)
+
+
+def starts_with_digit(word: str) -> bool:
+    return "0" <= word[:1] <= "9" or (word[:1] == "." and len(word) > 1)
+
+
+def read_quantity(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
+    """The quantity that starts at a token, and where it ends."""
+    word = tokens.words[index]
+    is_article = word in ("a", "an") and (tokens.words[index + 1] in _SCALES or tokens.words[index + 1] == "half")
+    if not (word in _FIRST_WORDS or is_article or starts_with_digit(word)) or not (found := _read_one(tokens, index)):
+        return None
+    quantity, end = found
+    words = tokens.words
+    if words[end] == "(" and (again := _read_one(tokens, end + 1)) and words[again[1]] == ")":  # thirty (30) days
+        is_equal = again[0].values == quantity.values
+        if _share_unit(quantity, again[0]) and (is_equal or word in _CARDINALS):
+            values = quantity.values if is_equal else (f"{quantity.values[0]} ({again[0].values[0]})",)
+            unit, end = _read_measure(tokens, again[1] + 1, max(quantity.unit, again[0].unit))
+            quantity = Quantity(values, unit)
+    is_range = words[end] in ("-", "to") or (words[end] == "and" and words[index - 1] == "between")
+    if is_range and (upper := _read_one(tokens, end + 1)) and _share_unit(quantity, upper[0]):
+        return Quantity(quantity.values + upper[0].values, max(quantity.unit, upper[0].unit)), upper[1]
+    return quantity, end
+
+
+def _share_unit(one: Quantity, other: Quantity) -> bool:
+    return one.unit == other.unit or not one.unit.base or not other.unit.base
+
+
+def _read_one(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
+    words, unit = tokens.words, Unit()
+    sign, index = _read_sign(tokens, index)
+    if (words[index] in CURRENCIES or words[index] == "us") and (currency := read_unit(tokens, index)):
+        unit, index = currency
+        if words[index] in _SIGNS:
+            sign, index = (1 if words[index] == "+" else -1), index + 1
+    if not (found := read_number(tokens, index)):
+        return None
+    value, is_ordinal, end = found
+    if isinstance(value, str):
+        value = value if sign > 0 else f"-{value}"
+    else:
+        if unit.base and words[end] in _MONEY_SCALES and (tokens.touches_previous(end) or len(words[end]) > 1):
+            value, end = value * _MONEY_SCALES[words[end]], end + 1
+        value *= sign
+    if is_ordinal:
+        return Quantity((value,), Unit("ordinal")), end
+    unit, end = _read_measure(tokens, end, unit)
+    return Quantity((value,), unit), end
+
+
+def _read_sign(tokens: Tokens, index: int) -> tuple[int, int]:
+    """A hyphen is a minus only at the start of a number: not in "COVID-19", nor as a dash between spaces."""
+    word = tokens.words[index]
+    is_joined = tokens.touches_previous(index) and (
+        tokens.words[index - 1][-1].isalnum() or tokens.words[index - 1] in ")-%"
+    )
+    if word not in _SIGNS or (word == "-" and (is_joined or not tokens.touches_previous(index + 1))):
+        return 1, index
+    return (1 if word == "+" else -1), index + 1
+
+
+def _read_measure(tokens: Tokens, index: int, unit: Unit) -> tuple[Unit, int]:
+    is_hyphenated = tokens.words[index] == "-" and len(tokens.words[index + 1]) > 1  # a 30-day period
+    if (found := read_unit(tokens, index + is_hyphenated)) and unit.base in ("", found[0].base):
+        unit, index = found
+        if tokens.words[index] in ("²", "³"):
+            unit, index = (
+                Unit(unit.base + tokens.words[index], unit.factor ** " ¹²³".index(tokens.words[index])),
+                index + 1,
+            )
+    if unit.base and (rate := read_rate(tokens, index)):
+        return Unit(f"{unit.base}/{rate[0].base}", unit.factor / rate[0].factor), rate[1]
+    return unit, index
+
+
+def read_number(tokens: Tokens, index: int) -> tuple[Fraction | str, bool, int] | None:
+    """A number without sign or unit, whether it is an ordinal, and where it ends."""
+    words = tokens.words
+    if starts_with_digit(words[index]):
+        value, end = _read_digits(tokens, index)
+        if words[end] in ("st", "nd", "rd", "th"):
+            return value, True, end + 1
+        if isinstance(value, str):
+            return value, False, end
+    elif words[index] in _VULGAR:
+        value, end = _VULGAR[words[index]], index + 1
+    elif words[index] == "half":
+        value, end = Fraction(1, 2), index + 1 + (words[index + 1] in ("a", "an"))
+    else:
+        whole, is_ordinal, end = _read_words(words, index)
+        if end == index or is_ordinal:
+            return (Fraction(whole), True, end) if is_ordinal else None
+        value, part = Fraction(whole), end + (words[end] == "-")
+        if words[part] in _PARTS and (words[part] == "half" or words[part + 1] not in ("-", "party", "parties")):
+            value, end = value / _PARTS[words[part]], part + 1
+    if words[end : end + 3] == ["and", "a", "half"]:
+        value, end = value + Fraction(1, 2), end + 3
+    for _ in range(2):  # 5 hundred thousand
+        if words[end] in _SCALES:
+            value, end = value * _SCALES[words[end]], end + 1
+    return value, False, end
+
+
+def _read_digits(tokens: Tokens, index: int) -> tuple[Fraction | str, int]:
+    words, end = tokens.words, index + 1
+    digits = re.sub("[,\u202f\u2009]", "", words[index]).replace("−", "-")
+    while words[end] == "(" and tokens.touches_previous(end) and len(words[end + 1]) < 5 and words[end + 2] == ")":
+        end += 3
+    is_label = "." in digits and words[index - 1] in _LABELS  # section 4.10 is not section 4.1
+    if end > index + 1 or is_label or not _DECIMAL.fullmatch(digits):
+        return digits + "".join(words[index + 1 : end]), end
+    value = Fraction(digits)
+    if words[end] in _VULGAR:
+        return value + _VULGAR[words[end]], end + 1
+    if part := _read_fraction(words, index):
+        return part, index + 3
+    if part := _read_fraction(words, end):
+        return value + part, end + 3
+    return value, end
+
+
+def _read_fraction(words: list[str], index: int) -> Fraction | None:
+    """Only a proper one with small terms, since "24/7" and "2019/20" are none."""
+    if words[index + 1] == "/" and re.fullmatch(
+        "[1-9][0-9]?/[1-9][0-9]{0,2}", text := "".join(words[index : index + 3])
+    ):
+        return Fraction(text) if Fraction(text) < 1 else None
+    return None
+
+
+def _read_words(words: list[str], start: int) -> tuple[int, bool, int]:
+    """Reads on while the words make one number: "two hundred and five" does, and "five six" does not."""
+    total, group, end = 0, 0, start
+    room = 100  # the next small word must be less than this
+    if words[start] in ("a", "an") and (words[start + 1] in _SCALES or words[start + 1] == "half"):
+        group, room, end = 1, 0, start + 1
+    while end < start + _MAX_WORDS:
+        is_joined = end > start and (words[end] == "-" or (words[end] == "and" and room == 100))
+        word, after = words[end + is_joined], end + is_joined + 1
+        if _ORDINALS.get(word, room) < room and (word != "second" or end == start or is_joined):
+            return total + group + _ORDINALS[word], True, after
+        if _CARDINALS.get(word, room) < room and not (words[end] == "and" and words[after] == "hundred"):
+            group, room = group + _CARDINALS[word], 10 if _CARDINALS[word] >= 20 else 0
+        elif word == "hundred" and 0 < group < 100:
+            group, room = group * 100, 100
+        elif word in _SCALES and group:
+            total, group, room = total + group * _SCALES[word], 0, 100
+        else:
+            break
+        end = after
+    return total + group, False, end
