@@ -3,18 +3,22 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from .graph import Span
 from .match_findings import Finding
 from .match_sides import Side
-from .match_terms import CONTENT, Term, read_terms
+from .match_terms import CONTENT, WORDS, Term, read_terms
 from .match_tiling import Links, exchanged_runs, free_runs, linked_runs, out_of_order, tile
 from .match_word_relations import are_spellings, senses_of
 
-_ALSO_PLAIN_WORDS = ("one", "first", "second", "half")
+_ALSO_PLAIN_WORDS = ("one", "first", "second", "third", "half")
 _LIST_JOINTS = ("and", "or", "and/or", "nor", ",", ";", "/")
-_NEARBY = 6  # terms
+_ALIKE_IN_ONE_PLACE = (
+    "quantity bound modal negation quantifier condition conjunction preposition auxiliary punctuation".split()
+)
+_NEARBY, _FARTHEST = 6, 24  # in terms
 
 
 class Change(NamedTuple):
@@ -120,27 +124,33 @@ def _span(terms: Sequence[Term], run: Sequence[int]) -> Span:
 
 
 def _is_swap(first: list[Term], second: list[Term], links: Links, left: range, right: range) -> bool:
-    """Two runs that trade places are no swap if they are neighbours, items of a list, or the parties of a passive."""
+    """Two runs that trade places have swapped roles if the same words stand between them, and in the same voice."""
     if not all(any(first[place].group in CONTENT for place in run) for run in (left, right)):
         return False
     here, there = range(left.stop, right.start), range(_partners(links, right).stop, links.forward[left.start])
-    for terms, between in ((first, here), (second, there)):
-        ends = between if len(between) <= 2 * _NEARBY else [*between[:_NEARBY], *between[-_NEARBY:]]
-        keys = [terms[place].key for place in ends if terms[place].key not in ("the", "a", '"')]
-        if not keys or keys == ["be"] or (keys[0] in _LIST_JOINTS and keys[-1] in _LIST_JOINTS):
-            return False
-    linked = [(place, links.forward[place]) for place in here[: 4 * _NEARBY] if place in links.forward]
-    if (
-        not linked
-        and len(here) <= _NEARBY
-        and [first[place].key for place in here] != [second[place].key for place in there[: _NEARBY + 1]]
-    ):
-        return False  # as from "the consent of the landlord" to "the landlord's consent"
-    if not linked and {first[left.stop].word, second[there.start].word} == {"of", "'s"}:
+    if _only_joins(first, left.start, here) or _only_joins(second, links.forward[right.start], there):
         return False
+    here, there = here[:_FARTHEST], there[:_FARTHEST]
+    keys, other_keys = {first[place].key for place in here}, {second[place].key for place in there}
+    if 2 * len(keys & other_keys) < min(len(keys), len(other_keys)):
+        return False
+    linked = [(place, links.forward[place]) for place in here if place in links.forward]
     return not any(
         turns_voice(first, one, second, other) or turns_voice(second, other, first, one) for one, other in linked
     )
+
+
+def _only_joins(terms: list[Term], start: int, between: range) -> bool:
+    """Whether the order of two runs, the first of them at `start`, says nothing."""
+    ends = between if len(between) <= _FARTHEST else [*between[:_NEARBY], *between[-_NEARBY:]]
+    words = [terms[place] for place in ends if terms[place].key not in ("the", "a", '"')]
+    keys = [term.key for term in words]
+    if keys in ([], ["be"], ["("]) or words[0].word == "'s":  # "the consent of the landlord", "the landlord's consent"
+        return True
+    if keys[0] in _LIST_JOINTS and (keys[-1] in _LIST_JOINTS or all(term.group == "preposition" for term in words[1:])):
+        return True
+    before = [term.key for term in terms[max(start - 2, 0) : start] if term.key not in ("the", "a")]
+    return words[0].group == "preposition" and keys == before[-1:] != ["of"]  # "in Rome in 1990"
 
 
 def _swap_shifts(first: list[Term], second: list[Term], links: Links, *runs: range) -> Iterator[Shift]:
@@ -167,51 +177,59 @@ def _link_numbers_by_place(first: list[Term], second: list[Term], links: Links, 
 def _link_the_rest(first: list[Term], second: list[Term], links: Links) -> None:
     """Terms that share no run: the surest partners first, and those in one place before those that are apart."""
 
-    def link(ones: Iterable[int], others: Iterable[int], traits: Callable[[Term], Iterable[str]]) -> None:
+    def link(ones: Sequence[int], others: Sequence[int], traits: Callable[[Term], Iterable[str]]) -> None:
+        """Links free terms that share a trait, in their order."""
+        ones = [one for one in ones if one not in links.forward]
         waiting: dict[str, deque[int]] = defaultdict(deque)
-        for other in others:
+        for other in others if ones else ():
             for trait in traits(second[other]) if other not in links.backward else ():
                 waiting[trait].append(other)
         for one in ones if waiting else ():
-            for trait in traits(first[one]) if one not in links.forward else ():
-                queue = waiting.get(trait, deque())
-                while queue and queue[0] in links.backward:
-                    queue.popleft()
-                if queue:
-                    links.add(one, queue.popleft())
-                    break
+            queues = (waiting[trait] for trait in traits(first[one]) if trait in waiting)
+            free = (other for queue in queues for other in _draining(queue) if other not in links.backward)
+            if (partner := next(free, None)) is not None:
+                links.add(one, partner)
 
     gaps = list(_facing_gaps(links, len(first), len(second)))
     for ones, others in gaps:
-        link(ones, others, lambda term: [term.key])
+        link(ones, others, _key)
         link(ones, others, _topics)
-        link(ones, others, lambda term: [term.group] if term.group not in ("word", "name", "filler") else [])
-    ones, others = (
-        [place for run in free_runs(linked, len(terms)) for place in run]
-        for linked, terms in ((links.forward, first), (links.backward, second))
-    )
-    link(ones, others, lambda term: [term.key])
-    link(ones, others, _topics)
-    link(ones, others, lambda term: [term.group] if term.group in ("modal", "condition", "bound") else [])
+        link(ones, others, _group_among(*_ALIKE_IN_ONE_PLACE))
+    for traits in (_key, _topics, _group_among("modal", "condition", "bound")):
+        link(range(len(first)), range(len(second)), traits)
     for ones, others in gaps:
-        for one in ones[:_NEARBY]:
-            for other in others[:_NEARBY]:
-                is_free = one not in links.forward and other not in links.backward
-                if (
-                    is_free
-                    and first[one].group in ("word", "name")
-                    and second[other].group in ("word", "name")
-                    and are_spellings(first[one].word, second[other].word)
-                ):
-                    links.add(one, other)
-        link(ones, others, lambda term: [term.group])
-        link(ones, others, lambda term: ["content"] if term.group in ("word", "name") else [])
+        for one, other in product(ones[:_NEARBY], others[:_NEARBY]):
+            is_free = one not in links.forward and other not in links.backward
+            if (
+                is_free
+                and {first[one].group, second[other].group} <= WORDS
+                and are_spellings(first[one].word, second[other].word)
+            ):
+                links.add(one, other)
+        link(ones, others, _group_among("name"))
+        link(ones, others, _group_among("word"))
+        if max(len(ones), len(others)) <= _NEARBY // 2:  # in a longer rewriting, these would meet by chance
+            link(ones, others, _group_among("pronoun", "filler"))
+            link(ones, others, lambda term: ["either"] if term.group in WORDS else [])
+
+
+def _draining(queue: deque[int]) -> Iterator[int]:
+    while queue:
+        yield queue.popleft()
+
+
+def _key(term: Term) -> list[str]:
+    return [term.key]
+
+
+def _group_among(*groups: str) -> Callable[[Term], list[str]]:
+    return lambda term: [term.group] if term.group in groups else []
 
 
 def _topics(term: Term) -> list[str]:
     if term.quantity:
         return [f"value {term.quantity.values}", f"unit {term.quantity.unit.base}"]
-    return [topic for topic, _ in senses_of(term.word)] if term.group in ("word", "name") else []
+    return [topic for topic, _ in senses_of(term.word)] if term.group in WORDS else []
 
 
 def _facing_gaps(links: Links, first_length: int, second_length: int) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
@@ -235,6 +253,6 @@ def _changes(terms: list[Term], other_terms: list[Term], partners: dict[int, int
             continue
         partner = other_terms[partners[index]]
         place = partner.end
-        if term.cased != partner.cased or term.key != partner.key:
+        if term.written != partner.written or term.key != partner.key:
             changes.append(Change(index, term, partner, partner.span))
     return changes

@@ -11,6 +11,7 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 9)} | {"sept": 9}
 _NAMED = {day: day for day in "monday tuesday wednesday thursday friday saturday sunday".split()}
 _NAMED |= {f"{day}s": day for day in _NAMED} | {"noon": "12:00:00", "midday": "12:00:00", "midnight": "0:00:00"}
+DATE_WORDS = frozenset([*_MONTHS, *_NAMED])
 _ALSO_WORDS = ("may", "march", "mar")
 _YEAR = re.compile("[12][0-9]{3}")
 _ISO_DATE = re.compile("([0-9]{4})-([0-9]{2})-([0-9]{2})")
@@ -23,10 +24,7 @@ def read_date(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
     word = tokens.words[index]
     if word in _NAMED:
         return Quantity((_NAMED[word],), DATE), index + 1
-    if word in _MONTHS:
-        found = _read_month_first(tokens, index)
-    else:
-        found = _read_day_first(tokens, index)
+    found = _read_month_first(tokens, index) if word in _MONTHS else _read_day_first(tokens, index)
     if not found and starts_with_digit(word):
         found = _read_digits(word, index) or _read_time(tokens.words, index)
     return (Quantity((found[0],), DATE), found[1]) if found else None

@@ -13,11 +13,7 @@ _WEIGHTY = ("name changed", "name unmatched", "names swapped")
 def changes_name(change: Change) -> bool:
     """Whether another name, or a plain word, stands for a name. "Daniel" and "Danielle" share a key, and are two."""
     term, partner = change.term, change.partner
-    if (
-        partner is None
-        or "name" not in change.groups
-        or term.word.replace(" ", "").replace("-", "") == partner.word.replace(" ", "").replace("-", "")
-    ):
+    if partner is None or "name" not in change.groups or term.letters == partner.letters:
         return False
     return term.key != partner.key or not (is_inflected(term.word) or is_inflected(partner.word))
 

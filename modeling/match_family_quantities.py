@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from .match_alignment import alignment_of
+from .match_alignment import Alignment, Change, alignment_of
 from .match_dates import DATE
 from .match_findings import Family, Finding
 from .match_numbers import Quantity
 from .match_sides import Side
+from .match_units import are_different_symbols
 
 _WEIGHTY = ("number changed", "unit changed", "bound changed", "date changed", "number unmatched", "numbers swapped")
 
@@ -16,8 +17,11 @@ def _find(side: Side) -> Iterator[Finding]:
     for change in alignment.changes:
         term, partner = change.term, change.partner
         if term.group not in ("quantity", "bound"):
-            continue
-        if partner and partner.key == term.key:
+            if partner and are_different_symbols(term.cased, partner.cased):
+                yield change.finding("unit changed")
+            elif _is_arithmetic(change, alignment) and not (partner and partner.key == term.key):
+                yield change.finding("number changed" if partner else "number unmatched")
+        elif partner and partner.key == term.key:
             yield change.finding("number respelled")
         elif term.quantity is None:
             yield change.finding("bound changed")
@@ -26,6 +30,13 @@ def _find(side: Side) -> Iterator[Finding]:
         else:
             yield change.finding("number unmatched")
     yield from alignment.shift_findings("quantity", "numbers swapped")
+
+
+def _is_arithmetic(change: Change, alignment: Alignment) -> bool:
+    """An exponent, a numeral that is not read as a value (三), or an operator before a number."""
+    precedes_number = any(term.quantity for term in alignment.terms[change.index + 1 : change.index + 2])
+    is_operator = change.term.word in ("+", "−", "×", "÷", "^") and precedes_number
+    return is_operator or any(term and term.word.isnumeric() for term in (change.term, change.partner))
 
 
 def _difference(own: Quantity, other: Quantity) -> str:

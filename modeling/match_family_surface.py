@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-
 from .match_alignment import Alignment, alignment_of
 from .match_findings import Family, Finding
 from .match_sides import Side
@@ -32,7 +31,7 @@ def _find(side: Side) -> Iterator[Finding]:
 
 def _differ_in_case(one: Term, other: Term) -> bool:
     """A word that comes to open a sentence takes a capital by rule."""
-    return one.opens_sentence == other.opens_sentence and one.cased.casefold() == other.cased.casefold()
+    return one.opens_sentence == other.opens_sentence and one.written.casefold() == other.written.casefold()
 
 
 def _shared_start(one: str, other: str) -> int:

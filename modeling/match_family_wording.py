@@ -6,6 +6,7 @@ from .match_alignment import alignment_of
 from .match_family_names import changes_name
 from .match_findings import Family, Finding
 from .match_sides import Side
+from .match_terms import WORDS
 from .match_word_relations import relation_of
 
 _BY_RELATION = {"opposite": "opposite", "synonym": "synonym", "spelling": "spelling changed", "": "wording replaced"}
@@ -19,10 +20,13 @@ def _find(side: Side) -> Iterator[Finding]:
         if partner is None:
             if term.group == "word":
                 yield change.finding("wording unmatched")
-        elif not change.groups <= {"word", "name"} or changes_name(change) or term.word == partner.word:
+        elif term.letters == partner.letters:
+            if term.group not in ("quantity", "punctuation") and term.written.casefold() != partner.written.casefold():
+                yield change.finding("spelling changed")
+        elif not change.groups <= WORDS or changes_name(change):
             continue
         elif term.key == partner.key:
-            yield change.finding("spelling changed" if " " in term.word + partner.word else "inflection changed")
+            yield change.finding("inflection changed")
         elif (relation := relation_of(term.word, partner.word)) != "negated":  # which is a matter of grammar
             yield change.finding(_BY_RELATION[relation])
     yield from alignment.shift_findings("word", "wording swapped")

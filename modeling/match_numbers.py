@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fractions import Fraction
+from itertools import takewhile
 from typing import NamedTuple
 
 from .match_tokens import Tokens
@@ -15,6 +16,7 @@ _SMALL_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth
     seventieth eightieth ninetieth"""
 _VALUES = [*range(20), *range(20, 100, 10)]
 _CARDINALS = dict(zip(_SMALL.split(), _VALUES, strict=True))
+_DIGITS = _SMALL.split()[:10]
 _ORDINALS = dict(zip(_SMALL_ORDINALS.split(), _VALUES, strict=True))
 _PARTS = {word: value for word, value in _ORDINALS.items() if value > 2} | {"half": 2, "quarter": 4}
 _PARTS |= {f"{word}s": value for word, value in _PARTS.items()}
@@ -25,7 +27,9 @@ _LABELS = frozenset("section clause article paragraph version release chapter fi
 _SIGNS = frozenset(["-", "−", "+", "minus", "negative"])
 _DECIMAL = re.compile(r"(?!0[0-9]{2})[0-9]{0,30}(?:\.[0-9]{1,30})?(?:e[-+]?[0-9]+)?")
 _MAX_WORDS = 30
-_FIRST_WORDS = frozenset([*_CARDINALS, *_ORDINALS, *_VULGAR, *_SIGNS, *CURRENCIES, "half", "us"])
+_COUNTED_BY_ARTICLE = frozenset([*_SCALES, *"half minute hour day week fortnight month year decade".split()])
+_BEFORE_SIGN = frozenset("is are was were be of to at by from than = (".split())
+FIRST_WORDS = frozenset([*_CARDINALS, *_ORDINALS, *_VULGAR, *_SIGNS, *CURRENCIES, "half", "us", "a", "an"])
 
 
 class Quantity(NamedTuple):
@@ -48,21 +52,23 @@ def starts_with_digit(word: str) -> bool:
 
 def read_quantity(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
     """The quantity that starts at a token, and where it ends."""
-    word = tokens.words[index]
-    is_article = word in ("a", "an") and (tokens.words[index + 1] in _SCALES or tokens.words[index + 1] == "half")
-    if not (word in _FIRST_WORDS or is_article or starts_with_digit(word)) or not (found := _read_one(tokens, index)):
+    if not (found := _read_one(tokens, index)):
         return None
     quantity, end = found
     words = tokens.words
     if words[end] == "(" and (again := _read_one(tokens, end + 1)) and words[again[1]] == ")":  # thirty (30) days
         is_equal = again[0].values == quantity.values
-        if _share_unit(quantity, again[0]) and (is_equal or word in _CARDINALS):
+        if _share_unit(quantity, again[0]) and (is_equal or words[index] in _CARDINALS):
             values = quantity.values if is_equal else (f"{quantity.values[0]} ({again[0].values[0]})",)
             unit, end = _read_measure(tokens, again[1] + 1, max(quantity.unit, again[0].unit))
             quantity = Quantity(values, unit)
     is_range = words[end] in ("-", "to") or (words[end] == "and" and words[index - 1] == "between")
     if is_range and (upper := _read_one(tokens, end + 1)) and _share_unit(quantity, upper[0]):
-        return Quantity(quantity.values + upper[0].values, max(quantity.unit, upper[0].unit)), upper[1]
+        low, high = quantity.values[0], upper[0].values[0]
+        scale = max(_SCALES.get(word, 1) for word in words[end : upper[1]])
+        if isinstance(low, Fraction) and isinstance(high, Fraction) and abs(low) * scale < high:  # 5 to 10 million
+            low *= scale
+        return Quantity((low, high), max(quantity.unit, upper[0].unit)), upper[1]
     return quantity, end
 
 
@@ -83,7 +89,8 @@ def _read_one(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
     if isinstance(value, str):
         value = value if sign > 0 else f"-{value}"
     else:
-        if unit.base and words[end] in _MONEY_SCALES and (tokens.touches_previous(end) or len(words[end]) > 1):
+        is_abbreviated = words[end] in _MONEY_SCALES and (tokens.touches_previous(end) or len(words[end]) > 1)
+        if is_abbreviated and (unit.base or tokens.cased[end] in ("k", "bn")):
             value, end = value * _MONEY_SCALES[words[end]], end + 1
         value *= sign
     if is_ordinal:
@@ -93,14 +100,15 @@ def _read_one(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
 
 
 def _read_sign(tokens: Tokens, index: int) -> tuple[int, int]:
-    """A hyphen is a minus only at the start of a number: not in "COVID-19", nor as a dash between spaces."""
-    word = tokens.words[index]
-    is_joined = tokens.touches_previous(index) and (
-        tokens.words[index - 1][-1].isalnum() or tokens.words[index - 1] in ")-%"
-    )
-    if word not in _SIGNS or (word == "-" and (is_joined or not tokens.touches_previous(index + 1))):
-        return 1, index
-    return (1 if word == "+" else -1), index + 1
+    """A hyphen is no minus in "COVID-19", nor as a dash or a bullet. Tokenised, "is - 5" has one."""
+    word, before = tokens.words[index], tokens.words[index - 1]
+    if word in ("-", "+"):
+        if tokens.touches_previous(index + 1):
+            is_sign = not (tokens.touches_previous(index) and (before[-1].isalnum() or before in ")%"))
+        else:
+            is_sign = before in _BEFORE_SIGN and not tokens.starts_line(index)
+        return (-1 if word == "-" else 1, index + 1) if is_sign else (1, index)
+    return (-1, index + 1) if word in _SIGNS else (1, index)
 
 
 def _read_measure(tokens: Tokens, index: int, unit: Unit) -> tuple[Unit, int]:
@@ -112,7 +120,7 @@ def _read_measure(tokens: Tokens, index: int, unit: Unit) -> tuple[Unit, int]:
                 Unit(unit.base + tokens.words[index], unit.factor ** " ¹²³".index(tokens.words[index])),
                 index + 1,
             )
-    if unit.base and (rate := read_rate(tokens, index)):
+    if (unit.base or tokens.words[index] == "per") and (rate := read_rate(tokens, index)):
         return Unit(f"{unit.base}/{rate[0].base}", unit.factor / rate[0].factor), rate[1]
     return unit, index
 
@@ -137,6 +145,9 @@ def read_number(tokens: Tokens, index: int) -> tuple[Fraction | str, bool, int] 
         value, part = Fraction(whole), end + (words[end] == "-")
         if words[part] in _PARTS and (words[part] == "half" or words[part + 1] not in ("-", "party", "parties")):
             value, end = value / _PARTS[words[part]], part + 1
+        elif words[end] == "point" and (digits := [*takewhile(_DIGITS.__contains__, words[end + 1 : end + 7])]):
+            value += Fraction("." + "".join(str(_CARDINALS[digit]) for digit in digits))
+            end += 1 + len(digits)
     if words[end : end + 3] == ["and", "a", "half"]:
         value, end = value + Fraction(1, 2), end + 3
     for _ in range(2):  # 5 hundred thousand
@@ -150,7 +161,8 @@ def _read_digits(tokens: Tokens, index: int) -> tuple[Fraction | str, int]:
     digits = re.sub("[,\u202f\u2009]", "", words[index]).replace("−", "-")
     while words[end] == "(" and tokens.touches_previous(end) and len(words[end + 1]) < 5 and words[end + 2] == ")":
         end += 3
-    is_label = "." in digits and words[index - 1] in _LABELS  # section 4.10 is not section 4.1
+    follows_name = tokens.cased[index - 1].istitle() and words[index - 2] not in ("", ".")
+    is_label = (follows_name or words[index - 1] in _LABELS) and re.search(r"\.[0-9]0$", digits)  # 4.10 is not 4.1
     if end > index + 1 or is_label or not _DECIMAL.fullmatch(digits):
         return digits + "".join(words[index + 1 : end]), end
     value = Fraction(digits)
@@ -176,19 +188,22 @@ def _read_words(words: list[str], start: int) -> tuple[int, bool, int]:
     """Reads on while the words make one number: "two hundred and five" does, and "five six" does not."""
     total, group, end = 0, 0, start
     room = 100  # the next small word must be less than this
-    if words[start] in ("a", "an") and (words[start + 1] in _SCALES or words[start + 1] == "half"):
+    scale = ""  # the last one read
+    if words[start] in ("a", "an") and (
+        words[start + 1] in _COUNTED_BY_ARTICLE or (words[start + 1] in _PARTS and words[start + 2] == "of")
+    ):
         group, room, end = 1, 0, start + 1
     while end < start + _MAX_WORDS:
         is_joined = end > start and (words[end] == "-" or (words[end] == "and" and room == 100))
         word, after = words[end + is_joined], end + is_joined + 1
         if _ORDINALS.get(word, room) < room and (word != "second" or end == start or is_joined):
             return total + group + _ORDINALS[word], True, after
-        if _CARDINALS.get(word, room) < room and not (words[end] == "and" and words[after] == "hundred"):
+        if _CARDINALS.get(word, room) < room and not (words[end] == "and" and words[after] in ("hundred", scale)):
             group, room = group + _CARDINALS[word], 10 if _CARDINALS[word] >= 20 else 0
         elif word == "hundred" and 0 < group < 100:
-            group, room = group * 100, 100
+            group, room, scale = group * 100, 100, word
         elif word in _SCALES and group:
-            total, group, room = total + group * _SCALES[word], 0, 100
+            total, group, room, scale = total + group * _SCALES[word], 0, 100, word
         else:
             break
         end = after

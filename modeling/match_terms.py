@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from itertools import pairwise
 
 from .graph import Span
-from .match_dates import DATE, read_date
+from .match_dates import DATE, DATE_WORDS, read_date
 from .match_function_words import FUNCTION_WORDS, LONGEST_PHRASE
-from .match_numbers import Quantity, read_quantity
+from .match_numbers import FIRST_WORDS, Quantity, read_quantity, starts_with_digit
 from .match_tokens import Tokens, tokenise
 from .match_word_forms import is_inflected, word_key
 
-CONTENT = frozenset(["word", "name", "quantity"])
+WORDS = frozenset(["word", "name"])
+CONTENT = WORDS | {"quantity"}
 # These are bounds only beside a number.
 _BOUNDS_BEFORE = {
     **dict.fromkeys(["over", "above", "exceeding"], "more than"),
@@ -24,13 +24,17 @@ _BOUNDS_AFTER = {
     **dict.fromkeys(["more", "greater", "higher", "above", "over", "longer", "older"], "at least"),
     **dict.fromkeys(["less", "fewer", "lower", "below", "under", "shorter", "younger"], "at most"),
 }
+_QUANTITY_WORDS = FIRST_WORDS | DATE_WORDS
 _LIST_MARKER = re.compile(r"(?:\((?:[a-z]|[ivx]{2,4}|[0-9]{1,2})\)|(?:[a-z]|[0-9]{1,2})[.)])(?=[ \t]+[^\W\d])")
+_ADVERB = re.compile("(?<!p)(?<!^re)ly$")
 _OPENERS = frozenset(["", *".!?:\"'(*#-•“["])
 _TENSES = dict.fromkeys("am is are has have do does".split(), "present") | dict.fromkeys(
     "was were had did".split(), "past"
 )
 _IRREGULAR_PLURALS = frozenset("children feet men mice people teeth women".split())
 _LONGEST_WORD = 60
+
+_Phrase = tuple[str, str, int]  # its group, its key, and where it ends
 
 
 @dataclass(slots=True)
@@ -39,7 +43,8 @@ class Term:
     end: int
     group: str  # one of `CONTENT`, a group of function words, or "punctuation"
     key: str
-    cased: str  # as written, typography aside
+    written: str  # white space aside
+    cased: str  # with plain typography
     word: str  # without case, too
     quantity: Quantity | None = None
     opens_sentence: bool = False
@@ -50,6 +55,11 @@ class Term:
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+    @property
+    def letters(self) -> str:
+        """The same for "Data-set" and "dataset"."""
+        return self.word.replace(" ", "").replace("-", "")
 
     @property
     def is_past_form(self) -> bool:
@@ -63,7 +73,7 @@ def read_terms(*texts: str) -> list[list[Term]]:
     """Texts are read together, so that "data set" is one term wherever one of them has "dataset"."""
     tokenised = [tokenise(text) for text in texts]
     vocabulary = {word for tokens in tokenised for word in tokens.words}
-    read = [_terms_of(tokens, vocabulary) for tokens in tokenised]
+    read = [_terms_of(text, tokens, vocabulary) for text, tokens in zip(texts, tokenised, strict=True)]
     names = {term.cased for terms in read for term in terms if term.group == "name"}
     for terms in read:
         _mark_opening_names(terms, names)
@@ -71,21 +81,23 @@ def read_terms(*texts: str) -> list[list[Term]]:
     return read
 
 
-def _terms_of(tokens: Tokens, vocabulary: set[str]) -> list[Term]:
+def _terms_of(text: str, tokens: Tokens, vocabulary: set[str]) -> list[Term]:
     terms: list[Term] = []
     index = 0
     while index < len(tokens.starts):
         opens = not terms or (terms[-1].group == "punctuation" and terms[-1].key in _OPENERS)
         quantity = None
+        phrase = _read_phrase(tokens.words, index)
         if end := _list_marker_end(tokens, index):
             group, key = "punctuation", "•"
-        elif found := _read_bounded(tokens, index):
+        elif found := _read_bounded(tokens, index, phrase):
             quantity, end = found
             group, key = "quantity", " ".join([quantity.bound, *map(str, quantity.amounts), quantity.unit.base])
         else:
-            group, key, end = _read_word(tokens, index, opens, vocabulary)
+            group, key, end = _read_word(tokens, index, phrase, opens, vocabulary)
         cased, word = " ".join(tokens.cased[index:end]), " ".join(tokens.words[index:end])
-        terms.append(Term(tokens.starts[index], tokens.ends[end - 1], group, key, cased, word, quantity, opens))
+        start, stop = tokens.starts[index], tokens.ends[end - 1]
+        terms.append(Term(start, stop, group, key, " ".join(text[start:stop].split()), cased, word, quantity, opens))
         index = end
     return terms
 
@@ -97,24 +109,26 @@ def _list_marker_end(tokens: Tokens, index: int) -> int | None:
         return None
     if words[index] == "(":
         return index + 3
-    return index + 2 if index == 0 or "\n" in tokens.text[tokens.ends[index - 1] : tokens.starts[index]] else None
+    return index + 2 if tokens.starts_line(index) else None
 
 
-def _read_phrase(words: list[str], index: int) -> tuple[str, str, int] | None:
+def _read_phrase(words: list[str], index: int) -> _Phrase | None:
     for end in range(index + LONGEST_PHRASE.get(words[index], 0), index, -1):
         if found := FUNCTION_WORDS.get(tuple(words[index:end])):
             return *found, end
     return None
 
 
-def _read_bounded(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
+def _read_bounded(tokens: Tokens, index: int, phrase: _Phrase | None) -> tuple[Quantity, int] | None:
     words, bound, start = tokens.words, "", index
-    if (phrase := _read_phrase(words, index)) and phrase[0] == "bound":
+    if phrase and phrase[0] == "bound":
         _, bound, start = phrase
     elif words[index] in _BOUNDS_BEFORE:
         bound, start = _BOUNDS_BEFORE[words[index]], index + 1
     elif words[index] == "up" and words[index + 1] == "to":
         bound, start = "at most", index + 2
+    if words[start] not in _QUANTITY_WORDS and not starts_with_digit(words[start]):
+        return None
     if not (found := read_date(tokens, start) or read_quantity(tokens, start)):
         return None
     quantity, end = found
@@ -123,7 +137,7 @@ def _read_bounded(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
     return quantity._replace(bound=bound), end
 
 
-def _read_word(tokens: Tokens, index: int, opens: bool, vocabulary: set[str]) -> tuple[str, str, int]:
+def _read_word(tokens: Tokens, index: int, phrase: _Phrase | None, opens: bool, vocabulary: set[str]) -> _Phrase:
     words, cased, end = tokens.words, tokens.cased[index], index + 1
     word = words[index]
     is_hyphenated = words[end] == "-" and tokens.touches_previous(end + 1)
@@ -133,7 +147,7 @@ def _read_word(tokens: Tokens, index: int, opens: bool, vocabulary: set[str]) ->
         word, end = word + second, end + is_hyphenated + 1
     elif word == "no" and words[end] == "." and words[end + 1].isdigit():
         return "word", "number", end + 1
-    elif (phrase := _read_phrase(words, index)) and not _is_name_among_function_words(tokens, index, opens):
+    elif phrase and not _is_name_among_function_words(tokens, index, opens):
         return phrase
     if len(word) == 1 and unicodedata.category(word)[0] in "PC" and word not in "%‰§@":
         return "punctuation", word, end
@@ -151,9 +165,12 @@ def _is_name_among_function_words(tokens: Tokens, index: int, opens: bool) -> bo
 
 def _mark_opening_names(terms: list[Term], names: set[str]) -> None:
     """A capital says nothing at the start of a sentence. What follows the word does."""
-    for term, following in pairwise(terms):
+    for term, following, third in zip(terms, terms[1:], terms[2:] + terms[-1:], strict=False):
         if term.opens_sentence and term.group == "word" and term.cased.istitle():
-            is_subject = following.group in ("modal", "auxiliary") or following.is_past_form
+            has_object = following.word.endswith("s") and (
+                third.group in ("name", "pronoun") or third.key in ("the", "a")
+            )
+            is_subject = following.group in ("modal", "auxiliary") or following.is_past_form or has_object
             is_plain = not term.word.endswith(("s", "ed", "ing", "ly", "tion", "ment"))
             if term.cased in names or (
                 is_plain and (is_subject or following.group == "name" or following.word == "'s")
@@ -167,11 +184,7 @@ def _mark_verbs(terms: list[Term]) -> None:
         if term.group in ("auxiliary", "modal") or term.word == "to":
             chain = [term] if term.word == "to" else [*chain[-4:], term]
             term.tense = _TENSES.get(term.word, "") if len(chain) == 1 else ""
-        elif (
-            chain
-            and (term.group == "negation" or term.key == "also" or term.word.endswith("ly"))
-            and term.key[-2:] != "pli"
-        ):
+        elif chain and (term.group == "negation" or term.key == "also" or _ADVERB.search(term.word)):
             chain = [*chain[-4:], term]
         else:
             if term.group == "word":

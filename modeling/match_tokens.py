@@ -9,6 +9,7 @@ import regex
 # One character for one, so that offsets hold.
 _PLAIN = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
+    | {char: str(int(char)) for char in map(chr, range(0x660, 0x1100)) if char.isdecimal()}  # other scripts' digits
     | dict.fromkeys("‘’‚ʼ`´", "'")
     | dict.fromkeys("“”„«»", '"')
     | dict.fromkeys("‐‑‒–—―﹣", "-")
@@ -32,7 +33,7 @@ _TOKEN = regex.compile(
         | can(?=not\b) | n't\b | '(?:s|re|ve|ll|d|m)\b | and/or\b)
     | (?:[A-Za-z]\.){{2,6}}                                     # p.m., U.S.
     | (?i:(?:non|un|anti|pre|post|co|sub)-)?{_LETTER}[{_LETTER}0-9{_INVISIBLE}]*+
-    | [<>!]= | \+/- | [^\s{_INVISIBLE}]
+    | [<>!]= | \+/- | --+ | '' | [^\s{_INVISIBLE}]
     """,
     regex.VERBOSE | regex.VERSION1,
 )
@@ -51,6 +52,9 @@ class Tokens(NamedTuple):
     ends: list[int]
     cased: list[str]
     words: list[str]  # without case
+
+    def starts_line(self, index: int) -> bool:
+        return index == 0 or "\n" in self.text[self.ends[index - 1] : self.starts[index]]
 
     def touches_previous(self, index: int) -> bool:
         return 0 < index < len(self.starts) and self.ends[index - 1] == self.starts[index]
@@ -75,4 +79,4 @@ def tokenise(text: str) -> Tokens:
 def _plain(token: str) -> str:
     if token[0].isalpha():
         return unicodedata.normalize("NFKC", _IGNORED_IN_WORDS.sub("", token))
-    return token
+    return "-" if token.startswith("--") else '"' if token == "''" else token

@@ -14,7 +14,7 @@ class Unit(NamedTuple):
 # Symbols keep their case: mW is not MW.
 _PREFIXES = "p pico -12, n nano -9, μ micro -6, m milli -3, c centi -2, k kilo 3, M mega 6, G giga 9, T tera 12"
 _METRIC = """m meter metre, g gram gramme, s second, L liter litre, W watt, Wh, V volt, A amp ampere, Hz hertz, J joule,
-    Pa pascal, N newton, Ω ohm, B byte, bit bit, bps, eV, mol mole, cal calorie"""
+    Pa pascal, N newton, Ω ohm, B byte, bit bit, bps, eV, mol mole, cal calorie, M molar, b, Ah, F farad, Sv, Gy, Bq"""
 # A base, a factor, and spellings in any case. An underscore joins two tokens.
 _OTHERS = """
     % 1 % percent per_cent pct, % 1/10 ‰, % 1/100 basis_point, point 1 percentage_point, ppm 1 ppm,
@@ -39,6 +39,7 @@ def _tables() -> tuple[dict[str, Unit], dict[str, Unit]]:
             symbols[symbol + base] = unit = Unit(base, Fraction(10) ** int(power))
             names |= {name + spelling: unit for spelling in spellings}
     symbols |= {"ml": symbols["mL"], "KB": symbols["kB"], "ug": symbols["μg"]}
+    del symbols["TV"]
     for base, factor, *spellings in map(str.split, _OTHERS.split(",")):
         names |= dict.fromkeys(spellings, Unit(base, Fraction(factor)))
     return symbols, {f"{name}s": unit for name, unit in names.items() if len(name) > 1} | names
@@ -54,6 +55,10 @@ def read_unit(tokens: Tokens, index: int) -> tuple[Unit, int] | None:
     if unit := _SYMBOLS.get(tokens.cased[index]) or _NAMES.get(tokens.words[index]):
         return unit, index + 1
     return None
+
+
+def are_different_symbols(one: str, other: str) -> bool:
+    return min(len(one), len(other)) > 1 and one in _SYMBOLS and other in _SYMBOLS and _SYMBOLS[one] != _SYMBOLS[other]
 
 
 def read_rate(tokens: Tokens, index: int) -> tuple[Unit, int] | None:
