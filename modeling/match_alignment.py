@@ -1,30 +1,23 @@
 """Which term of one text stands for which of the other. The families that read the texts alone all start from this."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import product
 from typing import NamedTuple
 
 from .graph import Span
 from .match_findings import Finding
+from .match_linking import link_numbers_by_place, link_the_rest
 from .match_sides import Side
-from .match_terms import CONTENT, WORDS, Term, read_terms
-from .match_tiling import Links, exchanged_runs, free_runs, linked_runs, out_of_order, tile
-from .match_word_relations import are_spellings, senses_of
-
-_ALSO_PLAIN_WORDS = ("one", "first", "second", "third", "half")
-_LIST_JOINTS = ("and", "or", "and/or", "nor", ",", ";", "/")
-_ALIKE_IN_ONE_PLACE = (
-    "quantity bound modal negation quantifier condition conjunction preposition auxiliary punctuation".split()
-)
-_NEARBY, _FARTHEST = 6, 24  # in terms
+from .match_swaps import find_swaps
+from .match_terms import CONTENT, Term, read_terms
+from .match_tiling import Links, linked_runs, out_of_order, tile
+from .match_verbs import mark_verbs
 
 
 class Change(NamedTuple):
     """A term that is written otherwise in the other text, or has no partner there."""
 
-    index: int
+    place: int
     term: Term
     partner: Term | None
     other_span: Span
@@ -65,92 +58,34 @@ def alignment_of(side: Side) -> Alignment:
     return _align(own, other)[0] if own <= other else _align(other, own)[1]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def _align(one: str, other: str) -> tuple[Alignment, Alignment]:
     first, second = read_terms(one, other) if one != other else ([], [])
-    keys = [[term.key for term in terms] for terms in (first, second)]
-    links = tile(keys[0], keys[1], [term.group in CONTENT for term in first])
-    swaps = [runs for runs in exchanged_runs(links) if _is_swap(first, second, links, *runs)]
+    mark_verbs(first)
+    mark_verbs(second)
+    links = tile([term.key for term in first], [term.key for term in second], [term.group in CONTENT for term in first])
+    swaps = find_swaps(first, second, links)
     swapped = {place for runs in swaps for run in runs for place in run}
-    _link_numbers_by_place(first, second, links, swapped)
-    _link_the_rest(first, second, links)
-    shifts = [shift for runs in swaps for shift in _swap_shifts(first, second, links, *runs)]
-    between = {place for left, right in swaps for place in range(left.stop, min(right.start, left.stop + _NEARBY))}
-    in_place = {
-        one: other for one, other in links.forward.items() if one not in swapped and keys[0][one] == keys[1][other]
-    }
-    moved = out_of_order(in_place) - between
-    for run in linked_runs({place: links.forward[place] for place in moved}):
-        if any(first[place].group in CONTENT for place in run):
-            shifts.append(Shift("moved", _span(first, run), _span(second, _partners(links, run))))
-    mirrored = [Shift(group, other_span, span) for group, span, other_span in shifts]
-    return (
-        Alignment(first, second, links.forward, _changes(first, second, links.forward), shifts, moved),
-        Alignment(
-            second,
-            first,
-            links.backward,
-            _changes(second, first, links.backward),
-            mirrored,
-            {links.forward[place] for place in moved},
-        ),
+    link_numbers_by_place(first, second, links, swapped)
+    link_the_rest(first, second, links)
+    forward, backward = links.forward, links.backward
+    moved = out_of_order(
+        {at: there for at, there in forward.items() if at not in swapped and first[at].key == second[there].key}
     )
-
-
-def turns_voice(terms: Sequence[Term], index: int, other_terms: Sequence[Term], partner: int) -> bool:
-    """Whether a verb is passive with an agent here, and active in the other text."""
-    verb, other = terms[index], other_terms[partner]
-    if not verb.is_passive or other.is_passive or verb.key != other.key:
-        return False
-    return agent_of(terms, index) is not None and [term.word for term in other_terms[partner + 1 : partner + 2]] != [
-        "by"
-    ]
-
-
-def agent_of(terms: Sequence[Term], verb: int) -> int | None:
-    """The first word after a passive's "by"."""
-    following = range(verb + 1, min(verb + 2 * _NEARBY, len(terms)))
-    by = next((index for index in following if terms[index].word == "by"), following.stop)
-    agent = next((index for index in range(by, following.stop) if terms[index].group in (*CONTENT, "pronoun")), None)
-    return None if agent is None or terms[agent].quantity else agent
-
-
-def _partners(links: Links, run: range) -> range:
-    return range(links.forward[run[0]], links.forward[run[-1]] + 1)
+    shifts = [shift for runs in swaps for shift in _swap_shifts(first, second, links, *runs)]
+    for run in linked_runs({place: forward[place] for place in moved}):
+        if any(first[place].group in CONTENT for place in run):
+            shifts.append(Shift("moved", _span(first, run), _span(second, [forward[place] for place in run])))
+    mirrored = [Shift(group, other_span, span) for group, span, other_span in shifts]
+    moved_there = {forward[place] for place in moved}
+    return (
+        Alignment(first, second, forward, list(_changes(first, second, forward)), shifts, moved),
+        Alignment(second, first, backward, list(_changes(second, first, backward)), mirrored, moved_there),
+    )
 
 
 def _span(terms: Sequence[Term], run: Sequence[int]) -> Span:
     return terms[run[0]].start, terms[run[-1]].end
-
-
-def _is_swap(first: list[Term], second: list[Term], links: Links, left: range, right: range) -> bool:
-    """Two runs that trade places have swapped roles if the same words stand between them, and in the same voice."""
-    if not all(any(first[place].group in CONTENT for place in run) for run in (left, right)):
-        return False
-    here, there = range(left.stop, right.start), range(_partners(links, right).stop, links.forward[left.start])
-    if _only_joins(first, left.start, here) or _only_joins(second, links.forward[right.start], there):
-        return False
-    here, there = here[:_FARTHEST], there[:_FARTHEST]
-    keys, other_keys = {first[place].key for place in here}, {second[place].key for place in there}
-    if 2 * len(keys & other_keys) < min(len(keys), len(other_keys)):
-        return False
-    linked = [(place, links.forward[place]) for place in here if place in links.forward]
-    return not any(
-        turns_voice(first, one, second, other) or turns_voice(second, other, first, one) for one, other in linked
-    )
-
-
-def _only_joins(terms: list[Term], start: int, between: range) -> bool:
-    """Whether the order of two runs, the first of them at `start`, says nothing."""
-    ends = between if len(between) <= _FARTHEST else [*between[:_NEARBY], *between[-_NEARBY:]]
-    words = [terms[place] for place in ends if terms[place].key not in ("the", "a", '"')]
-    keys = [term.key for term in words]
-    if keys in ([], ["be"], ["("]) or words[0].word == "'s":  # "the consent of the landlord", "the landlord's consent"
-        return True
-    if keys[0] in _LIST_JOINTS and (keys[-1] in _LIST_JOINTS or all(term.group == "preposition" for term in words[1:])):
-        return True
-    before = [term.key for term in terms[max(start - 2, 0) : start] if term.key not in ("the", "a")]
-    return words[0].group == "preposition" and keys == before[-1:] != ["of"]  # "in Rome in 1990"
 
 
 def _swap_shifts(first: list[Term], second: list[Term], links: Links, *runs: range) -> Iterator[Shift]:
@@ -161,98 +96,13 @@ def _swap_shifts(first: list[Term], second: list[Term], links: Links, *runs: ran
         yield Shift(group, _span(first, own), _span(second, [links.forward[place] for place in other]))
 
 
-def _link_numbers_by_place(first: list[Term], second: list[Term], links: Links, swapped: set[int]) -> None:
-    """From "3 cats, 4 dogs" to "4 cats, 5 dogs", the 4 has not moved."""
-    places = []
-    for one in range(len(first)):
-        if first[one].quantity and one not in swapped:
-            other = links.forward.get(one - 1, -2 if one else -1) + 1
-            is_between = other >= 0 and links.forward.get(one + 1) == other + 1
-            if is_between and second[other].quantity and links.backward.get(other) not in swapped:
-                places.append((one, other))
-    for one, other in places:
-        links.add(one, other)
-
-
-def _link_the_rest(first: list[Term], second: list[Term], links: Links) -> None:
-    """Terms that share no run: the surest partners first, and those in one place before those that are apart."""
-
-    def link(ones: Sequence[int], others: Sequence[int], traits: Callable[[Term], Iterable[str]]) -> None:
-        """Links free terms that share a trait, in their order."""
-        ones = [one for one in ones if one not in links.forward]
-        waiting: dict[str, deque[int]] = defaultdict(deque)
-        for other in others if ones else ():
-            for trait in traits(second[other]) if other not in links.backward else ():
-                waiting[trait].append(other)
-        for one in ones if waiting else ():
-            queues = (waiting[trait] for trait in traits(first[one]) if trait in waiting)
-            free = (other for queue in queues for other in _draining(queue) if other not in links.backward)
-            if (partner := next(free, None)) is not None:
-                links.add(one, partner)
-
-    gaps = list(_facing_gaps(links, len(first), len(second)))
-    for ones, others in gaps:
-        link(ones, others, _key)
-        link(ones, others, _topics)
-        link(ones, others, _group_among(*_ALIKE_IN_ONE_PLACE))
-    for traits in (_key, _topics, _group_among("modal", "condition", "bound")):
-        link(range(len(first)), range(len(second)), traits)
-    for ones, others in gaps:
-        for one, other in product(ones[:_NEARBY], others[:_NEARBY]):
-            is_free = one not in links.forward and other not in links.backward
-            if (
-                is_free
-                and {first[one].group, second[other].group} <= WORDS
-                and are_spellings(first[one].word, second[other].word)
-            ):
-                links.add(one, other)
-        link(ones, others, _group_among("name"))
-        link(ones, others, _group_among("word"))
-        if max(len(ones), len(others)) <= _NEARBY // 2:  # in a longer rewriting, these would meet by chance
-            link(ones, others, _group_among("pronoun", "filler"))
-            link(ones, others, lambda term: ["either"] if term.group in WORDS else [])
-
-
-def _draining(queue: deque[int]) -> Iterator[int]:
-    while queue:
-        yield queue.popleft()
-
-
-def _key(term: Term) -> list[str]:
-    return [term.key]
-
-
-def _group_among(*groups: str) -> Callable[[Term], list[str]]:
-    return lambda term: [term.group] if term.group in groups else []
-
-
-def _topics(term: Term) -> list[str]:
-    if term.quantity:
-        return [f"value {term.quantity.values}", f"unit {term.quantity.unit.base}"]
-    return [topic for topic, _ in senses_of(term.word)] if term.group in WORDS else []
-
-
-def _facing_gaps(links: Links, first_length: int, second_length: int) -> Iterator[tuple[Sequence[int], Sequence[int]]]:
-    """Unlinked runs that have a neighbour in common. Function words go with what follows them, so that side leads."""
-    others = free_runs(links.backward, second_length)
-    by_stop, by_start = {run.stop: run for run in others}, {run.start: run for run in others}
-    runs = free_runs(links.forward, first_length)
-    before = [by_stop.get(links.forward.get(run.stop, second_length)) for run in runs]
-    after = [by_start.get(links.forward.get(run.start - 1, -1) + 1) for run in runs]
-    yield from ((run, other) for run, other in zip(runs, before, strict=True) if other)
-    yield from ((run, other) for run, other, seen in zip(runs, after, before, strict=True) if other and other != seen)
-
-
-def _changes(terms: list[Term], other_terms: list[Term], partners: dict[int, int]) -> list[Change]:
-    changes, place = [], 0
-    for index, term in enumerate(terms):
-        if index not in partners:
-            if term.word in _ALSO_PLAIN_WORDS:  # with no number against it, "one" is seldom a count
-                term.group, term.quantity = "word", None
-            changes.append(Change(index, term, None, (place, place)))
+def _changes(terms: list[Term], other_terms: list[Term], partners: dict[int, int]) -> Iterator[Change]:
+    end = 0  # of the last partner
+    for place, term in enumerate(terms):
+        if place not in partners:
+            yield Change(place, term, None, (end, end))
             continue
-        partner = other_terms[partners[index]]
-        place = partner.end
+        partner = other_terms[partners[place]]
+        end = partner.end
         if term.written != partner.written or term.key != partner.key:
-            changes.append(Change(index, term, partner, partner.span))
-    return changes
+            yield Change(place, term, partner, partner.span)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from .graph import Span
-from .match_alignment import Alignment, Change, agent_of, alignment_of, turns_voice
+from .match_alignment import Alignment, Change, alignment_of
 from .match_findings import Family, Finding
 from .match_sides import Side
 from .match_terms import WORDS, Term
+from .match_verbs import agent_of, turns_voice
 from .match_word_relations import relation_of
 
 _OPERATORS = ("modal", "negation", "quantifier", "condition", "conjunction", "preposition")
@@ -32,10 +33,10 @@ def _find(side: Side) -> Iterator[Finding]:
             else:
                 yield change.finding(_MINOR)
         elif partner and term.key == partner.key:
-            if term.group != "quantity" and (kind := _noun_phrase_kind(change, alignment)):
+            if kind := _noun_phrase_kind(change, alignment):
                 yield change.finding(kind)
         elif partner and change.groups <= WORDS and relation_of(term.word, partner.word) == "negated":
-            is_undone = _is_undone(alignment, change.index)
+            is_undone = _is_undone(alignment, change.place)
             yield change.finding(_MINOR) if is_undone else change.finding("negation changed", "affix")
     yield from _moved_operators(alignment)
     yield from _verb_findings(alignment)
@@ -47,7 +48,7 @@ def _matters(change: Change, alignment: Alignment) -> bool:
         return False
     if partner is None:
         if term.group == "negation":
-            return not _is_undone(alignment, change.index + 1)
+            return not _is_undone(alignment, change.place + 1)
         return term.key in _MATTER_ALONE if term.group in ("preposition", "conjunction") else True
     keys = {term.key, partner.key}
     if term.group == "negation" or {term.word, partner.word} in _ALIKE or len(keys) == 1:
@@ -55,7 +56,7 @@ def _matters(change: Change, alignment: Alignment) -> bool:
     if term.group != "preposition":
         return True
     is_idiom = keys <= _COMMON and not keys.isdisjoint(_VAGUE)
-    return not is_idiom and _govern_the_same(alignment, change.index)
+    return not is_idiom and _govern_the_same(alignment, change.place)
 
 
 def _govern_the_same(alignment: Alignment, index: int) -> bool:
@@ -71,20 +72,16 @@ def _govern_the_same(alignment: Alignment, index: int) -> bool:
 
 def _noun_phrase_kind(change: Change, alignment: Alignment) -> str | None:
     """After a determiner, an ending tells "party" from "parties", and the "injured" party from the "injuring" one."""
-    places = (alignment.terms, change.index), (alignment.other_terms, alignment.partners[change.index])
-    if not all(
-        at > 0 and (terms[at - 1].word in _DETERMINERS or terms[at - 1].group == "preposition") for terms, at in places
-    ):
+    place, other_place = change.place, alignment.partners[change.place]
+    if not place or not other_place or not change.groups <= WORDS:
         return None
-    one, other = (terms[at] for terms, at in places)
-    is_participle_turned = one.is_past_form != other.is_past_form and "ing" in (one.word[-3:], other.word[-3:])
-    if (
-        is_participle_turned
-        and alignment.terms[change.index - 1].word in _DETERMINERS
-        and alignment.other_terms[places[1][1] - 1].word in _DETERMINERS
-    ):
+    one, other = change.term, alignment.other_terms[other_place]
+    before = alignment.terms[place - 1], alignment.other_terms[other_place - 1]
+    is_turned = one.is_past_form != other.is_past_form and "ing" in (one.word[-3:], other.word[-3:])
+    if is_turned and all(term.word in _DETERMINERS for term in before):
         return "voice reverses roles"
-    return "plural changed" if one.group in WORDS and one.word.endswith("s") != other.word.endswith("s") else None
+    is_noun = all(term.word in _DETERMINERS or term.group == "preposition" for term in before)
+    return "plural changed" if is_noun and one.word.endswith("s") != other.word.endswith("s") else None
 
 
 def _is_undone(alignment: Alignment, index: int) -> bool:
@@ -92,9 +89,8 @@ def _is_undone(alignment: Alignment, index: int) -> bool:
     if (partner := alignment.partners.get(index)) is None:
         return False
     own, other = alignment.terms, alignment.other_terms
-    is_negated, is_other_negated = (
-        at > 0 and terms[at - 1].key == "not" for terms, at in ((own, index), (other, partner))
-    )
+    is_negated = index > 0 and own[index - 1].key == "not"
+    is_other_negated = partner > 0 and other[partner - 1].key == "not"
     return is_negated != is_other_negated and relation_of(own[index].word, other[partner].word) == "negated"
 
 
@@ -108,35 +104,25 @@ def _moved_operators(alignment: Alignment) -> Iterator[Finding]:
 
 
 def _verb_findings(alignment: Alignment) -> Iterator[Finding]:
-    terms, others, partners = alignment.terms, alignment.other_terms, alignment.partners
-    for index, term in enumerate(terms):
-        if (partner := partners.get(index)) is None or term.key != (other := others[partner]).key:
+    terms, others = alignment.terms, alignment.other_terms
+    for place, partner in sorted(alignment.partners.items()):
+        term, other = terms[place], others[partner]
+        if term.key != other.key or (term.tense, term.is_passive) == (other.tense, other.is_passive):
             continue
-        kind = ""
-        if turns_voice(terms, index, others, partner):
-            kind = _voice_kind(terms, index, others, partner)
-        elif turns_voice(others, partner, terms, index):
-            kind = _voice_kind(others, partner, terms, index)
-        if kind:
-            yield Finding(kind, span=_verb_span(terms, index), other_span=_verb_span(others, partner))
-        if term.tense and other.tense and term.tense != other.tense and _shows_tense(terms, index, others, partner):
-            relation = f"{term.tense}>{other.tense}"
-            yield Finding(
-                "tense changed",
-                relation=relation,
-                span=_verb_span(terms, index),
-                other_span=_verb_span(others, partner),
-            )
+        span, other_span = _verb_span(terms, place), _verb_span(others, partner)
+        if kind := _voice_kind(terms, place, others, partner) or _voice_kind(others, partner, terms, place):
+            yield Finding(kind, span=span, other_span=other_span)
+        if {term.tense, other.tense} == {"past", "present"} and _shows_tense(terms, place, others, partner):
+            yield Finding("tense changed", relation=term.tense, span=span, other_span=other_span)
 
 
-def _voice_kind(passive: list[Term], verb: int, active: list[Term], partner: int) -> str:
+def _voice_kind(passive: list[Term], verb: int, active: list[Term], partner: int) -> str | None:
     """If the agent follows the active verb too, it has become the object."""
-    agent = passive[agent_of(passive, verb) or 0].key
-    before, after = (
-        {term.key for term in part}
-        for part in (active[max(partner - 8, 0) : partner], active[partner + 1 : partner + 5])
-    )
-    return "voice reverses roles" if agent in after - before else "voice changed"
+    if not turns_voice(passive, verb, active, partner) or not (agent := agent_of(passive, verb)):
+        return None
+    before = {term.key for term in active[max(partner - 8, 0) : partner]}
+    after = {term.key for term in active[partner + 1 : partner + 5]}
+    return "voice reverses roles" if agent.key in after - before else "voice changed"
 
 
 def _shows_tense(terms: list[Term], index: int, others: list[Term], partner: int) -> bool:

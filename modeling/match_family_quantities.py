@@ -34,7 +34,7 @@ def _find(side: Side) -> Iterator[Finding]:
 
 def _is_arithmetic(change: Change, alignment: Alignment) -> bool:
     """An exponent, a numeral that is not read as a value (三), or an operator before a number."""
-    precedes_number = any(term.quantity for term in alignment.terms[change.index + 1 : change.index + 2])
+    precedes_number = any(term.quantity for term in alignment.terms[change.place + 1 : change.place + 2])
     is_operator = change.term.word in ("+", "−", "×", "÷", "^") and precedes_number
     return is_operator or any(term and term.word.isnumeric() for term in (change.term, change.partner))
 

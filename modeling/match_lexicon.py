@@ -30,7 +30,7 @@ high tall | low; long lengthy tall | short brief; longer | shorter; longest | sh
 good great excellent fine | bad poor terrible awful; better superior | worse inferior; best | worst; deep | shallow;
 fast quick rapid swift | slow; quickly rapidly swiftly | slowly; faster quicker | slower; early | late; thick | thin;
 earlier previous prior former preceding | later next subsequent latter following; earliest | latest;
-initial | final last; old elderly aged | young; new novel modern recent | old ancient; older | younger newer;
+first initial | final last; old elderly aged | young; new novel modern recent | old ancient; older | younger newer;
 oldest | youngest newest; easy simple straightforward | hard difficult complex complicated tough;
 easier simpler | harder; soft | hard; strong powerful robust | weak; stronger | weaker; strongly | weakly slightly;
 heavy | light; bright light | dark dim; hot warm | cold cool; wet | dry; full | empty; clean | dirty;

@@ -42,7 +42,8 @@ class Quantity(NamedTuple):
     @property
     def amounts(self) -> tuple[Fraction | str, ...]:
         """In the base unit, so that 1 km is 1,000 m."""
-        factor = self.unit.factor
+        if (factor := self.unit.factor) == 1:
+            return self.values
         return tuple(f"{value}*{factor}" if isinstance(value, str) else value * factor for value in self.values)
 
 
@@ -92,7 +93,7 @@ def _read_one(tokens: Tokens, index: int) -> tuple[Quantity, int] | None:
         is_abbreviated = words[end] in _MONEY_SCALES and (tokens.touches_previous(end) or len(words[end]) > 1)
         if is_abbreviated and (unit.base or tokens.cased[end] in ("k", "bn")):
             value, end = value * _MONEY_SCALES[words[end]], end + 1
-        value *= sign
+        value = value if sign > 0 else -value
     if is_ordinal:
         return Quantity((value,), Unit("ordinal")), end
     unit, end = _read_measure(tokens, end, unit)
@@ -165,7 +166,7 @@ def _read_digits(tokens: Tokens, index: int) -> tuple[Fraction | str, int]:
     is_label = (follows_name or words[index - 1] in _LABELS) and re.search(r"\.[0-9]0$", digits)  # 4.10 is not 4.1
     if end > index + 1 or is_label or not _DECIMAL.fullmatch(digits):
         return digits + "".join(words[index + 1 : end]), end
-    value = Fraction(digits)
+    value = Fraction(int(digits) if digits.isdigit() else digits)
     if words[end] in _VULGAR:
         return value + _VULGAR[words[end]], end + 1
     if part := _read_fraction(words, index):

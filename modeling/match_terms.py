@@ -26,11 +26,7 @@ _BOUNDS_AFTER = {
 }
 _QUANTITY_WORDS = FIRST_WORDS | DATE_WORDS
 _LIST_MARKER = re.compile(r"(?:\((?:[a-z]|[ivx]{2,4}|[0-9]{1,2})\)|(?:[a-z]|[0-9]{1,2})[.)])(?=[ \t]+[^\W\d])")
-_ADVERB = re.compile("(?<!p)(?<!^re)ly$")
 _OPENERS = frozenset(["", *".!?:\"'(*#-•“["])
-_TENSES = dict.fromkeys("am is are has have do does".split(), "present") | dict.fromkeys(
-    "was were had did".split(), "past"
-)
 _IRREGULAR_PLURALS = frozenset("children feet men mice people teeth women".split())
 _LONGEST_WORD = 60
 
@@ -48,6 +44,7 @@ class Term:
     word: str  # without case, too
     quantity: Quantity | None = None
     opens_sentence: bool = False
+    # `mark_verbs` sets the rest.
     auxiliaries: int = 0  # how many of the terms before it belong to it, as in "has not been paid"
     tense: str = ""  # "past" or "present", with its auxiliaries; none after a modal
     is_passive: bool = False
@@ -77,7 +74,6 @@ def read_terms(*texts: str) -> list[list[Term]]:
     names = {term.cased for terms in read for term in terms if term.group == "name"}
     for terms in read:
         _mark_opening_names(terms, names)
-        _mark_verbs(terms)
     return read
 
 
@@ -95,9 +91,11 @@ def _terms_of(text: str, tokens: Tokens, vocabulary: set[str]) -> list[Term]:
             group, key = "quantity", " ".join([quantity.bound, *map(str, quantity.amounts), quantity.unit.base])
         else:
             group, key, end = _read_word(tokens, index, phrase, opens, vocabulary)
-        cased, word = " ".join(tokens.cased[index:end]), " ".join(tokens.words[index:end])
         start, stop = tokens.starts[index], tokens.ends[end - 1]
-        terms.append(Term(start, stop, group, key, " ".join(text[start:stop].split()), cased, word, quantity, opens))
+        written, cased, word = text[start:stop], tokens.cased[index], tokens.words[index]
+        if end > index + 1:
+            written, cased, word = map(" ".join, (written.split(), tokens.cased[index:end], tokens.words[index:end]))
+        terms.append(Term(start, stop, group, key, written, cased, word, quantity, opens))
         index = end
     return terms
 
@@ -160,6 +158,8 @@ def _is_name_among_function_words(tokens: Tokens, index: int, opens: bool) -> bo
     cased, before = tokens.cased[index], tokens.cased[index - 1]
     if cased in ("A", "I"):
         return not opens and before.istitle() and before.lower() not in LONGEST_PHRASE
+    if cased == "Will":
+        return before.islower()
     return cased in ("US", "IT", "WHO") and not before.isupper()
 
 
@@ -176,27 +176,3 @@ def _mark_opening_names(terms: list[Term], names: set[str]) -> None:
                 is_plain and (is_subject or following.group == "name" or following.word == "'s")
             ):
                 term.group = "name"
-
-
-def _mark_verbs(terms: list[Term]) -> None:
-    chain: list[Term] = []  # the auxiliaries so far, with the negations and adverbs among them
-    for term in terms:
-        if term.group in ("auxiliary", "modal") or term.word == "to":
-            chain = [term] if term.word == "to" else [*chain[-4:], term]
-            term.tense = _TENSES.get(term.word, "") if len(chain) == 1 else ""
-        elif chain and (term.group == "negation" or term.key == "also" or _ADVERB.search(term.word)):
-            chain = [*chain[-4:], term]
-        else:
-            if term.group == "word":
-                _mark_verb(term, chain)
-            chain = []
-
-
-def _mark_verb(term: Term, chain: list[Term]) -> None:
-    term.auxiliaries = len(chain)
-    if not chain:
-        term.tense = "past" if term.is_past_form else "" if term.word.endswith("ing") else "present"
-        return
-    is_perfect = chain[0].tense and chain[0].key == "have" and (term.is_past_form or chain[-1].word == "been")
-    term.tense = "past" if is_perfect else chain[0].tense
-    term.is_passive = term.is_past_form and any(auxiliary.key == "be" for auxiliary in chain)
