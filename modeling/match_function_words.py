@@ -11,7 +11,8 @@ _GROUPS = {
         need not, not have to, not need to, not required to, not obliged to, not obligated to
     """,
     "negation": """
-        not, no, never, none, neither, without, nobody, no one, nothing, nowhere, no longer, in no event, by no means
+        not, no, never, none, neither, without, nobody, no one, nothing, nowhere, no longer, in no event, by no means, \
+            fail to, fails to, failed to, unable to, prohibited from, forbidden to
         nor
     """,
     "quantifier": """

@@ -150,7 +150,10 @@ def _read_word(tokens: Tokens, index: int, phrase: _Phrase | None, opens: bool, 
     if len(word) == 1 and unicodedata.category(word)[0] in "PC" and word not in "%‰§@":
         return "punctuation", word, end
     is_name = cased != cased.lower() and not (opens and cased[1:] == cased[1:].lower())
-    return "name" if is_name else "word", word_key(word) if len(word) <= _LONGEST_WORD else word, end
+    key = word_key(word) if len(word) <= _LONGEST_WORD else word
+    if (key,) in FUNCTION_WORDS:  # "cans" is not the modal
+        key += "*"
+    return "name" if is_name else "word", key, end
 
 
 def _is_name_among_function_words(tokens: Tokens, index: int, opens: bool) -> bool:

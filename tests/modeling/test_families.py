@@ -57,6 +57,8 @@ CHANGES = """
     Give 5 mg at dawn and 9 mg at dusk. | Give 9 mg at dawn and 5 mg at dusk. | numbers swapped | 5 mg | 9 mg
     Staff shall attend. | Staff may attend. | modal changed | shall | may
     Staff need not attend. | Staff should attend. | modal changed | need not | should
+    They will help. | They willed help. | modal changed | will |
+    It fails to start. | It starts. | negation changed | fails to |
     It doesn't work. | It does work. | negation changed | n't |
     The act is legal. | The act is illegal. | negation changed | legal | illegal
     It is harmful. | It is harmless. | negation changed | harmful | harmless
