@@ -32,7 +32,8 @@ CURRENCIES = frozenset("$ € £ ¥ ₹ usd eur gbp jpy inr cny rmb chf cad aud"
 
 
 def _tables() -> tuple[dict[str, Unit], dict[str, Unit]]:
-    symbols, names = {}, {}
+    symbols: dict[str, Unit] = {}
+    names: dict[str, Unit] = {}
     prefixes = [("", "", "0"), *(prefix.split() for prefix in _PREFIXES.split(","))]
     for base, *spellings in map(str.split, _METRIC.split(",")):
         for symbol, name, power in prefixes:

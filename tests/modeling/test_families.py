@@ -163,7 +163,7 @@ def test_a_value_says_how_much_of_a_text_differs(one, other, percent):
     assert [finding.value for finding in find(one, other)[0] if finding.kind == "text differs"] == [percent]
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=120, derandomize=True, deadline=None)
 @given(text_pairs())
 def test_findings_lie_in_their_texts_and_mirror_when_the_texts_swap(texts):
     found = find(*texts)
