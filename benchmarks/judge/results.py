@@ -1,0 +1,55 @@
+"""Where results are kept, and the tables made of them."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from sift_hf.modeling.hub_markdown import table
+
+from .sets import ORDINARY, SOURCES
+from .systems import SYSTEMS
+
+_MEASURES = {
+    "auc": "ROC AUC",
+    "calibration_error": "Expected calibration error, in percent",
+    "training_seconds": "Seconds of one core for training with the chosen settings, without loading",
+}
+
+
+class Cell(NamedTuple):
+    set: str
+    system: str
+    size: int
+    sample: int
+
+    def path(self, output: Path) -> Path:
+        return output / "results" / f"{self.set}.{self.system}.{self.size}.{self.sample}.json"
+
+
+def _rows(results: list[dict[str, Any]], measure: str) -> Iterator[list[object]]:
+    found: dict[tuple[int, str], dict[str, list[float]]] = {}
+    for result in sorted(results, key=lambda result: (result["size"], list(SYSTEMS).index(result["system"]))):
+        if result[measure] is not None:
+            found.setdefault((result["size"], result["system"]), {}).setdefault(result["set"], []).append(
+                result[measure]
+            )
+    for (size, system), samples in found.items():
+        means = {name: fmean(values) for name, values in samples.items()}
+        if means.keys() >= set(ORDINARY):
+            means["mean"] = fmean(means[name] for name in ORDINARY)
+        counts = sorted({len(values) for values in samples.values()})
+        shown = [f"{means[name]:.1f}" if name in means else "" for name in _columns()]
+        yield [size, system, *shown, " or ".join(map(str, counts))]
+
+
+def _columns() -> list[str]:
+    return [*ORDINARY, "mean", *(name for name in SOURCES if name not in ORDINARY)]
+
+
+def tables(output: Path) -> str:
+    """Means over the samples that are finished. A cell with none is empty."""
+    results = [json.loads(path.read_text()) for path in output.glob("results/*.json")]
+    header = ["labels", "system", *_columns(), "samples"]
+    return "\n\n".join(f"{title}\n\n{table(header, _rows(results, name))}" for name, title in _MEASURES.items())
