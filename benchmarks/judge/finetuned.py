@@ -14,7 +14,8 @@ import torch
 from datasets import Dataset
 from transformers import AutoModelForSequenceClassification
 
-from .encoders import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.judge_encoders import NLI_ENCODER, SENTENCE_ENCODER
+
 from .fast_deberta import skip_far_positions
 from .scoring import Candidate, Stopwatch
 from .sets import Row
@@ -52,7 +53,7 @@ def cross_encoder(split: Split, train: Sequence[Row], seed: int) -> Iterator[Can
 
     def predict(weights: dict[str, torch.Tensor], rows: Sequence[Row]) -> np.ndarray:
         model.load_state_dict(weights)
-        pairs = [(row.first, row.second) for row in rows]
+        pairs = [row.texts for row in rows]
         return model.predict(pairs, batch_size=_PREDICTION_BATCH, activation_fn=torch.nn.Sigmoid())
 
     model, stopwatch = _load_cross_encoder(), Stopwatch()
@@ -76,7 +77,7 @@ def cross_encoder(split: Split, train: Sequence[Row], seed: int) -> Iterator[Can
 
 def _joined(rows: Sequence[Row]) -> list[str]:
     """SetFit reads one text."""
-    return [row.first if row.second is None else f"{row.first} [SEP] {row.second}" for row in rows]
+    return [" [SEP] ".join(row.texts) for row in rows]
 
 
 def setfit(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:

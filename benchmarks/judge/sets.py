@@ -13,7 +13,8 @@ An `as_found.*` is any zip or tar archive that holds the makers' files, such as 
 | glue/QQP/{train.subset.tsv.gz,dev.subset.tsv} | rows of GLUE's files |
 | glue/SST-2/{train.tsv.gz,dev.tsv} | GLUE's files |
 | pairs/paws/{train,dev,test}.tsv.gz | PAWS-Wiki: its dev set cut in two, and its test set |
-| pairs/hans/{train,dev}.tsv.gz, hans/heuristics_evaluation_set.txt.gz | tommccoy1/hans: its generator, and its test set |
+| pairs/hans/{train,dev}.tsv.gz | rows from the generator in tommccoy1/hans |
+| hans/heuristics_evaluation_set.txt.gz | tommccoy1/hans |
 """
 
 import csv
@@ -22,7 +23,6 @@ import random
 import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from os.path import commonprefix
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -37,6 +37,10 @@ class Row(NamedTuple):
     second: str | None
     label: int
     group: str
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.first,) if self.second is None else (self.first, self.second)
 
 
 Sides = Sequence[list[Row]]  # in the order of SIDES
@@ -91,10 +95,11 @@ def arxivedits(data: Path) -> Sides:
 
 
 def _differing_sentences(old: str, new: str) -> list[str]:
-    both = [re.split(r"(?<=[.!?])\s+", passage.strip()) for passage in (old, new)]
-    start = len(commonprefix(both))
-    end = len(commonprefix([sentences[start:][::-1] for sentences in both]))
-    return [" ".join(sentences[start : len(sentences) - end]) for sentences in both]
+    first, second = (re.split(r"(?<=[.!?])\s+", passage.strip()) for passage in (old, new))
+    for end in (0, -1):
+        while first and second and first[end] == second[end]:
+            del first[end], second[end]
+    return [" ".join(first), " ".join(second)]
 
 
 def condaqa(data: Path) -> Sides:

@@ -16,6 +16,7 @@ SAMPLES = 5
 
 class Split(NamedTuple):
     name: str
+    output: Path  # the folder for results and caches
     pool: list[Row]
     dev: list[Row]
     test: list[Row]
@@ -31,10 +32,10 @@ class Split(NamedTuple):
 
 
 def _shared(row: Row) -> set[tuple[str, str]]:
-    return {("group", row.group)} | {("text", text.casefold()) for text in (row.first, row.second) if text}
+    return {("group", row.group)} | {("text", text.casefold()) for text in row.texts if text}
 
 
-def make_split(name: str, data: Path) -> Split:
+def draw_rows(name: str, data: Path) -> list[list[Row]]:
     """The test rows are drawn first. Rows that share anything with them are lost to the dev rows, and so on."""
     sides: list[list[Row]] = []
     used: set[tuple[str, str]] = set()
@@ -42,7 +43,7 @@ def make_split(name: str, data: Path) -> Split:
         free = {row for row in rows if not _shared(row) & used}
         sides.insert(0, sorted(free, key=lambda row: sha256(json.dumps(row).encode()).digest())[:size])
         used.update(*map(_shared, sides[0]))
-    return Split(name, *sides)
+    return sides
 
 
 def load_split(name: str, data: Path, output: Path) -> Split:
@@ -50,5 +51,5 @@ def load_split(name: str, data: Path, output: Path) -> Split:
     path = output / "rows" / f"{name}.json"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(make_split(name, data)[1:]))
-    return Split(name, *([Row(*row) for row in rows] for rows in json.loads(path.read_text())))
+        path.write_text(json.dumps(draw_rows(name, data)))
+    return Split(name, output, *([Row(*row) for row in rows] for rows in json.loads(path.read_text())))

@@ -1,9 +1,13 @@
 """The rows of the tables."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from . import finetuned
+from sift_hf.modeling.judge_encoders import NLI_ENCODER, SENTENCE_ENCODER
+
+from . import finetuned, unfinetuned
+from .frozen import LARGE_NLI_ENCODER
 from .scoring import Candidate
 from .sets import Row
 from .splits import Split
@@ -17,6 +21,12 @@ class System(NamedTuple):
 
 
 SYSTEMS = {
+    "cosine": System(unfinetuned.cosine, needs_labels=False),
+    "nli": System(unfinetuned.nli, needs_labels=False),
+    "large-nli": System(unfinetuned.large_nli, needs_labels=False),
+    "sentence-head": System(partial(unfinetuned.under_head, None, SENTENCE_ENCODER), takes_single_texts=True),
+    "nli-head": System(partial(unfinetuned.under_head, NLI_ENCODER, None), takes_single_texts=True),
+    "large-nli-head": System(partial(unfinetuned.under_head, LARGE_NLI_ENCODER, None)),
     "setfit": System(finetuned.setfit, takes_single_texts=True, stops_early=True),
     "cross-encoder": System(finetuned.cross_encoder, stops_early=True),
 }

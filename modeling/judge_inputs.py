@@ -1,0 +1,94 @@
+"""Texts as the judge's inputs: each encoder's tokens, window by window, and the counts of a pair's findings.
+
+An encoder's input for one example is a list of rows [part, window, token id, token type], padded with -1 in a batch.
+A part is what gets one output: a text, or for the NLI encoder on a pair a hypothesis. Even parts are of the first
+text, or have it as their premise, and odd ones the second.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from .inputs_wordpieces import encode_texts
+from .judge_windows import Tokens, pair_windows, text_windows
+from .match_evidence import Evidence
+from .match_findings import Finding
+
+TOKEN_ROW_WIDTH = 4
+
+
+class Reading(NamedTuple):
+    """What one encoder gets of one example."""
+
+    tokens: list[list[int]]
+    is_cut: bool  # something that may matter is in no window
+
+
+class _Template:
+    """Puts a tokenizer's special tokens around texts that are token ids already."""
+
+    def __init__(self, tokenizer: Any, num_texts: int) -> None:
+        example = encode_texts(tokenizer, *[["a"]] * num_texts).encodings[0]
+        self.slots: list[tuple[int | None, int, int]] = []
+        for side, token, token_type in zip(example.sequence_ids, example.ids, example.type_ids, strict=True):
+            if side is None or not self.slots or self.slots[-1][0] != side:
+                self.slots.append((side, token, token_type))
+        self.num_special = len(self.slots) - num_texts
+
+    def fill(self, windows: Iterable[tuple[int, Sequence[Tokens]]]) -> list[list[int]]:
+        """Each window is its part and its texts."""
+        return [
+            [part, window, token, token_type]
+            for window, (part, texts) in enumerate(windows)
+            for side, special, token_type in self.slots
+            for token in ([special] if side is None else texts[side])
+        ]
+
+
+def _tokenise(tokenizer: Any, columns: Sequence[Sequence[str]]) -> Iterator[tuple[Tokens, ...]]:
+    options = {"add_special_tokens": False, "verbose": False}
+    return zip(*(encode_texts(tokenizer, column, **options)["input_ids"] for column in columns if column), strict=True)
+
+
+def read_apart(tokenizer: Any, columns: Sequence[Sequence[str]], max_length: int) -> list[Reading]:
+    """Each of an example's one or two texts on its own."""
+    template, readings = _Template(tokenizer, 1), []
+    for texts in _tokenise(tokenizer, columns):
+        spans, are_cut = zip(*(text_windows(text, max_length - template.num_special) for text in texts), strict=True)
+        windows = [(side, [text[span]]) for side, text in enumerate(texts) for span in spans[side]]
+        readings.append(Reading(template.fill(windows), any(are_cut)))
+    return readings
+
+
+def read_together(tokenizer: Any, columns: Sequence[Sequence[str]], max_length: int) -> list[Reading]:
+    """Each text of a pair as the premise for the other."""
+    template, readings = _Template(tokenizer, 2), []
+    for texts in _tokenise(tokenizer, columns):
+        spans, is_cut = pair_windows(*texts, max_length - template.num_special)
+        windows = []
+        for premise, hypothesis in ((0, 1), (1, 0)):
+            numbers: dict[tuple[int, int], int] = {}
+            for span in spans:
+                number = numbers.setdefault((span[hypothesis].start, span[hypothesis].stop), len(numbers))
+                windows.append((2 * number + premise, [texts[side][span[side]] for side in (premise, hypothesis)]))
+        readings.append(Reading(template.fill(windows), is_cut))
+    return readings
+
+
+class JudgeEvidence(Evidence):
+    """The matcher's features twice over: first those for either text, then those for one of them.
+
+    So no hashed feature is of both sorts, and a head with no weight in the second half is blind to the texts' order.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.first_sided = self.num_features
+        self.num_features *= 2
+
+    def features_of(self, finding: Finding, side: int) -> list[int]:
+        features = super().features_of(finding, side)
+        return [feature + self.first_sided * (place % 2) for place, feature in enumerate(features)]
+
+
+judge_evidence = cache(JudgeEvidence)

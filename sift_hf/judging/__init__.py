@@ -1,0 +1,1 @@
+"""Fit the judge's linear head, on arrays."""
