@@ -15,7 +15,6 @@ from .priors import Prior, list_priors
 _MAX_CHOOSING_ROWS = 1000
 _LEAST_SHARE = 0.05  # of the likeliest prior's chance: one with less is not worth a fit
 _OF_GUESS = 0.5  # how far the weight of a prior's guess as a whole may be from the expected
-_OF_BIAS = 3.0
 _OF_TEMPERATURE = 0.3  # of its logarithm
 _SCORE_SPREAD = 2.0  # scores are brought to this standard deviation, about that of log-odds
 
@@ -100,8 +99,7 @@ class _Model(NamedTuple):
     def _extras(self, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
         """Two more columns, the guess and a constant, and their scales."""
         columns = np.c_[self.guessed - self.guessed.mean(), np.ones(len(self.guessed))]
-        of_bias = _OF_BIAS if self.prior.start is None else _OF_BIAS / 6
-        return columns, np.array([_OF_GUESS, of_bias]) * np.sqrt(targets.unit)
+        return columns, np.array([_OF_GUESS, self.prior.bias_scale]) * np.sqrt(targets.unit)
 
     def held_out(self, targets: Targets, folds: list[np.ndarray]) -> np.ndarray:
         """Each row's logits from a fit without its fold. As many columns as there are rows give the same fits."""

@@ -10,13 +10,19 @@ import numpy as np
 
 from .head import Features, JudgeHead
 
-# For each single column: its usual spread, then its expected weight per spread when the question is whether the texts
-# mean the same, and when it is whether one supports the other, and last how far the weight may be from that.
+
+class _Column(NamedTuple):
+    spread: float  # its usual standard deviation, which the weights below are for
+    if_same: float  # the weight to expect when the question is whether the texts mean the same
+    if_supported: float  # and when it is whether one supports the other
+    leeway: float  # how far the weight may be from that
+
+
 _COLUMNS = {
-    "nli entailment": (4.0, 1.5, 1.5, 0.7),
-    "nli contradiction": (3.0, 0.0, 0.0, 0.4),
-    "nli gap": (2.0, 0.0, 0.0, 0.3),
-    "sentence cosine": (0.6, 0.7, 0.3, 0.7),
+    "nli entailment": _Column(4.0, 1.5, 1.5, 0.7),
+    "nli contradiction": _Column(3.0, 0.0, 0.0, 0.4),
+    "nli gap": _Column(2.0, 0.0, 0.0, 0.3),
+    "sentence cosine": _Column(0.6, 1.0, 0.3, 1.0),
 }
 # How far the logits may spread through a block of many columns: for pairs, and for single texts.
 _BLOCKS = {"nli states": (1.0, 3.0), "sentence embedding": (0.5, 2.0)}
@@ -28,15 +34,18 @@ _EXPECTED_OF_KINDS = {
     **dict.fromkeys(["order crosses", "order crosses word", "order far", "order rival"], -0.17),
     **dict.fromkeys(["edge embeds top", "word of negation unmatched"], -0.17),
 }
-_OF_EXPECTED_KINDS, _OF_KINDS, _OF_HASHED = 0.3, 0.25, 0.3  # how far their weights may be from what is expected
+_OF_KINDS, _OF_HASHED = 0.3, 0.25  # the leeway of a kind's own features, and of those with a relation or a word
 _OF_ORDER = 0.7  # the share of all this for columns that tell the texts' order
 # Factors for the wide blocks and for the evidence, each with the log of its prior chance.
 _BREADTHS = {(1.0, 1.0): 0.0, (0.4, 0.4): 0.0, (1.0, 3.0): -1.0, (3.0, 1.0): -1.0, (3.0, 3.0): -1.0}
-_OF_EARLIER, _LOG_CHANCE_OF_EARLIER = 0.5, 3.0
+_OF_BIAS = 3.0
+# Around an earlier head: the share of the leeway that is left, the bias's, and how much likelier such a prior is.
+_OF_EARLIER, _OF_EARLIER_BIAS, _LOG_CHANCE_OF_EARLIER = 0.5, 0.5, 3.0
 
 
 class Prior(NamedTuple):
     scales: np.ndarray  # [column]: each weight's standard deviation
+    bias_scale: float
     guess: np.ndarray  # [column]: weights that rank the rows well, for a label that only the rows can name
     start: JudgeHead | None  # if given, the mean of the prior, in place of the guess
     log_chance: float
@@ -51,9 +60,10 @@ def list_priors(features: Features, earlier: JudgeHead | None) -> Iterator[Prior
         for (wide, evidence), log_chance_of_breadth in _BREADTHS.items():
             scales = _scales(features, wide, evidence) * np.where(tells_order, 0 if is_symmetric else _OF_ORDER, 1)
             log_chance = log_chance_of_question + log_chance_of_breadth
-            yield Prior(scales, guess, None, log_chance, is_symmetric)
+            yield Prior(scales, _OF_BIAS, guess, None, log_chance, is_symmetric)
             if fits_earlier:
-                yield Prior(_OF_EARLIER * scales, 0 * guess, earlier, log_chance + _LOG_CHANCE_OF_EARLIER, is_symmetric)
+                log_chance += _LOG_CHANCE_OF_EARLIER
+                yield Prior(_OF_EARLIER * scales, _OF_EARLIER_BIAS, 0 * guess, earlier, log_chance, is_symmetric)
 
 
 def _questions(features: Features) -> dict[int | None, float]:
@@ -78,13 +88,11 @@ def _kind_columns(features: Features, kind: str) -> list[int]:
 def _scales(features: Features, wide: float, evidence: float) -> np.ndarray:
     scales, blocks = np.full(features.width, evidence * _OF_HASHED), features.layout.blocks
     for kind in features.evidence.kinds:
-        scales[_kind_columns(features, kind)] = evidence * (
-            _OF_EXPECTED_KINDS if kind in _EXPECTED_OF_KINDS else _OF_KINDS
-        )
+        scales[_kind_columns(features, kind)] = evidence * _OF_KINDS
     for name, block in blocks.items():
         name = name.removesuffix(" difference")
         if name in _COLUMNS:
-            scales[block] = _COLUMNS[name][3] / _COLUMNS[name][0]
+            scales[block] = _COLUMNS[name].leeway / _COLUMNS[name].spread
         else:
             values = features.encoded[:, blocks[name]]
             # The second term keeps rows that are all alike from blowing up their differences.

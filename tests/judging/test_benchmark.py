@@ -1,0 +1,80 @@
+import json
+import sys
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+from support import make_other_encoder
+from transformers import AutoModelForSequenceClassification
+
+from benchmarks.judge import frozen, unfinetuned
+from benchmarks.judge.__main__ import main
+from benchmarks.judge.fast_deberta import skip_far_positions
+from benchmarks.judge.scoring import Candidate, calibration_error, score_best
+from benchmarks.judge.sets import SOURCES, Row, Source
+from benchmarks.judge.splits import SIZES, load_split
+from sift_hf.demo import generate_pairs
+
+
+@pytest.fixture
+def split(tmp_path, monkeypatch):
+    """A set whose makers put some groups and texts on several sides."""
+    pairs = list(generate_pairs("train", 120))
+    rows = [Row(first, second, index % 2, str(index // 4)) for index, (first, second, _) in enumerate(pairs)]
+    monkeypatch.setitem(SOURCES, "PAWS", Source(lambda data: (rows, rows[6:22], rows[:10])))
+    return load_split("PAWS", tmp_path, tmp_path)
+
+
+def assert_sides_are_apart(split):
+    for one, other in combinations((split.pool, split.dev, split.test), 2):
+        assert one and other and not {row.group for row in one} & {row.group for row in other}
+        assert not {text for row in one for text in row.texts} & {text for row in other for text in row.texts}
+
+
+def test_sides_share_nothing_and_samples_are_nested(split):
+    assert_sides_are_apart(split)
+    assert split.sample(8, 1) == split.sample(16, 1)[:8] != split.sample(8, 2)
+    assert {row.label for row in split.sample(2, 1)} == {0, 1}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SOURCES)
+def test_the_public_files_give_enough_rows(name, real_data, tmp_path):
+    split = load_split(name, real_data, tmp_path)
+    assert_sides_are_apart(split)
+    assert len(split.sample(max(SIZES), 1)) == max(SIZES)
+
+
+def test_only_the_best_on_the_dev_rows_sees_the_test_rows(split):
+    def candidate(sign):
+        def predict(rows):
+            assert sign > 0 or rows != split.test
+            return 0.5 + sign * (np.array([row.label for row in rows]) - 0.5)
+
+        return Candidate({"sign": sign}, predict)
+
+    result = score_best(split, map(candidate, [0, 0.5, -0.5, 1]), stops_early=True)
+    assert (result["settings"], result["auc"], len(result["tried"])) == ({"sign": 0.5}, 100, 3)
+    assert calibration_error(split.test, np.array(result["scores"])) == 25
+
+
+def test_the_script_fills_its_table_and_does_nothing_twice(split, tmp_path, monkeypatch, capsys):
+    folder = make_other_encoder(tmp_path / "encoder", "bert")
+    for module in (frozen, unfinetuned):
+        monkeypatch.setattr(module, "SENTENCE_ENCODER", folder)
+    monkeypatch.setattr(sys, "argv", ["judge", str(tmp_path), str(tmp_path), "--sets=PAWS", "--systems=cosine"])
+    main()
+    [result] = tmp_path.glob("results/*.json")
+    assert f"| {json.loads(result.read_text())['auc']:.1f} |" in capsys.readouterr().out
+    main()
+    assert "PAWS cosine" not in capsys.readouterr().out
+
+
+def test_skipping_far_positions_changes_no_logit(tmp_path):
+    make_other_encoder(tmp_path, "deberta-v2", AutoModelForSequenceClassification, position_buckets=16)
+    model = AutoModelForSequenceClassification.from_pretrained(tmp_path)
+    batches = [torch.arange(5, 5 + length)[None] for length in (3, 12, 40)]
+    expected = [model(batch).logits for batch in batches]
+    skip_far_positions(model)
+    torch.testing.assert_close([model(batch).logits for batch in batches], expected)
