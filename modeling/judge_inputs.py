@@ -64,7 +64,7 @@ def read_together(tokenizer: Any, columns: Sequence[Sequence[str]], max_length: 
     """Each text of a pair as the premise for the other."""
     template, readings = _Template(tokenizer, 2), []
     for texts in _tokenise(tokenizer, columns):
-        spans, is_cut = pair_windows(*texts, max_length - template.num_special)
+        spans, is_cut = pair_windows(texts[0], texts[1], max_length - template.num_special)
         windows = []
         for premise, hypothesis in ((0, 1), (1, 0)):
             numbers: dict[tuple[int, int], int] = {}

@@ -26,7 +26,7 @@ def make_folds(groups: np.ndarray, strata: np.ndarray) -> list[np.ndarray]:
     """
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if sizes.max() > len(groups) / 2:
-        groups, sizes = np.arange(len(groups)), np.ones(len(groups))
+        groups, sizes = np.arange(len(groups)), np.ones(len(groups), dtype=int)
     fold_of_group, filled = np.zeros(len(sizes), dtype=int), np.zeros(_FOLDS)
     for group in np.lexsort([np.bincount(groups, strata) / sizes, -sizes]):
         fold_of_group[group] = fold = filled.argmin()

@@ -5,8 +5,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 import torch
-from support import make_other_encoder
+from support import ROOT, make_other_encoder
 from transformers import AutoModelForSequenceClassification
+
+sys.path.append(str(ROOT))  # the benchmarks are not installed
 
 from benchmarks.judge import frozen, unfinetuned
 from benchmarks.judge.__main__ import main
