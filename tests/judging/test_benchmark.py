@@ -31,7 +31,8 @@ def split(tmp_path, monkeypatch):
 def assert_sides_are_apart(split):
     for one, other in combinations((split.pool, split.dev, split.test), 2):
         assert one and other and not {row.group for row in one} & {row.group for row in other}
-        assert not {text for row in one for text in row.texts} & {text for row in other for text in row.texts}
+        shared = {text for row in one for text in row.texts} & {text for row in other for text in row.texts}
+        assert shared <= {""}  # what an insertion has for its old text
 
 
 def test_sides_share_nothing_and_samples_are_nested(split):
