@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from scipy import sparse, special
 
-from sift_hf.judging.fit import fit_judge
-from sift_hf.judging.folds import text_groups
-from sift_hf.judging.head import Features
+from sift_hf.fitting.judge import fit_judge
+from sift_hf.fitting.folds import text_groups
+from sift_hf.fitting.judge_head import Features
 from sift_hf.modeling.judge_encoders import NLI_ENCODER, SENTENCE_ENCODER, FeatureLayout, encoder_features
 from sift_hf.modeling.judge_inputs import judge_evidence
 from sift_hf.preprocessing.columns.labels import SINGLE_LABEL

@@ -4,9 +4,9 @@ import torch
 from scipy import sparse, special
 from sklearn.metrics import roc_auc_score
 
-from sift_hf.judging.fit import fit_judge
-from sift_hf.judging.folds import make_folds, text_groups
-from sift_hf.judging.head import Features
+from sift_hf.fitting.judge import fit_judge
+from sift_hf.fitting.folds import make_folds, text_groups
+from sift_hf.fitting.judge_head import Features
 from sift_hf.modeling.judge_encoders import FeatureLayout, encoder_features
 from sift_hf.modeling.judge_inputs import judge_evidence
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL

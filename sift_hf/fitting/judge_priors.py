@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .head import Features, JudgeHead
+from .judge_head import Features, JudgeHead
 
 
 class _Column(NamedTuple):

@@ -1,1 +1,0 @@
-"""Fit the judge's linear head, on arrays."""
