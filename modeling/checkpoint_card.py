@@ -153,11 +153,15 @@ def _lacks_parser(config: SiftConfigBase) -> bool:
 def _limits(config: SiftConfigBase) -> Iterator[str]:
     if config.has_encoder:
         yield f"The encoder reads no text past {config.max_wordpieces} wordpieces, nor its part of the graph."
-    yield "A parser's mistakes reach the model, and the bundled DM parser knows English only."
+    if config.is_judge:
+        yield "The encoders read long texts in windows, and a result says so if even those leave something out."
+    if config.uses_graphs:
+        yield "A parser's mistakes reach the model, and the bundled DM parser knows English only."
     if config.has_matcher:
-        yield "Matching pairs a word only with its own English inflections, and knows no synonyms."
+        yield "Matching's rules for words, numbers and names are English."
     yield "One run cannot show that the graph helps: that takes several seeds, and a control without its edges."
-    yield f"The model has the biases of its {'encoder' if config.has_encoder else 'parser'} and of its training data."
+    learnt_from = "parser" if config.variant_spec.has_matcher else "encoder"
+    yield f"The model has the biases of its {learnt_from} and of its training data."
 
 
 def _metadata(
@@ -181,7 +185,7 @@ def _metadata(
         library_name="transformers",
         pipeline_tag="text-classification",
         tags=["sift", "semantic-graphs"],
-        base_model=hub_id(config.base_model) if config.has_encoder else None,
+        base_model=None if config.variant_spec.has_matcher else hub_id(config.base_model),
         datasets=[dataset] if dataset else None,
         model_name=name if results else None,
         eval_results=results or None,

@@ -13,6 +13,7 @@ from .encoder_backbone import has_stock_classifier, keys_left_random, load_backb
 from .errors import InputError
 from .hub_damage import naming_damage
 from .hub_push import hub_options_in
+from .judge_layers import load_judge_encoders
 from .layers_outputs import replace_outputs
 from .parser_int8 import expand
 
@@ -79,12 +80,16 @@ class SiftPreTrainedModel(SavedWithCode):
         if config.keeps_head is None:
             config.keeps_head = head_fits(saved, config)
         kwargs |= {"config": config, "output_loading_info": True, **weight_options}
-        if config.model_type == SemanticGraphConfig.model_type:  # its weights have RoBERTa's names
+        has_robertas_names = config.model_type == SemanticGraphConfig.model_type and not config.is_judge
+        if has_robertas_names:
             return super().from_pretrained(name, *args, **kwargs | hub_options)
+
         trains_plain_head = config.has_plain_classifier and config.encoder_mode == "finetune"
         config.has_stock_head = (config.keeps_head or trains_plain_head) and has_stock_classifier(config)
         weights = load_backbone(name, config, **hub_options, **weight_options) if config.has_encoder else {}
         weights = {f"{cls.base_model_prefix}.{key}": value for key, value in weights.items()}
+        if config.is_judge:
+            weights = load_judge_encoders(str(name), config, hub_options)
         model, report = super().from_pretrained(None, *args, state_dict=weights, **kwargs)
         model.name_or_path = model.config.name_or_path = str(name)
         return model, report

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .config_variants import VARIANTS, Variant
+from .config_variants import SENTENCE_ENCODER, VARIANTS, Variant
 from .errors import InputError
+from .hub_markdown import without_folders
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class ModelOptions:
     max_seq_length: int = _option(256, "The most wordpieces that the encoder reads of an example.", least=6)
     sift_variant: str = _option(
         "sift",
-        "baseline is the plain encoder, matcher has no encoder, and the others are the papers' models.",
+        "judge is for few labels, baseline is the plain encoder, matcher has none, and the others are the papers'.",
         choices=tuple(VARIANTS),
         shapes_weights=True,
     )
@@ -54,6 +55,9 @@ class ModelOptions:
         "For pairs: mark on the encoder's input what matching the graphs finds, and mix it with a matcher.",
         needs="can_match",
         shapes_weights=True,
+    )
+    sentence_encoder: str = _option(
+        SENTENCE_ENCODER, "The judge's sentence-transformers model.", needs="is_judge", shapes_weights=True
     )
     encoder_mode: str = _option(
         "finetune",
@@ -101,7 +105,12 @@ class ModelOptions:
         names = [name for name, option in OPTIONS.items() if option.fits(self.variant_spec, self.graph_matching)]
         if not self.variant_spec.has_encoder:
             names = [name for name in names if name not in ("encoder_mode", "max_seq_length")]
-        return {name: getattr(self, name) for name in names}
+        values = {name: getattr(self, name) for name in names}
+        return (
+            values | {"sentence_encoder": without_folders(self.sentence_encoder)}
+            if "sentence_encoder" in names
+            else values
+        )
 
     def check_options(self) -> None:
         for name, option in OPTIONS.items():

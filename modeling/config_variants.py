@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+NLI_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"  # the judge's, unless others are named
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -9,7 +12,7 @@ class Variant:
     head: str  # gives its predictions; a key of the model's `HEADS`
     training_head: str | None = None  # reads the graphs in its place, for a second loss
     encoder_modes: tuple[str, ...] = ("finetune",)
-    has_encoder: bool = True
+    has_encoder: bool = True  # one under its head, which could be finetuned
     has_graph_layers: bool = False
     has_static_nodes: bool = False  # its nodes start from word embeddings, and not from the encoder's states
     reads_parser_states: bool = False
@@ -25,8 +28,12 @@ class Variant:
         return self.head == "matcher"
 
     @property
+    def is_judge(self) -> bool:
+        return self.head == "judge"
+
+    @property
     def reads_graphs(self) -> bool:
-        return self.has_graph_layers or self.has_matcher
+        return self.has_graph_layers or self.has_matcher or self.is_judge
 
 
 VARIANTS = {
@@ -65,6 +72,11 @@ VARIANTS = {
     "matcher": Variant(
         "A matcher, which compares two texts' semantic graphs edge by edge and runs no transformer encoder",
         "matcher",
+        has_encoder=False,
+    ),
+    "judge": Variant(
+        "A judge: one linear head over the frozen {encoder}, a frozen sentence encoder and, for pairs, a matcher",
+        "judge",
         has_encoder=False,
     ),
 }

@@ -40,6 +40,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         base_model: The pretrained encoder that finetuning began from.
         keeps_head: Whether that was a finetuned classifier whose logits are part of ours. `None` keeps one that fits.
         parser_config: The configuration of the parser that the model carries, if any; see `set_parser`.
+        judge_config: The configurations and windows of a judge's encoders. `from_pretrained` fills it in.
 
     The defaults of these are the authors' code. Only the migration of an old checkpoint sets others.
         prefix_space: Put a space before each text, if the tokenizer marks words by it.
@@ -61,6 +62,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     base_model: str | None = None
     keeps_head: bool | None = None
     parser_config: dict[str, Any] | None = None
+    judge_config: dict[str, Any] | None = None
     prefix_space: bool = True
     shared_pair_scores: bool = True
     small_relation_init: bool = True
@@ -97,7 +99,12 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
 
     @property
     def has_matcher(self) -> bool:
-        return self.graph_matching or self.variant_spec.has_matcher
+        weighs_evidence = self.is_judge and self.sentence_pair and self.evidence_families != []
+        return self.graph_matching or self.variant_spec.has_matcher or weighs_evidence
+
+    @property
+    def is_judge(self) -> bool:
+        return self.variant_spec.is_judge
 
     @property
     def has_marks(self) -> bool:
@@ -180,7 +187,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
 
     def to_dict(self) -> dict[str, Any]:
         """What is saved gets published, so it names none of the user's folders."""
-        values = super().to_dict()
+        values = {**super().to_dict(), "sentence_encoder": without_folders(self.sentence_encoder)}
         for part in (values, values["parser_config"], values.get("encoder_config")):
             if part and part.get("base_model"):
                 part["base_model"] = without_folders(part["base_model"])
@@ -199,10 +206,10 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
             self.check_matcher_size(self.num_labels)
 
     def check_matcher_size(self, num_labels: int) -> None:
-        if self.has_matcher and num_labels > MAX_MATCHER_LABELS:
+        if (self.has_matcher or self.is_judge) and num_labels > MAX_MATCHER_LABELS:
             raise InputError(
                 f"matching takes {MAX_MATCHER_LABELS} labels at most, and there are {num_labels:,}: "
-                "check the label column, or train without matching"
+                "check the label column, or train another model than a matcher or a judge"
             )
 
 

@@ -51,6 +51,8 @@ class Precision:
         if hasattr(model, "get_base_model"):  # PEFT's wrapper
             model = model.get_base_model()
         encoders = [model.base_model] if model.config.has_encoder else []
+        if model.config.is_judge:
+            encoders += [model.judge.nli.base_model, model.judge.sentence]
         if model.parser is not None and model.config.variant_spec.reads_parser_states:
             encoders.append(model.parser.encoder)
         return cls(encoders, "float32" if asked is None else asked, model.device)

@@ -50,17 +50,22 @@ def build_backbone(config: Any) -> Any:
 
 def load_backbone(name: str, config: Any, **options: Any) -> dict[str, torch.Tensor]:
     """The weights that a pretrained encoder has, as `build_backbone` names them."""
+    backbone, lacking = load_quietly(
+        _auto_class(config), name, config=_with_labels(config), ignore_mismatched_sizes=True, **options
+    )
+    _refuse_unless_it_encodes(name, _without_pooler(backbone).base_model)
+    return {key: value for key, value in backbone.state_dict().items() if key not in lacking}
+
+
+def load_quietly(auto_class: Any, name: str, **options: Any) -> tuple[Any, set[str]]:
+    """A pretrained model, and which of its weights are left random."""
     verbosity = transformers_logging.get_verbosity()
     transformers_logging.set_verbosity_error()  # what is new is reported once, when the whole model is loaded
     try:
-        backbone, report = _auto_class(config).from_pretrained(
-            name, config=_with_labels(config), ignore_mismatched_sizes=True, output_loading_info=True, **options
-        )
+        model, report = auto_class.from_pretrained(name, output_loading_info=True, **options)
     finally:
         transformers_logging.set_verbosity(verbosity)
-    _refuse_unless_it_encodes(name, _without_pooler(backbone).base_model)
-    lacking = keys_left_random(report)
-    return {key: value for key, value in backbone.state_dict().items() if key not in lacking}
+    return model, keys_left_random(report)
 
 
 def keys_left_random(loading_report: Mapping[str, Any]) -> set[str]:

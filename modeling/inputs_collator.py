@@ -11,8 +11,9 @@ from .errors import InputError
 
 GRAPH_INPUTS = ("graph_nodes", "graph_edges", "graph_concepts")
 MATCH_INPUTS = ("match_evidence", "match_marks")
+JUDGE_INPUTS = ("nli_tokens", "sentence_tokens")
 ROW_WIDTHS = {"graph_nodes": 3, "graph_edges": 3, "graph_concepts": 2, "text_characters": 2}
-ROW_WIDTHS |= dict.fromkeys(MATCH_INPUTS, 2)
+ROW_WIDTHS |= dict.fromkeys(MATCH_INPUTS, 2) | dict.fromkeys(JUDGE_INPUTS, 4)
 
 
 @dataclass
@@ -37,6 +38,10 @@ class SemanticGraphCollator:
             batch["parser_states"] = states.unflatten(1, (config.num_texts, -1))
         if "encoder_logits" in rows[0]:
             batch["encoder_logits"] = _unpack([row["encoder_logits"] for row in rows], config.num_labels)
+        if "judge_features" in rows[0]:
+            batch["judge_features"] = _unpack(
+                [row["judge_features"] for row in rows], len(rows[0]["judge_features"]) // 4
+            )
         label_name = "labels" if "labels" in rows[0] else "label"
         if rows[0].get(label_name) is not None:
             batch["labels"] = torch.stack([torch.as_tensor(row[label_name]) for row in rows])

@@ -14,9 +14,6 @@ from transformers.utils import cached_file
 from .encoder_batching import MAX_CHUNK_PADDING, group_by_length
 from .errors import InputError, excerpt, loading
 
-NLI_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"
-SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-
 _MAX_CHUNK_TOKENS = 2048
 _MAX_COSINE = 0.995  # its arctanh has no bound, and closer than this tells nothing more
 _GENERAL_DEPTH = 0.75  # above it an NLI encoder keeps little but its verdict

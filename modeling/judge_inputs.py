@@ -1,20 +1,15 @@
-"""Texts as the judge's inputs: each encoder's tokens, window by window, and the counts of a pair's findings.
+"""Texts as the judge's inputs: each encoder's tokens, window by window.
 
 An encoder's input for one example is a list of rows [part, window, token id, token type], padded with -1 in a batch.
 A part is what gets one output: a text, or for the NLI encoder on a pair a hypothesis. Even parts are of the first
 text, or have it as their premise, and odd ones the second.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .inputs_wordpieces import encode_texts
 from .judge_windows import Tokens, pair_windows, text_windows
-from .match_evidence import Evidence
-from .match_findings import Finding
-
-TOKEN_ROW_WIDTH = 4
 
 
 class Reading(NamedTuple):
@@ -75,20 +70,14 @@ def read_together(tokenizer: Any, columns: Sequence[Sequence[str]], max_length: 
     return readings
 
 
-class JudgeEvidence(Evidence):
-    """The matcher's features twice over: first those for either text, then those for one of them.
-
-    So no hashed feature is of both sorts, and a head with no weight in the second half is blind to the texts' order.
-    """
-
-    def __init__(self, names: Sequence[str]) -> None:
-        super().__init__(names)
-        self.first_sided = self.num_features
-        self.num_features *= 2
-
-    def features_of(self, finding: Finding, side: int) -> list[int]:
-        features = super().features_of(finding, side)
-        return [feature + self.first_sided * (place % 2) for place, feature in enumerate(features)]
-
-
-judge_evidence = cache(JudgeEvidence)
+def read_for_judge(
+    tokenizers: Sequence[Any], settings: Mapping[str, Any], columns: Sequence[Sequence[str]]
+) -> list[dict[str, Any]]:
+    """Each example's two inputs, and whether it is `truncated`. `settings` is the config's `judge_config`."""
+    read_nli = read_together if len(columns) == 2 else read_apart
+    for_nli = read_nli(tokenizers[0], columns, settings["nli_window"])
+    for_sentences = read_apart(tokenizers[1], columns, settings["sentence_window"])
+    return [
+        {"nli_tokens": nli.tokens, "sentence_tokens": sentence.tokens, "truncated": nli.is_cut or sentence.is_cut}
+        for nli, sentence in zip(for_nli, for_sentences, strict=True)
+    ]

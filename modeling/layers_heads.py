@@ -12,6 +12,7 @@ class Features(NamedTuple):
     first_token: Any = None  # [batch, hidden]
     text_vectors: Any = None  # [batch, text, graph_dim]: the pooled graphs, or the parser's pooled states
     match_evidence: Any = None  # [batch, feature, 2]
+    judge_features: Any = None  # [batch, feature]: what the judge's encoders give
 
 
 class Head(nn.Module):

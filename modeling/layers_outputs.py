@@ -10,7 +10,7 @@ from torch import Tensor, nn
 @torch.no_grad()
 def replace_outputs(model: Any, kept: Sequence[int | None]) -> None:
     """`kept` has, for each new label, the old output that it goes on from, or `None` for a new one."""
-    deviation = getattr(model.config.encoder_settings, "initializer_range", 0.02)
+    deviation = 0.0 if model.config.is_judge else getattr(model.config.encoder_settings, "initializer_range", 0.02)
     for layer in _output_layers(model):
         layer.weight, layer.out_features = nn.Parameter(_rows(layer.weight, kept, deviation)), len(kept)
         if layer.bias is not None:

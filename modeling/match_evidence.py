@@ -69,9 +69,26 @@ class Evidence:
         return [[feature, count] for feature, count in sorted(counts.items())]
 
 
+class JudgeEvidence(Evidence):
+    """The matcher's features twice over: first those for either text, then those for one of them.
+
+    So no hashed feature is of both sorts, and a head with no weight in the second half is blind to the texts' order.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.first_sided = self.num_features
+        self.num_features *= 2
+
+    def features_of(self, finding: Finding, side: int) -> list[int]:
+        features = super().features_of(finding, side)
+        return [feature + self.first_sided * (place % 2) for place, feature in enumerate(features)]
+
+
 def evidence_of(config: Any) -> Evidence:
-    """A config that names no families yet has them all."""
-    return _evidence(tuple(config.evidence_families or FAMILIES))
+    """A config that has not named its families yet has them all."""
+    names = tuple(FAMILIES if config.evidence_families is None else config.evidence_families)
+    return judge_evidence(names) if config.is_judge else _evidence(names)
 
 
-_evidence = cache(Evidence)
+_evidence, judge_evidence = cache(Evidence), cache(JudgeEvidence)

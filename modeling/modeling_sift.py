@@ -19,6 +19,7 @@ from .encoder_running import run_encoder
 from .errors import InputError
 from .graph import check_formalism
 from .hub_push import PushWithCard
+from .judge_layers import Judge
 from .layers_graph_encoder import GraphEncoder
 from .layers_heads import Features, FusionHead, PlainHead
 from .layers_initialisation import initialise_own_layer, initialise_weights
@@ -27,15 +28,16 @@ from .match_evidence import evidence_of
 from .match_layers import Marks, Matcher, Mix
 from .parser_carried import CarriedParser
 
-HEADS = {head.attribute: head for head in (PlainHead, FusionHead, Matcher)}
+HEADS = {head.attribute: head for head in (PlainHead, FusionHead, Matcher, Judge)}
 
 _NO_GRAPHS = "this model needs graphs: make its inputs with SemanticGraphProcessor, not a tokenizer"
+_NO_TEXT = "this model needs the text: make its inputs with SemanticGraphProcessor, not a tokenizer"
 _NO_LABELS = (
     "in training, the light variant needs labels for its graph loss; "
     "with label_smoothing_factor or compute_loss_func, the Trainer keeps them from the model"
 )
 _NO_MATCHER = (
-    "gradient steps do not fit a matcher, nor its mix with an encoder. Train this model with "
+    "gradient steps do not fit a judge, a matcher, or its mix with an encoder. Train this model with "
     "sift_hf.finetune(train_dataset=…, {option}, …), which takes the Trainer's arguments and callbacks too"
 )
 NO_FSDP = (
@@ -61,14 +63,14 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
     accepts_loss_kwargs = False  # the loss is a batch's mean; the Trainer must scale it for gradient accumulation
     supports_gradient_checkpointing = True
     _supports_sdpa = _supports_flash_attn = _supports_flex_attn = True  # the encoder refuses what it lacks
-    _no_split_modules = ["GraphEncoder", "FusionHead", "PlainHead", "Matcher", "CarriedParser"]  # noqa: RUF012
+    _no_split_modules = ["GraphEncoder", "FusionHead", "PlainHead", "Matcher", "Judge", "CarriedParser"]  # noqa: RUF012
     _keep_in_fp32_modules_strict = [r"parser\.*weight", r"parser\.*bias"]  # noqa: RUF012
     _keys_to_ignore_on_load_unexpected = ["lm_head", "pooler", "^scaffold", r"\.lora_", "int8_scale$"]  # noqa: RUF012
 
     def __init__(self, config: SiftConfigBase) -> None:
         config.check()
-        if config.has_matcher:
-            config.evidence_families = [family.name for family in evidence_of(config).families]
+        if config.has_matcher or config.is_judge:
+            config.evidence_families = [family.name for family in evidence_of(config).families if config.has_matcher]
         super().__init__(config)
         if config.has_encoder:
             self.add_module(self.base_model_prefix, self._build_backbone())
@@ -135,6 +137,8 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
 
     def _zeroed_layers(self) -> list[nn.Module | None]:
         """Beside a classifier's own head these start at zero, so that the model starts with that one's logits."""
+        if self.config.is_judge:  # until it is fitted
+            return [self.judge.out_proj]
         if not self.config.keeps_head:
             return []
         added = self._head_names if self.config.has_stock_head else self._head_names[1:]
@@ -188,6 +192,9 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         output_hidden_states: bool | None = None,
         output_attentions: bool | None = None,
         return_dict: bool | None = None,
+        nli_tokens: Tensor | None = None,
+        sentence_tokens: Tensor | None = None,
+        judge_features: Tensor | None = None,
     ) -> Any:
         """The graph, match and character tensors are padded at the end with rows of -1. A pair's texts share them.
 
@@ -199,9 +206,10 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             graph_concepts: [batch, piece, 2]: an unanchored node, and a token id of its concept.
             match_evidence: [batch, feature, 2]: a feature of the matcher's, and its count.
             match_marks: [batch, mark, 2]: a wordpiece's position, and a mark on it.
+            nli_tokens, sentence_tokens: [batch, token, 4]: for the judge, a part, a window, a token id and its type.
             labels: [batch] class ids or scores, or [batch, label] zeros and ones.
             text_characters: [batch, character, 2]: a code point, and which text. For the hidden variant's parser.
-            encoder_states, encoder_logits, parser_states: What `encode` and `pool_parser_states` gave beforehand.
+            encoder_states, encoder_logits, parser_states, judge_features: What the frozen parts gave beforehand.
             output_hidden_states, output_attentions: The encoder's.
         """
         config = self.config
@@ -228,6 +236,11 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             # Not `self.dtype`, which looks for parameters: a replica of `nn.DataParallel` has none.
             states = encoded.states.to(self.get_input_embeddings().weight.dtype)
             features = features._replace(first_token=states[:, 0])
+        elif config.is_judge:
+            if judge_features is None and nli_tokens is None:
+                raise InputError(_NO_TEXT)
+            judged = self.judge.encode(nli_tokens, sentence_tokens) if judge_features is None else judge_features
+            features = features._replace(judge_features=judged)
 
         # The graph step.
         graphs = None
@@ -263,8 +276,9 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
             raise InputError(_NO_LABELS)
         if reads_nodes and not config.has_graph_layers:
             raise InputError(f"the {config.sift_variant} variant has no graph layers, so no nodes to return")
-        if self.training and config.has_matcher and labels is not None and not self.matcher.is_fitted:
-            option = "graph_matching=True" if config.graph_matching else 'sift_variant="matcher"'
+        solved = self.judge if config.is_judge else getattr(self, "matcher", None)
+        if self.training and labels is not None and solved is not None and not solved.is_fitted:
+            option = "graph_matching=True" if config.graph_matching else f'sift_variant="{config.sift_variant}"'
             raise InputError(_NO_MATCHER.format(option=option))
         needed = [(reads_nodes, nodes), (reads_nodes, edges), (config.has_matcher, evidence), (config.has_marks, marks)]
         if any(is_needed and given is None for is_needed, given in needed):
@@ -328,7 +342,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if self.parser is None:
             raise InputError("the hidden variant reads a parser's states: call model.set_parser(load_parser('dm'))")
         if text_characters is None:
-            raise InputError("this model needs the text: make its inputs with SemanticGraphProcessor, not a tokenizer")
+            raise InputError(_NO_TEXT)
         texts = [
             "".join(chr(character) for character, owner in row if owner == side)
             for row in text_characters.tolist()
@@ -363,6 +377,8 @@ class RobertaForSemanticGraphClassification(SemanticGraphForSequenceClassificati
 def _predicting_heads(config: SiftConfigBase) -> list[str]:
     """Our heads whose logits add up to the prediction, with those of a stock head if the encoder has one."""
     head, is_plain = config.variant_spec.head, config.has_plain_classifier
+    if config.is_judge and config.has_matcher:
+        return [head, Matcher.attribute]
     if config.has_stock_head:
         return [] if is_plain and config.encoder_mode == "finetune" else [head]
     return [PlainHead.attribute, head] if config.keeps_head and not is_plain else [head]

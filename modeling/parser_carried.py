@@ -44,14 +44,14 @@ class CarriedParser(BiaffineParser):
         """The parser in a classifier's checkpoint, without its other weights. `config` is the classifier's."""
         if not (config.parser_config and config.is_finetuned and name):
             return None
-        stored = _read_stored(name, None, hub_options)
+        stored = read_stored(name, _PREFIX, None, hub_options)
         if not stored:  # the parser was set after loading
             return None
         return cls.from_stored(BiaffineParserConfig(**copy.deepcopy(config.parser_config)), stored)
 
     def restore_from(self, name: str, variant: str | None, hub_options: dict[str, Any]) -> None:
         """After a classifier's `from_pretrained`, which casts int8 matrices and knows nothing of their scales."""
-        stored = _read_stored(name, variant, hub_options)
+        stored = read_stored(name, _PREFIX, variant, hub_options)
         if any(key.endswith(SCALE) for key in stored):
             self.load_state_dict(stored)
 
@@ -84,8 +84,8 @@ def with_small_parser(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {**weights, **shrink({key: weights[key] for key in weights if key.startswith(_PREFIX)}, lossless=True)}
 
 
-def _read_stored(name: str, variant: str | None, hub_options: dict[str, Any]) -> dict[str, Tensor]:
-    """The parser's tensors in a classifier's checkpoint."""
+def read_stored(name: str, prefix: str, variant: str | None, hub_options: dict[str, Any]) -> dict[str, Tensor]:
+    """The tensors in a classifier's checkpoint whose names start so, under the rest of their names."""
     find = partial(cached_file, name, **hub_options)
     look_for = partial(find, _raise_exceptions_for_missing_entries=False)
     whole, index = (_with_variant(file, variant) for file in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME))
@@ -93,14 +93,14 @@ def _read_stored(name: str, variant: str | None, hub_options: dict[str, Any]) ->
         files = {whole}
     elif index_path := look_for(index):
         shards = json.loads(Path(index_path).read_text(encoding="utf-8"))["weight_map"]
-        files = {file for key, file in shards.items() if key.startswith(_PREFIX)}
+        files = {file for key, file in shards.items() if key.startswith(prefix)}
     else:
         files = {_SAVED_ALONE if look_for(_SAVED_ALONE) else whole}
     tensors = {}
     for file in files:
         with naming_damage(name, **hub_options), safe_open(find(file), "pt") as stored:
-            keys = [key for key in stored.keys() if key.startswith(_PREFIX)]  # noqa: SIM118
-            tensors.update({key.removeprefix(_PREFIX): stored.get_tensor(key) for key in keys})
+            keys = [key for key in stored.keys() if key.startswith(prefix)]  # noqa: SIM118
+            tensors.update({key.removeprefix(prefix): stored.get_tensor(key) for key in keys})
     return tensors
 
 

@@ -40,6 +40,7 @@ class Predictor:
         if precision is not None and model.dtype != torch.float32:  # it was saved in half precision
             model = copy.deepcopy(model).float()
         self.model, self.processor, self.config = model, processor, model.config
+        processor.share_with(model)
         self.precision = Precision.of_classifier(model, precision)
         self.parser = model.parser if parser is None else parser
         if self.config.needs_graphs:

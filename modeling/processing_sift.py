@@ -14,9 +14,11 @@ from .errors import InputError, at, excerpt
 from .graph import Graph, check_formalism, check_graph, check_text
 from .hub_damage import naming_damage
 from .hub_push import hub_options_in
-from .inputs_collator import GRAPH_INPUTS, pad_inputs
+from .inputs_collator import GRAPH_INPUTS, JUDGE_INPUTS, pad_inputs
 from .inputs_graphs import graph_inputs, nodes_read, pieces_of_nodes
 from .inputs_wordpieces import Wordpieces, tokenise
+from .judge_inputs import read_for_judge
+from .judge_layers import load_sentence_tokenizer
 from .layers_pair_attention import check_pair_size
 from .match_evidence import evidence_of
 from .match_marks import list_marks
@@ -32,6 +34,7 @@ class SemanticGraphProcessor(ProcessorMixin):
     """Tokenises texts and aligns their graphs with the wordpieces. Every setting comes from the model's `config`."""
 
     _parser: Any = None
+    _sentence_tokenizer: Any = None
     _hub_options: Mapping[str, Any] = {}
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: SiftConfigBase) -> None:
@@ -80,6 +83,20 @@ class SemanticGraphProcessor(ProcessorMixin):
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in super().to_dict().items() if not name.startswith("_")}
 
+    def share_with(self, model: Any) -> None:
+        """Take what would otherwise be read from the checkpoint again."""
+        if self.config.is_judge:
+            self._sentence_tokenizer = model.judge.sentence_tokenizer
+
+    @property
+    def tokenizers(self) -> list[Any]:
+        """A judge has a second, for its sentence encoder."""
+        if not self.config.is_judge:
+            return [self.tokenizer]
+        if self._sentence_tokenizer is None:
+            self._sentence_tokenizer = load_sentence_tokenizer(self.config, dict(self._hub_options))
+        return [self.tokenizer, self._sentence_tokenizer]
+
     @property
     def model_input_names(self) -> list[str]:
         return self.input_names(with_graphs=True)
@@ -92,6 +109,7 @@ class SemanticGraphProcessor(ProcessorMixin):
             "token_type_ids": config.has_encoder and config.takes_token_types,
             **dict.fromkeys(GRAPH_INPUTS, config.has_graph_layers and with_graphs),
             "text_characters": config.variant_spec.reads_parser_states,
+            **dict.fromkeys(JUDGE_INPUTS, config.is_judge),
             "match_evidence": config.has_matcher,
             "match_marks": config.has_marks,
         }
@@ -138,7 +156,7 @@ class SemanticGraphProcessor(ProcessorMixin):
         inputs = self.featurise(texts, graphs, truncation, max_length)
         truncated = inputs.pop("truncated")
         if any(truncated) and not may_cut:
-            raise InputError(f"example {truncated.index(True) + 1}: {too_long(max_length)}")
+            raise InputError(f"example {truncated.index(True) + 1}: {too_long(self.config, max_length)}")
         encoding = self._as_encoding(inputs, single, return_tensors, padding, max_length)
         encoding.truncated = truncated[0] if single and return_tensors is None else truncated
         return encoding
@@ -199,9 +217,10 @@ class SemanticGraphProcessor(ProcessorMixin):
         inputs: dict[str, list[Any]] = {name: [] for name in (*self.input_names(bool(graphs)), "truncated")}
         relation_ids = {relation: index for index, relation in enumerate(config.relations, start=1)}
         tokenised = self.wordpieces(texts, truncation, max_length) if texts[0] and config.has_encoder else []
+        judged = self._read_for_judge(texts, truncation)
         for row in range(len(texts[0])):
             example, its_graphs = [column[row] for column in texts], [column[row] for column in graphs]
-            found: dict[str, Any] = _encoder_inputs(tokenised[row]) if tokenised else {"truncated": False}
+            found: dict[str, Any] = _encoder_inputs(tokenised[row]) if tokenised else judged[row]
             pieces = pieces_of_nodes(its_graphs, tokenised[row]) if tokenised else []
             if "graph_nodes" in inputs:
                 found |= graph_inputs(example, its_graphs, pieces, relation_ids, config, self.tokenizer)
@@ -223,8 +242,18 @@ class SemanticGraphProcessor(ProcessorMixin):
     def would_cut(self, texts: Sequence[Sequence[str]]) -> list[bool]:
         """`featurise`'s `truncated`, which needs no graphs."""
         if not self.config.has_encoder:
-            return [False] * len(texts[0])
+            return [example["truncated"] for example in self._read_for_judge(texts)]
         return [example.is_truncated for example in self.wordpieces(texts)]
+
+    def _read_for_judge(self, texts: Sequence[Sequence[str]], truncation: bool | str = True) -> list[dict[str, Any]]:
+        """For any other model, only that nothing is cut."""
+        if not (self.config.is_judge and self.config.judge_config):
+            return [{"truncated": False} for _ in texts[0]]
+        examples = read_for_judge(self.tokenizers, self.config.judge_config, texts)
+        for text, example in zip(texts[0], examples, strict=True):
+            if example["truncated"] and not truncation:
+                raise InputError(f"the example that starts with {excerpt(text)}: {too_long(self.config)}")
+        return examples
 
     def kept_nodes(self, texts: Sequence[str], graphs: Sequence[Graph]) -> list[list[int]]:
         """Which nodes of one example's graphs the graph layers get, in the order of `graph_nodes`."""
@@ -244,12 +273,11 @@ class SemanticGraphProcessor(ProcessorMixin):
         return examples
 
 
-def too_long(max_length: int) -> str:
+def too_long(config: SiftConfigBase, max_length: int | None = None) -> str:
     """The refusal, where an answer has no room to say that its text was cut."""
-    return (
-        f"it is longer than the {max_length:,} wordpieces that the encoder reads. "
-        "Split it, or pass truncation=True to have it cut"
-    )
+    limit = f"the {max_length or config.max_wordpieces:,} wordpieces that the encoder reads"
+    limit = "the windows that the judge's encoders read" if config.is_judge else limit
+    return f"it is longer than {limit}. Split it, or pass truncation=True to have it cut"
 
 
 def _encoder_inputs(example: Wordpieces) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import datasets
 import pyarrow as pa
+import torch
 from datasets.fingerprint import Hasher, get_temporary_cache_files_directory
 from filelock import FileLock
 from tqdm.auto import tqdm
@@ -43,6 +44,13 @@ def content_hash(paths: Iterable[Path]) -> str:
                     digest.update(hashlib.file_digest(stream, "sha256").digest())
             except OSError as error:
                 raise InputError(f"{file}: {error.strerror}") from error
+    return digest.hexdigest()[:16]
+
+
+def weights_hash(module: torch.nn.Module) -> str:
+    digest = hashlib.sha256()
+    for tensor in module.state_dict().values():
+        digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
     return digest.hexdigest()[:16]
 
 

@@ -6,7 +6,8 @@ import datasets
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
-from support import make_encoder, write_pairs
+from support import make_encoder, make_other_encoder, write_pairs
+from transformers import AutoModelForSequenceClassification
 
 import sift_hf
 
@@ -51,6 +52,14 @@ def real_data():
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def judge_encoders(tmp_path_factory):
+    """The options that name a judge's two encoders: tiny, with windows of 62 wordpieces and other vocabularies."""
+    folder, labels = tmp_path_factory.mktemp("judge-encoders"), {0: "contradiction", 1: "entailment", 2: "neutral"}
+    nli = make_other_encoder(folder / "nli", "roberta", AutoModelForSequenceClassification, id2label=labels)
+    return {"nli_encoder": nli, "sentence_encoder": make_other_encoder(folder / "sentence", "bert")}
 
 
 @pytest.fixture(scope="session")

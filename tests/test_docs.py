@@ -83,6 +83,7 @@ def test_the_commands_for_the_papers_tables_are_well_formed():
 
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").glob("*.json")), ids=lambda path: path.name)
+@pytest.mark.slow
 def test_every_recipe_loads(recipe, encoder, pairs):
     options = json.loads(recipe.read_text())
     if "encoder" in options:

@@ -12,7 +12,7 @@ from datasets import Dataset, Features, Value, concatenate_datasets
 from ...modeling.errors import InputError
 from ...modeling.inputs_collator import MATCH_INPUTS, pad_inputs
 from ...modeling.processing_sift import SemanticGraphProcessor
-from ..cache import map_rows, writable_cache_folder
+from ..cache import map_rows, weights_hash, writable_cache_folder
 from .access import like, splits_of
 
 AnyDataset = TypeVar("AnyDataset")
@@ -36,8 +36,7 @@ def add_encoder_states(
     digest = hashlib.sha256(json.dumps([_STATES_VERSION, getattr(model.parser, "fingerprint", None)]).encode())
     if torch.is_autocast_enabled(model.device.type):
         digest.update(str(torch.get_autocast_dtype(model.device.type)).encode())
-    for tensor in getattr(model, model.base_model_prefix).state_dict().values():
-        digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
+    digest.update(weights_hash(getattr(model, model.base_model_prefix)).encode())
     compute = partial(_compute_states, model, processor.tokenizer.pad_token_id)
     names = ["encoder_states"]
     if model.config.has_stock_head:

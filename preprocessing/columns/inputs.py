@@ -185,15 +185,15 @@ def encode_split(split: Split, encoder: RowEncoder) -> Split:
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
         [encoder.input_names, config.graph_control, config.keep_lone_tops, config.adds_prefix_space],
         [family.name for family in evidence_of(config).families],
-        _tokenizer_identity(processor),
+        [config.judge_config, *map(_tokenizer_identity, processor.tokenizers)],
     ]
     return map_rows(split.with_format(None), encoder, identity, **options, desc="Encoding")
 
 
-def _tokenizer_identity(processor: SemanticGraphProcessor) -> str:
-    backend = processor.tokenizer.backend_tokenizer
+def _tokenizer_identity(tokenizer: Any) -> str:
+    backend = tokenizer.backend_tokenizer
     # Each call leaves its settings in the backend and sets them anew, so they are no part of what the tokenizer is.
     with TOKENIZER_LOCK:
         backend.no_truncation()
         backend.no_padding()
-        return Hasher.hash([backend.to_str(), processor.tokenizer.truncation_side])
+        return Hasher.hash([backend.to_str(), tokenizer.truncation_side])

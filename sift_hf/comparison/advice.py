@@ -28,8 +28,8 @@ def describe(system: System) -> str:
         line += f", with {config.graph_layer.upper()} layers, which read no edge labels"
     if config.graph_matching:
         line += ", mixed with a matcher that compares the two texts' graphs edge by edge"
-    if config.graph_control == "edgeless" and not config.has_encoder:
-        return "A control: the matcher without the graphs' edges, so it sees only the words and their order."
+    if config.graph_control == "edgeless" and config.variant_spec.has_matcher:
+        return "A control: the matcher without the graphs' edges, so it has only the words and their order."
     if config.graph_control != "none":
         line += f"; a control, {_CONTROLS[config.graph_control]}"
     return line + "."
@@ -38,7 +38,8 @@ def describe(system: System) -> str:
 def complexity(system: System) -> tuple[Any, ...]:
     """Lower is simpler to train and to serve."""
     config = system.config
-    encoder = ["static", "frozen", "finetune"].index(config.encoder_mode) if config.has_encoder else -1
+    mode = "frozen" if config.is_judge else config.encoder_mode if config.has_encoder else None
+    encoder = [None, "static", "frozen", "finetune"].index(mode)
     runs_parser = config.needs_graphs or config.variant_spec.reads_parser_states
     return encoder, runs_parser, config.has_graph_layers + config.graph_matching, bool(system.args.model.graph_bank)
 

@@ -7,10 +7,11 @@ from ..jobs.flags import option
 from ..modeling.config_variants import VARIANTS
 from ..modeling.errors import InputError
 
-DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled")
+DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled", "judge")
 PRESETS: dict[str, dict[str, Any]] = {
     **{variant: {"sift_variant": variant} for variant in VARIANTS},
     "matched": {"graph_matching": True},
+    "judge-edgeless": {"sift_variant": "judge", "graph_control": "edgeless"},
     "word-order": {"sift_variant": "matcher", "graph_control": "edgeless"},
     **{control: {"graph_control": control} for control in ("shuffled", "edgeless", "chain")},
     **{layer: {"graph_layer": layer} for layer in ("gcn", "gat")},
@@ -23,7 +24,7 @@ class ComparisonArguments:
     systems: list[str] | None = option(
         None,
         f'Each is one of {", ".join(PRESETS)}, or "NAME=FLAGS" such as "wide=--graph_dim 512". The others are compared '
-        f"with the one named baseline, or else the first. Default: {' '.join(DEFAULT_SYSTEMS)}.",
+        f"with the one named baseline, or else the first. Default: {' '.join(DEFAULT_SYSTEMS)} (pairs only).",
     )
     seeds: list[int] | None = option(None, "Train each system once with each. Default: 1 2 3, or 1 with --folds.")
     folds: int | None = option(
@@ -33,7 +34,6 @@ class ComparisonArguments:
     best_epoch: bool = option(False, "Score each run's best epoch on validation, as the papers did. Optimistic.")
 
     def __post_init__(self) -> None:
-        self.systems = self.systems or list(DEFAULT_SYSTEMS)
         self.seeds = self.seeds or ([1] if self.folds else [1, 2, 3])
         if self.folds is not None and self.folds < 2:
             raise InputError(f"--folds must be at least 2, not {self.folds}")

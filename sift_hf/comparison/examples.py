@@ -65,7 +65,7 @@ def _name(value: Any, labels: LabelSet) -> str:
 
 
 def _pictures(system: System, split: str, rows: Sequence[int]) -> list[str | None]:
-    if not rows or not system.config.needs_graphs:
+    if not rows or split not in system.data.needing_graphs(system.config):
         return [None] * len(rows)
     data = replace(system.data, splits={split: system.data.splits[split].select(rows)})
     args = system.args

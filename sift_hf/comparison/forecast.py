@@ -18,7 +18,7 @@ class Forecast:
         self.first_steps: dict[str, float] = {}
 
     def add_run(self, system: System, size: int | None, seconds: float) -> None:
-        if system.config.has_encoder:  # a matcher takes seconds, which says nothing of the others
+        if system.config.has_encoder:  # a judge or a matcher takes seconds, which says nothing of the others
             self.finished[system.name].append(seconds / self._examples(system, size))
 
     def duration(self, runs: Iterable[tuple[System, int | None]]) -> str:

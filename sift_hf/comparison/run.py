@@ -50,7 +50,7 @@ def train_once(
         job.trainer.remove_callback(PrinterCallback)
         if job.trainer.pop_callback(Progress):
             job.trainer.add_callback(Progress(visible(title)))
-        trained = job.fit_matcher()
+        trained = job.solve()
         if job.config.has_encoder:
             trained = job.trainer.train().metrics
         epochs = watcher.epochs or [_validate(job)]

@@ -22,12 +22,12 @@ from ..jobs.shell import split_command
 from ..jobs.studies import model_identity, recorded_settings, study_conventions
 from ..modeling.config_options import OPTIONS
 from ..modeling.config_variants import VARIANTS
-from ..modeling.configuration_sift import SiftConfigBase
+from ..modeling.configuration_sift import MAX_MATCHER_LABELS, SiftConfigBase
 from ..modeling.errors import InputError, at, excerpt
 from ..parsers.bundled import bundled_among, names_no_version
 from ..preprocessing.cache import content_hash
 from ..preprocessing.columns.labels import label_key
-from .arguments import PRESETS
+from .arguments import DEFAULT_SYSTEMS, PRESETS
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ _SHARED_ONLY = (
 # These say where things are or how to read them; what they give is hashed.
 _LOCATIONS = (
     "token cache_dir data_dir dataset_name dataset_config_name train_file validation_file test_file "
-    "max_predict_samples train_subsample seed parser graph_bank encoding column_names skip_unlabelled"
+    "max_predict_samples train_subsample seed parser graph_bank encoding column_names skip_unlabelled nli_encoder"
 ).split()
 
 
@@ -56,6 +56,7 @@ class System:
     conventions: Conventions
     folds: int | None = None
     begun_in: dict[str, bool] = field(default_factory=dict)  # the precision of its finished runs
+    loaded_judge: dict[str, Any] = field(default_factory=dict)
 
     def arguments(self, fold: int | None = None, prints_summary: bool = False, **changes: Any) -> Arguments:
         """For one run. `--seed` chooses the held-out rows, so that they are the same whatever the run's own seed."""
@@ -63,7 +64,7 @@ class System:
         args = Arguments.from_options(
             {**self.begun_in, **self.options, **fixed, "logging_strategy": "epoch", **changes}
         )
-        study = StudyRun(self.options.get("seed", 42), self.folds, fold, prints_summary)
+        study = StudyRun(self.options.get("seed", 42), self.folds, fold, prints_summary, self.loaded_judge)
         return replace(args, conventions=self.conventions, study=study)
 
     @cached_property
@@ -101,12 +102,15 @@ class System:
         for name in ("model_name_or_path", "tokenizer_name"):
             if name in settings:
                 settings[name] = model_identity(settings[name])
+        if args.model.sentence_encoder:
+            settings["sentence_encoder"] = model_identity(args.model.sentence_encoder)
         if args.model.graph_bank:
             settings["graph_bank"] = content_hash(map(Path, args.model.graph_bank))
         config, asked = self.config, args.source.parser
-        if not asked and config.uses_graphs and self.data.has_graphs("train"):
+        reads_graphs = bool(self.data.needing_graphs(config))
+        if not asked and reads_graphs and self.data.has_graphs("train"):
             settings["graphs"] = f"columns-{self._hash(self.data.graph_columns)}"
-        elif asked or ((config.uses_graphs or config.variant_spec.reads_parser_states) and not config.parser_config):
+        elif (reads_graphs or config.variant_spec.reads_parser_states) and (asked or not config.parser_config):
             source = choose_graphs(asked, args.model, config, self.data, self.conventions.bundled_parser)
             settings["graphs"] = getattr(source.parser, "fingerprint", None)
         return settings
@@ -137,11 +141,12 @@ def _file_stem(name: str) -> str:
 
 
 def make_systems(
-    asked: Iterable[str] | Mapping[str, Any],
+    asked: Iterable[str] | Mapping[str, Any] | None,
     shared: dict[str, Any],
     folds: int | None = None,
 ) -> list[System]:
     """Checked, and with the one that the others are compared with first."""
+    is_default, asked = not asked, asked or DEFAULT_SYSTEMS
     if isinstance(asked, Mapping):
         named = [(str(name), _read_changes(str(name), changes)) for name, changes in asked.items()]
     else:
@@ -155,6 +160,8 @@ def make_systems(
     begun_in, conventions = _precision_in_use(shared, named), _conventions_in_use(shared, named)
     systems: list[System] = []
     for name, changes in sorted(named, key=lambda item: item[0] != "baseline"):
+        if is_default and name == "judge" and not _suits_judge(systems[0].data):
+            continue
         with at(f"system {excerpt(name)}"):
             if fixed := [option for option in _SHARED_ONLY if option in changes]:
                 raise InputError(f"all systems share --{fixed[0]}, so give it outside --systems")
@@ -169,6 +176,10 @@ def make_systems(
     for option in shared.keys() - {option for system in systems for option in system.options}:
         logger.warning("None of the systems takes --%s.", option)
     return systems
+
+
+def _suits_judge(data: TaskData) -> bool:
+    return len(data.text_columns) == 2 and len(data.labels.names) <= MAX_MATCHER_LABELS
 
 
 def _precision_in_use(shared: dict[str, Any], named: list[tuple[str, dict[str, Any]]]) -> dict[str, dict[str, bool]]:
@@ -226,6 +237,10 @@ def _applies(option: str, variant_name: str, graph_matching: bool) -> bool:
     variant = VARIANTS[variant_name]
     if option == "parser":
         return variant.reads_graphs or variant.reads_parser_states or graph_matching
+    if option in ("model_name_or_path", "model_revision", "tokenizer_name", "nli_encoder"):
+        return variant.is_judge == (option == "nli_encoder")
+    if option == "evidence_families":
+        return variant.has_matcher or variant.is_judge or graph_matching
     if option in ("encoder_mode", "lora_rank"):
         return variant.has_encoder
     return option not in OPTIONS or OPTIONS[option].fits(variant, graph_matching)

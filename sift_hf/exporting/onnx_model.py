@@ -59,6 +59,8 @@ def export_onnx(name: str, output: Path) -> float:
 
 def _refuse_unfit(name: str, model: Any) -> None:
     config = model.config
+    if config.is_judge:
+        raise InputError(f"{name} is a judge, whose choice among windows ONNX cannot hold")
     if config.variant_spec.reads_parser_states:
         raise InputError(f"{name} runs a parser inside its forward pass, which ONNX cannot")
     if config.has_graph_layers and config.needs_graphs:

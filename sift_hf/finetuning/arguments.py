@@ -1,29 +1,35 @@
 """The flags of the main job. Those that transformers' run_glue.py and run_classification.py have keep their names."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, make_dataclass
 from typing import Any, Self
 
-from transformers import TrainerCallback
+from transformers import PreTrainedConfig, TrainerCallback
 
 from ..data.sources import TABLE_ARGUMENTS, SourceArguments
 from ..jobs.conventions import Conventions
 from ..jobs.flags import as_list, from_options, option, parse_flags, settings_of, settle
 from ..jobs.trainer import JobArguments
+from ..modeling.checkpoint_loading import is_stock_classifier
 from ..modeling.config_options import OPTIONS, Option
-from ..modeling.errors import InputError, at, excerpt
+from ..modeling.config_variants import NLI_ENCODER
+from ..modeling.errors import InputError, at, excerpt, loading
+from ..modeling.match_evidence import FAMILIES
 from ..preprocessing.columns.access import split_names
 from ..preprocessing.columns.label_cells import label_key
 from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
 from ..preprocessing.tables.in_memory import as_split
 from .metrics import LOWER_IS_BETTER, METRICS
 
+logger = logging.getLogger(__name__)
+
 ROLE_FLAGS = {"train": "do_train", "validation": "do_eval", "test": "do_predict"}
 _LEARNING_RATE, _LORA_LEARNING_RATE = 2e-5, 3e-4
 
 
 def _flag(declared: Option) -> Any:
-    default = str(declared.default).lower()
+    default = str(declared.default).lower() if isinstance(declared.default, bool) else declared.default
     if declared.default is False:  # so that the bare flag turns it on
         return option(None, declared.help, nargs="?", const=True)
     return option(None, f"{declared.help} Default: {default}.", choices=declared.choices)
@@ -40,6 +46,10 @@ OptionFlags: Any = make_dataclass(
 @dataclass(frozen=True)
 class ModelArguments(OptionFlags):
     model_name_or_path: str = option("FacebookAI/roberta-base", "A text encoder, a stock classifier, or one of ours.")
+    nli_encoder: str | None = option(None, f"The judge's NLI classifier. Default: {NLI_ENCODER}.")
+    evidence_families: list[str] | None = option(
+        None, f"What a new matcher or judge weighs, of {', '.join(FAMILIES)}; or for a judge, none. Default: all."
+    )
     tokenizer_name: str | None = option(None, "A tokenizer other than the model's own.")
     model_revision: str = option("main", "A branch, tag or commit of the model.")
     cache_dir: str | None = option(None, "Where downloads are kept.")
@@ -48,13 +58,34 @@ class ModelArguments(OptionFlags):
     graph_bank_weight: float = option(0.2, "The weight of that parsing loss, beside the task's 1.")
 
     def __post_init__(self) -> None:
-        settle(self, graph_bank=as_list(self.graph_bank))
+        settle(self, graph_bank=as_list(self.graph_bank), evidence_families=split_names(self.evidence_families))
+        if self.sift_variant == "judge":
+            settle(self, model_name_or_path=self._start_of_judge())
+        elif self.nli_encoder:
+            raise InputError("--nli_encoder is for a new model of --sift_variant judge")
         if self.graph_bank is None and self.graph_bank_weight != ModelArguments.graph_bank_weight:
             raise InputError("--graph_bank_weight goes with --graph_bank")
 
+    def _start_of_judge(self) -> str:
+        """A judge starts from another judge, or else from its NLI encoder."""
+        name = self.model_name_or_path
+        if name == ModelArguments.model_name_or_path or name == self.nli_encoder:
+            return self.nli_encoder or NLI_ENCODER
+        with loading(f"the model {name}"):
+            saved, _ = PreTrainedConfig.get_config_dict(name, **self.download_options)
+        if "sift_variant" in saved and self.nli_encoder:
+            raise InputError(f"{name} is trained already, so it takes no --nli_encoder")
+        if "sift_variant" in saved or (is_stock_classifier(saved) and not self.nli_encoder):
+            return name
+        logger.warning("A judge has encoders of its own, and not %s: see --nli_encoder and --sentence_encoder.", name)
+        return self.nli_encoder or NLI_ENCODER
+
     @property
     def config_fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in OPTIONS if getattr(self, name) is not None}
+        fields = {name: getattr(self, name) for name in OPTIONS if getattr(self, name) is not None}
+        if self.evidence_families:
+            fields["evidence_families"] = [name for name in self.evidence_families if name != "none"]
+        return fields
 
     @property
     def hub_options(self) -> dict[str, Any]:
@@ -178,6 +209,7 @@ class StudyRun:
     folds: int | None = None  # in a cross-validation, the validation rows come from the training rows
     fold: int | None = None  # the one that is held out; with none, all rows are in both splits
     prints_summary: bool = False
+    loaded_judge: dict[str, Any] = field(default_factory=dict)  # which a system's runs share, by its config
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from ..modeling.checkpoint_loading import is_stock_classifier
 from ..modeling.config_options import OPTIONS
 from ..modeling.configuration_sift import SiftConfigBase, read_config
 from ..modeling.errors import InputError, loading
+from ..modeling.match_evidence import evidence_of
 from ..preprocessing.columns.graphs import collect_relations
 from ..preprocessing.columns.inputs import first_formalism
-from ..preprocessing.columns.labels import REGRESSION, LabelSet
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet
 from .arguments import Arguments, ModelArguments
 from .labels import keeps_every_output
 from .lora import import_peft
@@ -26,7 +27,7 @@ def start_config(args: Arguments) -> SiftConfigBase:
     name, asked, trains = args.model.model_name_or_path, args.model.config_fields, args.training.do_train
     with loading(f"the model {name}"):
         config = read_config(name, **args.model.download_options)
-    fixed = [option for option, declared in OPTIONS.items() if declared.shapes_weights]
+    fixed = [option for option, declared in OPTIONS.items() if declared.shapes_weights] + ["evidence_families"]
     if "static" in (config.encoder_mode, asked.get("encoder_mode")):  # frozen and finetune have the same weights
         fixed.append("encoder_mode")
     for option in fixed:
@@ -35,7 +36,8 @@ def start_config(args: Arguments) -> SiftConfigBase:
                 f"{name} was trained with --{option} {getattr(config, option)}, and its weights fit no other"
             )
     if not config.is_finetuned:
-        config.update(args.conventions.config_fields)
+        if args.model.sift_variant != "judge":  # which is newer than any of them
+            config.update(args.conventions.config_fields)
         if not trains and not starts_from_classifier(args.model):
             raise InputError(
                 f"{name} is an encoder with no trained head, so its answers would be random: add --do_train"
@@ -43,6 +45,8 @@ def start_config(args: Arguments) -> SiftConfigBase:
         if not trains:
             config.sift_variant = "baseline"  # which needs no graphs to give that classifier's answers
     config.update(asked)
+    if not (config.has_encoder or config.is_finetuned):  # a classifier's labels go with its head
+        config.update(LabelSet(SINGLE_LABEL, ["LABEL_0", "LABEL_1"]).config_fields | {"problem_type": None})
     config.check()
     if asked.get("max_seq_length", 0) > config.max_wordpieces:
         logger.warning("%s takes %d wordpieces at most, so texts are cut there.", name, config.max_wordpieces)
@@ -95,8 +99,12 @@ def _is_fixed(config: SiftConfigBase, trains: bool) -> bool:
 def _refuse_unfit_flags(args: Arguments, config: SiftConfigBase) -> None:
     variant, bank = config.variant_spec, args.model.graph_bank
     is_plain = variant.has_plain_head and not variant.reads_graphs
-    if config.has_matcher and args.sampling.streaming and args.training.do_train:
-        raise InputError("the matcher is fitted on all rows at once, so matching does not go with --streaming")
+    if args.model.evidence_families and not (config.has_matcher or config.is_judge):
+        raise InputError("--evidence_families is for a matcher, a judge or --graph_matching")
+    if not (evidence_of(config).families or config.is_judge):
+        raise InputError("a matcher needs a family of evidence")
+    if (config.has_matcher or config.is_judge) and args.sampling.streaming and args.training.do_train:
+        raise InputError("a judge or a matcher is fitted on all rows at once, so it does not go with --streaming")
     if bank and config.graph_matching:
         raise InputError("give --graph_bank or --graph_matching, not both")
     if args.source.parser and is_plain and not config.graph_matching:
@@ -110,7 +118,7 @@ def _refuse_unfit_flags(args: Arguments, config: SiftConfigBase) -> None:
             raise InputError("--lora_rank goes only with an encoder that is finetuned")
         import_peft()
     if args.training.early_stopping_patience and not config.has_encoder:
-        raise InputError("the matcher is fitted in one solve, so it takes no --early_stopping_patience")
+        raise InputError(f"the {config.sift_variant} is fitted in one solve, so it takes no --early_stopping_patience")
     if args.training.label_smoothing_factor and args.labels.class_weights:
         raise InputError("with --label_smoothing_factor the Trainer would drop the --class_weights")
     if args.training.label_smoothing_factor and (bank or variant.training_head):

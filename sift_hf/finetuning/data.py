@@ -40,7 +40,7 @@ def _read(args: Arguments, config: SiftConfigBase) -> TaskData:
     source = _load_splits(args, config)
     label_column = choose_label_column(source, args.labels.label_column_name)
     text_columns = with_text_columns(source, args.source, config.text_columns, label_column)
-    if len(text_columns) == 1 and config.has_matcher:
+    if len(text_columns) == 1 and config.has_matcher and not config.is_judge:
         raise InputError(
             f"{next(iter(source.origins.values()))}: matching compares the graphs of two texts, and only the column "
             f"{text_columns[0]!r} was taken. Name two with --text_column_names, or train single texts without matching"

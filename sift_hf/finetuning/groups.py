@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 from datasets import Dataset
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from ..fitting.folds import text_groups
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.label_cells import is_missing, label_key
 from .task_data import TaskData
@@ -18,15 +17,17 @@ from .task_data import TaskData
 logger = logging.getLogger(__name__)
 
 
-def group_rows(data: TaskData, name: str) -> np.ndarray:
-    """Each row's group in the split `name`, numbered in order of appearance."""
+def group_rows(data: TaskData, name: str, by_each_text: bool = False) -> np.ndarray:
+    """Each row's group in the split `name`, in order of appearance. `by_each_text` joins rows that share a text."""
     split = data.splits[name]
     keys = [_example_keys(split, data.text_columns)]
     if (keys[0] == keys[0][0]).all() and data.has_graphs(name):  # the texts only stand in for the graphs
         keys = [_example_keys(split, data.graph_columns)]
+    if by_each_text:
+        keys += [_example_keys(split, [column]) for column in data.text_columns]
     if data.group_column in split.column_names:
         keys.append(_group_keys(split, str(data.group_column)))
-    return _joined(keys)
+    return text_groups(*(column.tolist() for column in keys))
 
 
 def report_overlap(data: TaskData) -> None:
@@ -56,21 +57,9 @@ def _plain(value: Any) -> str:
 def _group_keys(split: Dataset, column: str) -> np.ndarray:
     """A row with an empty cell is in no group."""
     cells = enumerate(read_column(split, column))
-    return _hashes(f"\n{row}" if is_missing(value) else label_key(value) for row, value in cells)
+    return _hashes(f"\n{row}" if is_missing(value) else f"\n\n{label_key(value)}" for row, value in cells)
 
 
 def _hashes(texts: Iterable[str]) -> np.ndarray:
     digests = (hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
     return np.fromiter(map(int.from_bytes, digests), dtype=np.uint64)
-
-
-def _joined(keys: Sequence[np.ndarray]) -> np.ndarray:
-    """Rows that share any key, directly or through other rows, get one number."""
-    rows = np.arange(len(keys[0]))
-    firsts = []
-    for column in keys:
-        _, first_rows, key_of_row = np.unique(column, return_index=True, return_inverse=True)
-        firsts.append(first_rows[key_of_row])
-    ends = np.tile(rows, len(keys)), np.concatenate(firsts)
-    links = sparse.coo_array((np.ones(len(ends[0])), ends), shape=(len(rows), len(rows)))
-    return connected_components(links, directed=False)[1]

@@ -1,5 +1,6 @@
 """The main job as named steps, which the script, `sift-hf train` and `finetune` share."""
 
+import copy
 import logging
 import os
 import time
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from datasets import Dataset
 from transformers import EarlyStoppingCallback, ProgressCallback, set_seed
 
 from ..data.sources import TABLE_ARGUMENTS
@@ -22,21 +24,25 @@ from ..jobs.runs import RunFolder
 from ..jobs.shell import join_command
 from ..modeling.checkpoint_card import TrainingRecord, model_card
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS
+from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.errors import InputError, visible
 from ..modeling.inputs_collator import SemanticGraphCollator
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.encoder_states import add_encoder_states
+from ..preprocessing.columns.judge_features import add_judge_features
 from ..preprocessing.columns.labels import LabelSet
 from ..preprocessing.output import write_json
 from .arguments import ARGUMENT_CLASSES, ROLE_FLAGS, Arguments
 from .config import check_task, finish_config, start_config
 from .data import load_data
 from .graphs import choose_graphs, with_graphs
+from .groups import group_rows
 from .inputs import check_empty_graphs, encode_data, model_inputs, summarise
+from .judging import fit_head
 from .lora import Lora
 from .matching import MatcherFit, MixFit
 from .metrics import task_metric
-from .model import build_model, build_processor, carry_parser
+from .model import build_model, build_processor, carry_parser, load_tokenizer
 from .predictions import prediction_file, write_predictions
 from .records import card_settings, resumed_conventions, run_details, run_settings
 from .scaffold import Scaffold, read_scaffold_bank
@@ -151,12 +157,15 @@ class Finetuning:
         args, training = self.args, self.args.training
         config = finish_config(self.config, self.data, decides_head="keeps_head" not in args.conventions.config_fields)
         set_seed(training.seed)
-        model = build_model(args.model, config, LabelSet.of_config(self.config), self.data.labels, training.do_train)
+        model, tokenizer = self._judge_of_study(config) if args.study and config.is_judge else self._load(config)
         carry_parser(model, self.graphs.parser)
-        self.config, processor = model.config, build_processor(args.model, model.config)
+        self.config, processor = model.config, build_processor(model, tokenizer)
         self._encode(processor)
         if config.encoder_mode == "frozen" and training.do_train and self.data.stream is None:
             self._add_frozen_states(model.to(training.device), processor)
+        if config.is_judge:
+            with training.main_process_first():
+                self.inputs: dict[str, Any] = add_judge_features(self.inputs, model.judge.to(training.device))
         if self.bank:
             Scaffold(self.bank, processor, args.model.graph_bank_weight, training).attach_to(model)
         self.lora = Lora(model.base_model, training.lora_rank) if self.run and training.lora_rank else None
@@ -166,6 +175,22 @@ class Finetuning:
             self.balanced = BalancedWeights(targets, self.data.labels.problem_type)
             model.loss = self.balanced.loss
         self._make_trainer(model, processor)
+
+    def _load(self, config: SiftConfigBase) -> tuple[Any, Any]:
+        args, trained = self.args, LabelSet.of_config(self.config)
+        model = build_model(args.model, config, trained, self.data.labels, args.training.do_train)
+        return model, load_tokenizer(args.model)
+
+    def _judge_of_study(self, config: SiftConfigBase) -> tuple[Any, Any]:
+        """Loading takes far longer than fitting, so each run gets a copy of the head over the same encoders."""
+        assert self.args.study
+        # Each sample has other relations, which a judge only records.
+        loaded, key = self.args.study.loaded_judge, repr(config.to_dict() | {"relations": None})
+        if key not in loaded:
+            loaded.clear()
+            loaded[key] = self._load(config)
+        model, tokenizer = loaded[key]
+        return copy.deepcopy(model, {id(part): part for part in (model.judge.nli, model.judge.sentence)}), tokenizer
 
     def _encode(self, processor: Any) -> None:
         args, data = self.args, self.data
@@ -185,7 +210,7 @@ class Finetuning:
                 self.inputs[name] = add_encoder_states(self.inputs[name], model, processor)
 
     def _make_trainer(self, model: Any, processor: Any) -> None:
-        """A matcher's too, which only scores and saves."""
+        """For a judge or a matcher it only scores and saves."""
         training, data = self.args.training, self.data
         train, collator = self.inputs.get("train"), SemanticGraphCollator(processor)
         if data.stream is not None:
@@ -204,11 +229,22 @@ class Finetuning:
         if training.early_stopping_patience and training.do_train:
             self.trainer.add_callback(EarlyStoppingCallback(training.early_stopping_patience))
 
-    def fit_matcher(self) -> dict[str, float]:
-        """The first part of `train`, for a model that matches. Beside an encoder, it sets rows aside for the mix."""
-        if not self.config.has_matcher:
+    def solve(self) -> dict[str, float]:
+        """The first part of `train`, which fits a judge's head or a matcher."""
+        started = time.monotonic()
+        if self.config.is_judge:
+            groups = group_rows(self.data, "train", by_each_text=True)
+            loss = fit_head(self.trainer.model, self.inputs["train"], groups, self.balanced)
+        elif self.config.has_matcher:
+            loss = self._fit_matcher(self.inputs["train"])
+        else:
             return {}
-        started, rows = time.monotonic(), self.inputs["train"]
+        if not self.config.has_encoder:
+            logger.info("The %s is fitted in one solve, so no optimiser flag plays a part.", self.config.sift_variant)
+        return {"train_runtime": time.monotonic() - started, "train_loss": loss}
+
+    def _fit_matcher(self, rows: Dataset) -> float:
+        """Beside an encoder, this also sets rows aside for the mix."""
         splitter = Splitter(self.data, self.args.conventions.splits_by_row)
         matcher = MatcherFit(self.trainer.model, rows, splitter.group_ids(), self.balanced)
         loss = matcher.fit()
@@ -218,13 +254,11 @@ class Finetuning:
             self.trainer.train_dataset = rows.select(np.setdiff1d(range(len(rows)), mixing))
             counts = len(rows) - len(mixing), len(mixing)
             logger.info("The encoder trains on %d rows; %d more weigh it against the matcher.", *counts)
-        else:
-            logger.info("The matcher reads whole texts and is fitted in one solve, so no optimiser flag plays a part.")
-        return {"train_runtime": time.monotonic() - started, "train_loss": loss}
+        return loss
 
     def train(self) -> None:
         assert self.run is not None
-        metrics = self.fit_matcher()
+        metrics = self.solve()
         try:
             details = run_details(self.args, self.data, self.graphs.parser, self.has_own_graphs)
             self.run.start(details, stale=self._result_files)

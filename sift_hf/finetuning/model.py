@@ -25,8 +25,8 @@ logger = logging.getLogger(__name__)
 def build_model(args: ModelArguments, config: SiftConfigBase, trained: LabelSet, labels: LabelSet, trains: bool) -> Any:
     """`trained` are the labels that the checkpoint came with, and `labels` those of `config`."""
     name, model_class = args.model_name_or_path, model_class_for(config)
-    if not (config.has_encoder or config.is_finetuned):  # the encoder's weights need not even be downloaded
-        model = model_class(config)
+    if not (config.has_encoder or config.is_judge or config.is_finetuned):
+        model = model_class(config)  # the encoder's weights need not even be downloaded
     elif config.is_finetuned:
         return _load_finetuned(args, config, trained, labels)
     else:
@@ -66,11 +66,15 @@ def carry_parser(model: Any, parser: Any) -> None:
     model.set_parser(parser if needs_one and isinstance(parser, BiaffineParser) else None)
 
 
-def build_processor(args: ModelArguments, config: SiftConfigBase) -> SemanticGraphProcessor:
+def load_tokenizer(args: ModelArguments) -> Any:
     name = args.model_name_or_path
     with loading(f"the tokenizer {args.tokenizer_name or name}"), naming_damage(args.tokenizer_name):
         if args.tokenizer_name:
-            tokenizer = AutoTokenizer.from_pretrained(args.tokenizer_name, **args.hub_options)
-        else:
-            tokenizer = SemanticGraphProcessor.from_pretrained(name, **args.download_options).tokenizer
-    return SemanticGraphProcessor.from_config(config, tokenizer)
+            return AutoTokenizer.from_pretrained(args.tokenizer_name, **args.hub_options)
+        return SemanticGraphProcessor.from_pretrained(name, **args.download_options).tokenizer
+
+
+def build_processor(model: Any, tokenizer: Any) -> SemanticGraphProcessor:
+    processor = SemanticGraphProcessor.from_config(model.config, tokenizer)
+    processor.share_with(model)
+    return processor

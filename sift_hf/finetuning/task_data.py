@@ -31,5 +31,7 @@ class TaskData:
         return [name for name in self.splits if role_of(name) == role]
 
     def needing_graphs(self, config: SiftConfigBase) -> list[str]:
-        """SIFT-Light reads graphs in training alone."""
+        """SIFT-Light reads graphs in training alone, and a judge in pairs alone."""
+        if config.is_judge and len(self.text_columns) == 1:
+            return []
         return list(self.splits) if config.needs_graphs else self.named("train") if config.uses_graphs else []

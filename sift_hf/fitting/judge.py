@@ -9,8 +9,8 @@ from scipy import optimize, sparse, special
 from ..preprocessing.columns.labels import REGRESSION
 from .folds import make_folds
 from .judge_head import Features, JudgeHead
-from .losses import Targets
 from .judge_priors import Prior, list_priors
+from .losses import Targets
 
 _MAX_CHOOSING_ROWS = 1000
 _LEAST_SHARE = 0.05  # of the likeliest prior's chance: one with less is not worth a fit

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..modeling.judge_encoders import FeatureLayout
-from ..modeling.judge_inputs import JudgeEvidence
+from ..modeling.match_evidence import JudgeEvidence
 
 
 class Features(NamedTuple):
@@ -45,11 +45,3 @@ class JudgeHead(NamedTuple):
 
     def is_symmetric(self, features: Features) -> bool:
         return not self.weight[features.tells_order].any()
-
-    def parts(self, features: Features) -> dict[str, np.ndarray]:
-        """What each encoder, the evidence and the bias add to the logits."""
-        parts = {"bias": np.tile(self.bias, (len(features.encoded), 1))}
-        for name, block in features.layout.blocks.items():
-            part = f"{name.split()[0]}_encoder"
-            parts[part] = parts.get(part, 0) + features.encoded[:, block] @ self.weight[block]
-        return parts | {"evidence": features.counts @ self.weight[features.layout.width :]}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..modeling.match_evidence import FAMILIES
 from .judge_head import Features, JudgeHead
 
 
@@ -28,6 +29,7 @@ _COLUMNS = {
 _BLOCKS = {"nli states": (1.0, 3.0), "sentence embedding": (0.5, 2.0)}
 # Of log(1 + count), for findings in the text that is to be supported, or in either.
 _EXPECTED_OF_KINDS = {
+    **{kind: -0.3 for family in FAMILIES.values() for kind in family.weighty},
     "word unmatched": -0.4,
     "edge kept": 0.4,
     **dict.fromkeys(["edge changed", "edge far", "edge rival", "edge reversed", "edge relabelled"], -0.17),

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import optimize, sparse
 
-from ..preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet
+from .losses import Targets
 
 _USUAL_PENALTY = 1.0
 _PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)
@@ -14,8 +15,6 @@ _FOLDS = 5
 _MIN_TUNING_ROWS, _MAX_TUNING_ROWS = 200, 2000  # on fewer, the choice is noisier than it is worth
 _LEAST_VARIANCE = 0.05  # without it, standardising would blow up the features that few rows have
 _BIAS_PENALTY = 1e-2  # only so that a class with no row has a finite weight
-
-Weights = np.ndarray | float  # of each row in the loss, as [row, 1], or of each [row, label]
 
 
 class LinearModel(NamedTuple):
@@ -51,19 +50,6 @@ def target_matrix(encoded: Sequence[object], labels: LabelSet) -> np.ndarray:
     return np.array(encoded, dtype=float).reshape(len(encoded), len(labels.names))
 
 
-def summed_loss(
-    logits: np.ndarray, targets: np.ndarray, problem_type: str, weights: Weights = 1.0
-) -> tuple[float, np.ndarray]:
-    """The loss over all rows, and its gradient in the logits."""
-    if problem_type == REGRESSION:
-        return ((logits - targets) ** 2).sum() / 2, logits - targets
-    if problem_type == MULTI_LABEL:
-        losses = np.logaddexp(0, logits) - targets * logits
-        return (weights * losses).sum(), weights * (special.expit(logits) - targets)
-    log_probabilities = special.log_softmax(logits, axis=1)
-    return -(weights * targets * log_probabilities).sum(), weights * (np.exp(log_probabilities) - targets)
-
-
 def choose_penalty(rows: Rows, groups: np.ndarray, prior: LinearModel | None = None) -> float:
     """By cross-validation, which also keeps the probabilities honest. `groups` numbers the rows that stay together."""
     place_of_group = np.random.default_rng(0).permutation(groups.max() + 1).argsort()
@@ -77,7 +63,7 @@ def choose_penalty(rows: Rows, groups: np.ndarray, prior: LinearModel | None = N
         for fold in np.array_split(np.unique(places), _FOLDS):
             held_out, others = (rows.select(sample[np.isin(places, fold, invert=rest)]) for rest in (False, True))
             logits = fit_matcher(others, penalty, prior).logits(held_out.counts)
-            loss += summed_loss(logits, held_out.targets, rows.problem_type, held_out.weights)[0]
+            loss += Targets(*held_out[1:]).loss(logits)[0]
         return loss
 
     return min(_PENALTIES, key=held_out_loss)
@@ -101,12 +87,15 @@ def fit_matcher(rows: Rows, penalty: float, prior: LinearModel | None = None) ->
         prior = LinearModel(
             np.zeros((counts.shape[1], targets.shape[1]), np.float32), np.full(targets.shape[1], centre)
         )
-    offsets, targets = (seen @ prior.weight[used] + prior.bias) / spread, targets / spread
+    offsets, scaled = (
+        (seen @ prior.weight[used] + prior.bias) / spread,
+        Targets(targets / spread, problem_type, weights),
+    )
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         both = flat.reshape(len(used) + 1, -1)
         weight, bias = both[:-1], both[-1]
-        loss, errors = summed_loss(offsets + features @ weight - means @ weight + bias, targets, problem_type, weights)
+        loss, errors = scaled.loss(offsets + features @ weight - means @ weight + bias)
         total = errors.sum(axis=0)
         gradient = np.vstack([transposed @ errors - np.outer(means, total), total]) + penalties * both
         return loss + (penalties * both**2).sum() / 2, gradient.ravel()

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL
-from .matcher import Weights, summed_loss
+from .losses import Targets
 
 _SHARES = np.linspace(0, 1, 21)  # the encoder's
 _GAINS = 2 ** np.linspace(-1, 1.5, 11)
@@ -18,16 +18,21 @@ _USUAL_SPREAD = 1.0
 
 
 def fit_mix(
-    encoder: np.ndarray, matcher: np.ndarray, targets: np.ndarray, problem_type: str, row_weights: Weights = 1.0
+    encoder: np.ndarray,
+    matcher: np.ndarray,
+    targets: np.ndarray,
+    problem_type: str,
+    row_weights: np.ndarray | None = None,
 ) -> tuple[float, float]:
     """The encoder's weight and the matcher's. Each array is [row, label]."""
     is_regression = problem_type == REGRESSION
     scale = 1.0 if is_regression else _tempering(encoder, problem_type)
+    rows = Targets(targets, problem_type, np.ones(1) if row_weights is None else row_weights)
     candidates, log_posterior = [], []
     for share in _SHARES:
         for gain in [1.0] if is_regression else _GAINS:
             weights = gain * share * scale, gain * (1 - share)
-            loss, _ = summed_loss(weights[0] * encoder + weights[1] * matcher, targets, problem_type, row_weights)
+            loss, _ = rows.loss(weights[0] * encoder + weights[1] * matcher)
             if is_regression:  # normal errors of unknown variance
                 loss = len(targets) / 2 * np.log(loss + 1e-12)
             candidates.append(weights)

@@ -70,6 +70,8 @@ class Classifier:
     def truncation_note(self) -> str:
         """What to tell a reader about a prediction that is `truncated`."""
         note = f"Truncated: the encoder reads only the first {self.config.max_wordpieces} wordpieces."
+        if self.config.is_judge:
+            note = "Truncated: the encoders' windows leave a part out."
         return f"{note} The matcher reads everything." if self.config.has_matcher else note
 
     def predict(
@@ -151,7 +153,7 @@ class Classifier:
                 rows, examples = zip(*batch, strict=True)
                 is_cut = self.predictor.processor.would_cut(list(zip(*examples, strict=True)))
                 if any(is_cut):
-                    raise InputError(f"row {rows[is_cut.index(True)]}: {too_long(self.config.max_wordpieces)}")
+                    raise InputError(f"row {rows[is_cut.index(True)]}: {too_long(self.config)}")
 
     def _check_parser(self, texts: Iterable[str]) -> None:
         if self.predictor.parser is None:

@@ -6,14 +6,20 @@ from typing import Any
 from ..modeling.graph import Span, spans_of
 from ..modeling.prediction_running import Prediction, Predictor
 from .ablation import node_losses, word_losses
+from .judge_terms import encoder_parts
 from .matcher_terms import MatcherTerms
 
 
 def explain(predictor: Predictor, prediction: Prediction) -> dict[str, Any]:
     """The columns that an explanation adds."""
+    parts = encoder_parts(predictor, prediction) if predictor.config.is_judge else {}
+    columns = {}
     if predictor.config.has_matcher:
         terms = MatcherTerms(predictor.model, prediction)
-        return {"edges": terms.edges, "contributions": terms.parts}
+        columns = {"edges": terms.edges, "findings": terms.other_findings}
+        parts |= {name: value + parts.get(name, 0.0) for name, value in terms.parts.items()}
+    if parts:
+        return {**columns, "contributions": {name: round(value, 6) for name, value in parts.items()}}
     explained = _nodes if predictor.config.needs_graphs else _words
     found = sorted(explained(predictor, prediction), key=lambda one: -abs(one["contribution"]))
     return {"nodes" if predictor.config.needs_graphs else "words": found}

@@ -11,6 +11,7 @@ from ..modeling.match_findings import Finding
 from ..modeling.match_sides import match
 from ..modeling.prediction_labels import SINGLE_LABEL, problem_type_of
 from ..modeling.prediction_running import Prediction
+from ..preprocessing.anchors import hull
 from .edges import list_edges
 
 
@@ -23,7 +24,7 @@ class MatcherTerms:
     def __init__(self, model: Any, prediction: Prediction) -> None:
         (self.texts, self.graphs), logits = prediction.example, prediction.logits
         self.sides = match(self.texts, self.graphs, model.config.graph_control)
-        direction = _direction(logits, problem_type_of(model.config))
+        direction = explained_direction(logits, problem_type_of(model.config))
         self.has_encoder, self.total = model.config.has_encoder, float(logits @ direction)
         if model.config.graph_matching:
             direction = direction * model.mix.matcher_weight.item()
@@ -56,6 +57,26 @@ class MatcherTerms:
         return sorted(edges, key=lambda edge: -abs(edge["contribution"]))
 
     @property
+    def other_findings(self) -> list[dict[str, Any]]:
+        """Those that are about no edge, each with its contribution, the weightiest first."""
+        entries: list[dict[str, Any]] = []
+        for side, finding, value in self.contributions():
+            if finding.edge is None:
+                own, other = self.sides[side].own, self.sides[side].other
+                start, end = finding.span or hull([own.spans[node] for node in finding.nodes])
+                entry = {
+                    "side": side,
+                    "kind": finding.kind,
+                    "text": own.text[start:end],
+                    "span": [int(start), int(end)],
+                }
+                other_text = other.text[slice(*finding.other_span)] if finding.other_span else None
+                other_span = finding.other_span and list(finding.other_span)
+                entries.append({**entry, "other_text": other_text, "other_span": other_span, "contribution": value})
+        entries.sort(key=lambda entry: -abs(entry["contribution"]))
+        return [{**entry, "contribution": round(entry["contribution"], 6)} for entry in entries]
+
+    @property
     def parts(self) -> dict[str, float]:
         parts = {**{kind.part: 0.0 for kind in self.evidence.kinds.values()}, "bias": self.bias}
         for _, finding, value in self.contributions():
@@ -74,7 +95,7 @@ class MatcherTerms:
         return by_node
 
 
-def _direction(logits: np.ndarray, problem_type: str) -> np.ndarray:
+def explained_direction(logits: np.ndarray, problem_type: str) -> np.ndarray:
     """What each logit counts in the quantity that is explained."""
     ranked, direction = np.argsort(-logits, kind="stable"), np.zeros(len(logits))
     direction[ranked[0]] = 1

@@ -34,9 +34,8 @@ def test_weights_that_a_checkpoint_ought_to_have_are_reported(encoder, tmp_path,
 
 
 def test_compare_gives_each_run_a_line_and_each_warning_once(encoder, tmp_path, capsys):
-    rows = write(
-        tmp_path / "a.csv", "text,label\n" + "".join(f"Good {n}.,a\nBad {n}.,b\n" for n in range(4)) + "Hm.,\n"
-    )
+    labelled = "".join(f"Good {number}.,a\nBad {number}.,b\n" for number in range(4))
+    rows = write(tmp_path / "a.csv", f"text,label\n{labelled}Hm.,\n")
     options = flags(model_name_or_path=encoder, output_dir=tmp_path / "out", train_file=rows, max_steps=1)
     main(["compare", *options, "--validation_split=0.25", "--skip_unlabelled", "--systems", "baseline"])
     printed = "".join(capsys.readouterr())

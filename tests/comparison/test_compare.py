@@ -59,7 +59,7 @@ def test_finds_a_gain_that_only_the_edges_give_and_keeps_text_as_text(encoder, t
 
 
 @pytest.mark.slow
-def test_within_a_seed_all_systems_see_the_same_rows_in_the_same_order(options, monkeypatch):
+def test_within_a_seed_all_systems_see_the_same_rows_in_the_same_order(options, judge_encoders, monkeypatch):
     runs, train, collate = [], job.train_once, SemanticGraphCollator.__call__
     tokenizer = AutoTokenizer.from_pretrained(options["model_name_or_path"])
 
@@ -71,13 +71,13 @@ def test_within_a_seed_all_systems_see_the_same_rows_in_the_same_order(options, 
     monkeypatch.setattr(
         SemanticGraphCollator,
         "__call__",
-        lambda self, rows: runs[-1].append([words_of(row["input_ids"]) for row in rows]) or collate(self, rows),
+        lambda self, rows: runs[-1].append([words_of(row.get("input_ids", [])) for row in rows]) or collate(self, rows),
     )
     options |= {"validation_file": None, "max_steps": -1, "num_train_epochs": 2, "per_device_train_batch_size": 4}
-    results = compare(**options, validation_split=0.25, graph_dim=8, seeds=[1, 2], train_sizes=[8, 4])
+    results = compare(**options, **judge_encoders, validation_split=0.25, graph_dim=8, seeds=[1, 2], train_sizes=[8, 4])
     assert [part["train_size"] for part in results["comparisons"]] == [4, 8]
-    assert list(results["systems"]) == ["baseline", "sift", "shuffled"]
-    first, second = runs[6:9], runs[9:]
+    assert list(results["systems"]) == ["baseline", "sift", "shuffled", "judge"]
+    first, second = runs[8:11], runs[12:15]
     assert first == first[:1] * 3 and second == second[:1] * 3
     assert first[0][:-1] != second[0][:-1] and first[0][-1] == second[0][-1]  # the held-out rows never change
     assert "<title>accuracy by training rows" in (options["output_dir"] / "report.html").read_text()

@@ -47,6 +47,7 @@ def test_light_exports_as_its_architectures_own_classifier(train, pairs, tmp_pat
 
 @pytest.mark.parametrize("mode", ["finetune", "frozen"])
 @pytest.mark.parametrize("kind", ["roberta", "bert"])
+@pytest.mark.slow
 def test_training_starts_from_a_classifiers_answers(train, pairs, tmp_path, kind, mode):
     start = make_other_encoder(tmp_path / kind, kind, AutoModelForSequenceClassification, **LABELS)
     before = train(**pairs, model_name_or_path=start, do_eval=True, output_dir=tmp_path / "before")

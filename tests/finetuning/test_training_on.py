@@ -55,6 +55,7 @@ def biases_of(folder):
     ],
     ids=["same names", "other names", "numbers", "named numbers", "unnamed", "both numbered", "ClassLabel"],
 )
+@pytest.mark.slow
 def test_outputs_go_by_position_only_where_that_is_certain(
     train, encoder, tmp_path, kind, start, rows, options, expected
 ):

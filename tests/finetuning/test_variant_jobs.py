@@ -48,6 +48,7 @@ def test_only_real_graphs_solve_a_task_that_only_the_edges_tell(train, tmp_path,
 @pytest.mark.parametrize(
     ("mode", "variant"), [("static", "sift"), ("frozen", "sift"), ("frozen", "baseline"), ("frozen", "hidden")]
 )
+@pytest.mark.slow
 def test_no_encoder_weight_moves_and_no_example_is_encoded_twice(
     train, encoder, pairs, tmp_path, monkeypatch, mode, variant
 ):
@@ -149,6 +150,7 @@ def test_the_scaffold_learns_to_parse_and_leaves_a_plain_baseline(train, scaffol
     assert not any(light[name].equal(heavy[name]) for name in light if name.endswith("dense.weight"))
 
 
+@pytest.mark.slow
 def test_the_scaffold_resumes_to_the_same_weights(train, scaffold_options, tmp_path):
     options = {**scaffold_options, "max_steps": 6, "per_device_train_batch_size": 1}
     train(**options, save_strategy="steps", save_steps=3)

@@ -76,6 +76,7 @@ def test_a_run_resumes_in_the_precision_that_it_began_in(train, pairs, hardware,
 
 
 @pytest.mark.parametrize("mode", ["finetune", "frozen"])
+@pytest.mark.slow
 def test_the_final_scores_are_the_saved_models(train, pairs, hardware, tmp_path, mode):
     hardware(True)
     after_training = train(**pairs, encoder_mode=mode)

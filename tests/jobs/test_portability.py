@@ -39,9 +39,9 @@ def test_the_parsers_collator_can_be_sent_to_a_worker(dm):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_worker_opens_the_graph_cache_anew():
     cached, context = CachedParser(ChainParser("forked")), multiprocessing.get_context("fork")
-    inherited, answers = cached._database(), context.SimpleQueue()
+    inherited, answers = cached._store.database(), context.SimpleQueue()
     cached(["a b"])
-    worker = context.Process(target=lambda: answers.put((cached._database() is inherited, cached(["a b"]))))
+    worker = context.Process(target=lambda: answers.put((cached._store.database() is inherited, cached(["a b"]))))
     worker.start()
     assert answers.get() == (False, cached(["a b"]))
     worker.join()

@@ -141,6 +141,7 @@ def test_a_setting_that_the_checkpoint_would_override_is_refused(train, copied, 
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_longer_run_follows_its_new_schedule_from_the_first_step(train, copied, tmp_path):
     moved = shutil.copy(copied["train_file"], tmp_path)
     train(**copied | {"max_steps": 4, "save_steps": 3, "logging_steps": 1, "train_file": moved})
@@ -149,6 +150,7 @@ def test_a_longer_run_follows_its_new_schedule_from_the_first_step(train, copied
     assert (tmp_path / "out/checkpoint-3").exists()
 
 
+@pytest.mark.slow
 def test_the_best_model_is_found_beside_a_moved_checkpoint(train, pairs, tmp_path):
     options = {**pairs, "sift_variant": "baseline", "max_steps": 3, "learning_rate": 1e-7, "save_total_limit": 3}
     options |= {"eval_strategy": "steps", "save_strategy": "steps", "eval_steps": 1, "save_steps": 1}

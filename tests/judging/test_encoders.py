@@ -17,7 +17,8 @@ from sift_hf.modeling.judge_encoders import (
     pool_nli_states,
     sentence_settings,
 )
-from sift_hf.modeling.judge_inputs import judge_evidence, read_apart, read_together
+from sift_hf.modeling.judge_inputs import read_apart, read_together
+from sift_hf.modeling.match_evidence import judge_evidence
 from sift_hf.modeling.match_sides import match
 
 FIRSTS = ["The judge saw the pilot.", "The actor", "", "The pilot was seen by the judge and by the actor."]

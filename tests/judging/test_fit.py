@@ -4,11 +4,11 @@ import torch
 from scipy import sparse, special
 from sklearn.metrics import roc_auc_score
 
-from sift_hf.fitting.judge import fit_judge
 from sift_hf.fitting.folds import make_folds, text_groups
+from sift_hf.fitting.judge import fit_judge
 from sift_hf.fitting.judge_head import Features
 from sift_hf.modeling.judge_encoders import FeatureLayout, encoder_features
-from sift_hf.modeling.judge_inputs import judge_evidence
+from sift_hf.modeling.match_evidence import judge_evidence
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 
 NO_EVIDENCE = judge_evidence(())
@@ -63,16 +63,13 @@ def test_sources_and_their_claims_are_not_taken_for_a_symmetric_task():
     assert not fit(features(nli, embeddings), nli[:, 0, 0] > 0).is_symmetric(features(nli, embeddings))
 
 
-def test_evidence_decides_where_the_encoders_cannot_and_the_parts_add_up():
+def test_evidence_decides_where_the_encoders_cannot():
     evidence, labels = judge_evidence(("structure",)), np.arange(164) % 2
     rows = np.flatnonzero(labels)
     counts = sparse.csr_array((np.ones(len(rows)), (rows, 0 * rows + 50_000)), shape=(164, evidence.num_features))
     both = features(*outputs(164, 0))._replace(evidence=evidence, counts=counts)
     head, test = fit(both.of_rows(np.arange(64)), labels[:64]), both.of_rows(np.arange(64, 164))
     assert roc_auc_score(labels[64:], chances(head, test)) > 0.95
-    parts = head.parts(test)
-    assert set(parts) == {"bias", "nli_encoder", "sentence_encoder", "evidence"}
-    np.testing.assert_allclose(sum(parts.values()), head.logits(test), atol=1e-9)
 
 
 def test_probabilities_come_true():

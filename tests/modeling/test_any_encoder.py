@@ -137,6 +137,7 @@ def test_sift_starts_with_a_classifiers_logits(classifiers, kind, dm, tmp_path):
     ids=model_id,
 )
 @pytest.mark.parametrize(("model_class", "kind"), [(Sift, "bert"), (RobertaForSemanticGraphClassification, "roberta")])
+@pytest.mark.slow
 def test_every_variant_starts_with_a_classifiers_logits(classifiers, model_class, kind, options, dm, tmp_path):
     assert_starts_as_the_classifier(model_class, classifiers[kind], options, dm, tmp_path)
 

@@ -26,6 +26,7 @@ def carrier(encoder, dm):
     [({}, {}), ({}, {"dtype": torch.bfloat16}), ({"max_shard_size": "8MB"}, {}), ({"variant": "a"}, {"variant": "a"})],
     ids=["plain", "bfloat16", "shards", "variant"],
 )
+@pytest.mark.slow
 def test_the_bundled_parser_adds_little_to_a_checkpoint(carrier, dm, tmp_path, saving, loading):
     carrier.save_pretrained(tmp_path / "first", **saving)
     loaded, report = AutoModel.from_pretrained(tmp_path / "first", output_loading_info=True, **loading)

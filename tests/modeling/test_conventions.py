@@ -156,6 +156,7 @@ def test_runs_as_a_replica_of_data_parallel(encoder, options):
 
 
 @every_model
+@pytest.mark.slow
 def test_loads_in_bfloat16(encoder, options, tmp_path):
     model, processor = make_model(encoder, **options)
     model.save_pretrained(tmp_path)

@@ -66,6 +66,7 @@ def test_a_student_learns_from_unlabelled_text_alone(
     assert "| unlabelled text | texts.txt |" in card
 
 
+@pytest.mark.slow
 def test_a_student_has_the_relations_of_its_banks_and_its_teacher(command, small, files, tmp_path):
     bank = write(tmp_path / "other.conllu", (files / "train.conllu").read_text().replace("\tobj\t", "\tagent\t"))
     main([*command, *small, *flags(train_files=bank)])

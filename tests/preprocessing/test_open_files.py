@@ -91,5 +91,5 @@ def test_a_damaged_graph_cache_that_another_parser_has_open():
     parser.fingerprint = "open-files"
     first = CachedParser(parser)
     graphs = first(["a b"])
-    first._path.write_bytes(b"damaged" * 1000)
+    first._store.path.write_bytes(b"damaged" * 1000)
     assert CachedParser(parser)(["a b"]) == first(["a b"]) == graphs
