@@ -53,8 +53,9 @@ def prediction(task: Task) -> Iterator[Race]:
     stock, onnx = "the stock pipeline", "stock RoBERTa in ONNX Runtime, int8"
     limits = {f"raw text, {precision}": precision for precision in native_precisions()}
     ours: dict[str, Contender] = {name: partial(run.our_pipeline, task, precision=limits[name]) for name in limits}
+    matcher = partial(run.our_pipeline, task, sift_variant="matcher", evidence_families=["structure"])
     for precision in ("float32", "int8"):
-        ours[f"the matcher, {precision}"] = partial(run.our_pipeline, task, precision=precision, sift_variant="matcher")
+        ours[f"the matcher, {precision}"] = partial(matcher, precision=precision)
     theirs = {stock: partial(run.stock_pipeline, task), onnx: partial(run.stock_in_onnx_runtime, task)}
     yield Race({**ours, **theirs}, [*((name, stock) for name in ours), ("raw text, int8", onnx)], limits)
 

@@ -33,7 +33,7 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             write_table(train_file := Path(folder, "train.tsv"), pool.column_names, sample)
             shared = {"model_name_or_path": args.encoder, "train_file": train_file, "validation_file": args.test}
-            shared |= {"parser": args.parser, "metric_name": "f1"}
+            shared |= {"parser": args.parser, "metric_name": "f1", "evidence_families": "structure"}
             for name, found in scores.items():
                 results = finetune(**shared, **PRESETS[name], output_dir=Path(folder, name))
                 found.append(100 * results["eval_f1"])

@@ -14,7 +14,7 @@ import torch
 from datasets import Dataset
 from transformers import AutoModelForSequenceClassification
 
-from sift_hf.modeling.judge_encoders import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
 
 from .fast_deberta import skip_far_positions
 from .scoring import Candidate, Stopwatch

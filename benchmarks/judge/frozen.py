@@ -12,10 +12,10 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
+from sift_hf.modeling.config_variants import SENTENCE_ENCODER
 from sift_hf.modeling.cpu_precision import Precision
 from sift_hf.modeling.encoder_batching import batched
 from sift_hf.modeling.judge_encoders import (
-    SENTENCE_ENCODER,
     embed_sentences,
     judge_pairs,
     pool_nli_states,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sift_hf.modeling.judge_encoders import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
 
 from . import finetuned, unfinetuned
 from .frozen import LARGE_NLI_ENCODER
@@ -20,7 +20,12 @@ class System(NamedTuple):
     stops_early: bool = False
 
 
+_BOTH_ENCODERS = partial(unfinetuned.under_head, NLI_ENCODER, SENTENCE_ENCODER)
+
 SYSTEMS = {
+    "judge": System(partial(_BOTH_ENCODERS, graph_control="none"), takes_single_texts=True),
+    "judge-edgeless": System(partial(_BOTH_ENCODERS, graph_control="edgeless")),
+    "judge-no-evidence": System(_BOTH_ENCODERS),
     "cosine": System(unfinetuned.cosine, needs_labels=False),
     "nli": System(unfinetuned.nli, needs_labels=False),
     "large-nli": System(unfinetuned.large_nli, needs_labels=False),

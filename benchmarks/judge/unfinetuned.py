@@ -1,19 +1,22 @@
-"""The peers whose encoders stay frozen: with no labels, and under the judge's linear head."""
+"""The systems whose encoders stay frozen: with no labels, and under the judge's linear head."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 import torch
-from scipy import sparse, special
+from scipy import special
 
-from sift_hf.fitting.judge import fit_judge
 from sift_hf.fitting.folds import text_groups
+from sift_hf.fitting.judge import fit_judge
 from sift_hf.fitting.judge_head import Features
-from sift_hf.modeling.judge_encoders import NLI_ENCODER, SENTENCE_ENCODER, FeatureLayout, encoder_features
-from sift_hf.modeling.judge_inputs import judge_evidence
+from sift_hf.fitting.matcher import count_matrix
+from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.judge_encoders import FeatureLayout, encoder_features
+from sift_hf.modeling.match_evidence import judge_evidence
 from sift_hf.preprocessing.columns.labels import SINGLE_LABEL
 
+from .evidence import EVIDENCE, evidence_for
 from .frozen import LARGE_NLI_ENCODER, outputs_of
 from .scoring import Candidate, Stopwatch
 from .sets import SOURCES, Row
@@ -51,10 +54,17 @@ def large_nli(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candida
 
 
 def under_head(
-    nli_encoder: str | None, sentence_encoder: str | None, split: Split, train: Sequence[Row], seed: int
+    nli_encoder: str | None,
+    sentence_encoder: str | None,
+    split: Split,
+    train: Sequence[Row],
+    seed: int,
+    graph_control: str | None = None,
 ) -> Iterator[Candidate]:
-    """The judge's fit on one encoder, with zeros in place of the other and no evidence."""
-    has_pairs, evidence = SOURCES[split.name].has_pairs, judge_evidence(())
+    """The judge's fit, with zeros in place of a missing encoder. Without a `graph_control` it has no evidence."""
+    has_pairs = SOURCES[split.name].has_pairs
+    control = graph_control if has_pairs else None
+    evidence = EVIDENCE if control else judge_evidence(())
 
     def features_of(rows: Sequence[Row]) -> tuple[Features, float]:
         blank = np.zeros((len(rows), 1 + has_pairs, 3), np.float32), 0.0
@@ -63,7 +73,9 @@ def under_head(
         )
         layout = FeatureLayout(judged.shape[-1] - 2 * has_pairs, embedded.shape[-1], has_pairs)
         encoded = encoder_features(torch.tensor(judged), torch.tensor(embedded)).numpy()
-        return Features(layout, encoded, evidence, sparse.csr_array((len(rows), 0))), sum(seconds)
+        found, matching_seconds = evidence_for(split, rows, control) if control else ([[] for _ in rows], 0.0)
+        features = Features(layout, encoded, evidence, count_matrix(found, evidence.num_features))
+        return features, sum(seconds) + matching_seconds
 
     (features, encoding_seconds), stopwatch = features_of(train), Stopwatch()
     with stopwatch:
