@@ -42,6 +42,7 @@ def test_its_command_trains_the_recommended_system(study, tmp_path, monkeypatch)
     assert (program, AutoConfig.from_pretrained("my-model").sift_variant) == ("sift-hf", "matcher")
 
 
+@pytest.mark.slow
 def test_a_table_from_python_gets_a_call_in_python(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame = pd.DataFrame(generate_pairs("train", 4), columns=["premise", "hypothesis", "label"])

@@ -80,6 +80,7 @@ def test_a_system_that_names_it_leaves_the_others_the_newest(job, tmp_path):
     assert [settings["graphs"] for settings in results["systems"].values()] == [RELEASED, FINGERPRINTS[NEWEST]]
 
 
+@pytest.mark.slow
 def test_its_graph_columns_give_a_model_that_keeps_to_it(job, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     main(["parse", *flags(train_file=job["train_file"], parser="dm:1", output="columns.jsonl")])

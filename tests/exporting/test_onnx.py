@@ -35,19 +35,20 @@ BATCHES = [
 ]
 
 
+SLOW_TO_EXPORT = [
+    {"graph_matching": True},
+    {"graph_layer": "gcn", "sentence_pair": False, "num_labels": 1, "encoder_mode": "static"},
+    {"sift_variant": "light"},
+    {"sift_variant": "baseline", "kind": "bert"},
+    {"num_bases": 20, "kind": "modernbert"},
+]
+
+
 @pytest.mark.parametrize(
     "options",
-    [
-        {"graph_matching": True},
-        {"graph_layer": "gcn", "sentence_pair": False, "num_labels": 1, "encoder_mode": "static"},
-        {"sift_variant": "light"},
-        {"sift_variant": "baseline", "kind": "bert"},
-        {"num_bases": 20, "kind": "modernbert"},
-        {"sift_variant": "matcher"},
-    ],
+    [{"sift_variant": "matcher"}, *(pytest.param(options, marks=pytest.mark.slow) for options in SLOW_TO_EXPORT)],
     ids=model_id,
 )
-@pytest.mark.slow
 def test_onnx_runtime_gives_our_logits_at_any_size(options, encoder, tmp_path):
     options = dict(options)
     if kind := options.pop("kind", None):
@@ -69,6 +70,7 @@ def test_onnx_runtime_gives_our_logits_at_any_size(options, encoder, tmp_path):
             np.testing.assert_allclose(logits, model(**inputs).logits, atol=1e-4, rtol=0)
 
 
+@pytest.mark.slow
 def test_the_folder_takes_raw_text_and_names_no_local_path(trained, tmp_path):
     main(["export", str(trained), str(tmp_path / "out"), "--format", "onnx"])
     texts = "The judge thanked the pilot.", "The pilot was thanked."

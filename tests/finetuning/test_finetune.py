@@ -55,6 +55,7 @@ def test_a_published_encoder_trains_and_keeps_its_tokenizer(train, tmp_path):
     assert saved(["a", "b c"], ["d", "é"], padding=True) == original(["a", "b c"], ["d", "é"], padding=True)
 
 
+@pytest.mark.slow
 def test_head_learning_rate_is_for_everything_but_the_encoder(train, encoder, pairs, tmp_path):
     for name, rate in (("slow", 0.0), ("fast", 1e-2)):
         train(**pairs, output_dir=tmp_path / name, learning_rate=0.0, head_learning_rate=rate)
@@ -247,6 +248,7 @@ def test_a_checkpoints_label_order_wins(train, encoder, pairs, tmp_path):
     assert results["eval_accuracy"] == 7 / 13
 
 
+@pytest.mark.slow
 def test_a_finetuned_model_evaluates_as_it_did_and_takes_a_new_task(train, trained, pairs, tmp_path):
     before = json.loads((trained / "eval_results.json").read_text())
     assert train(model_name_or_path=trained, **pairs, do_eval=True)["eval_loss"] == pytest.approx(before["eval_loss"])
@@ -277,6 +279,7 @@ def test_training_options_give_nearly_the_same_model(train, pairs, options, tmp_
     assert other == pytest.approx(plain, abs=0.02)
 
 
+@pytest.mark.slow
 def test_the_best_checkpoint_is_loaded_at_the_end(train, pairs, tmp_path):
     steps = {"eval_strategy": "steps", "save_strategy": "steps", "eval_steps": 1, "save_steps": 1, "max_steps": 4}
     # The worst loss counts as the best here, so that it is not the last one.

@@ -21,6 +21,7 @@ LABELS = {"id2label": {0: "not_entailment", 1: "entailment"}}
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_the_job_gives_a_model_that_takes_raw_text(train, pairs, tmp_path, capsys, kind, options):
     results = train(**pairs, **options, model_name_or_path=make_other_encoder(tmp_path / kind, kind))
     rows = read_table(pairs["validation_file"])

@@ -101,7 +101,7 @@ def endings(hub, encoder, folder):
         return ["parse", *flags(task_name="rte", output=folder / name, push_to_hub=repo, hub_token=token, **options)]
 
     bank = write(folder / "bank.conllu", TREE)
-    odd_file = write(folder / "my réviews (v2).csv", "text,label\n" + "I liked it.,a\nI hated it.,b\n" * 2)
+    odd_file = write(folder / "my réviews (v2).csv", "text,label\nGood.,a\nBad.,b\nFine.,a\nPoor.,b\n")
     rows = write(folder / "rows.csv", "text,label\n" + "".join(f"{SECRET} {n},{'ab'[n % 2]}\n" for n in range(8)))
     encoders = [shutil.copytree(encoder, folder / "roberta"), make_other_encoder(folder / "bert", "bert")]
     local = {"train_file": rows, "validation_file": rows, "test_file": rows, "do_predict": True}

@@ -82,6 +82,7 @@ def test_a_run_stopped_in_mid_training(train, pairs, tmp_path, caplog, monkeypat
     )
 
 
+@pytest.mark.slow
 def test_a_run_stopped_after_its_last_step_takes_no_more(train, pairs, tmp_path, monkeypatch):
     options = {**pairs, **OPTIONS, "max_steps": 3, "lr_scheduler_type": "constant"}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -21,6 +21,7 @@ def forbid(module):
     [*((options, PAIRS) for options in MODELS + MATCHING_MODELS), *((options, None) for options in MODELS)],
     ids=lambda value: model_id(value) if isinstance(value, dict) else "pairs" if value else "single",
 )
+@pytest.mark.slow
 def test_saves_and_reloads_and_ignores_the_rest_of_the_batch(encoder, tmp_path, options, pairs):
     model, processor = make_model(encoder, **options, sentence_pair=pairs is not None)
     model.save_pretrained(tmp_path)
