@@ -13,8 +13,9 @@ from transformers.utils import cached_file
 
 from .encoder_batching import MAX_CHUNK_PADDING, group_by_length
 from .errors import InputError, excerpt, loading
+from .judge_deberta import near_positions_only
 
-_MAX_CHUNK_TOKENS = 2048
+_MAX_CHUNK_TOKENS = 1024
 _MAX_COSINE = 0.995  # its arctanh has no bound, and closer than this tells nothing more
 _GENERAL_DEPTH = 0.75  # above it an NLI encoder keeps little but its verdict
 _POOLINGS = {"mean": "pooling_mode_mean_tokens", "cls": "pooling_mode_cls_token"}
@@ -157,7 +158,8 @@ def _run(model: Any, tokens: Tensor, compute: Callable[[Inputs], Tensor]) -> lis
         inputs = {"input_ids": rows[..., 2].where(mask, model.config.pad_token_id or 0), "attention_mask": mask.long()}
         if (getattr(model.config, "type_vocab_size", None) or 0) > 1:
             inputs["token_type_ids"] = rows[..., 3].clamp(min=0)
-        outputs.update(zip(chunk, compute(inputs), strict=True))
+        with near_positions_only(model):
+            outputs.update(zip(chunk, compute(inputs), strict=True))
     examples: list[dict[int, list[Tensor]]] = [{} for _ in tokens]
     for index, (example, window) in enumerate(zip(owners, windows, strict=True)):
         examples[example].setdefault(int(window[0, 0]), []).append(outputs[index])

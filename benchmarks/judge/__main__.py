@@ -2,8 +2,9 @@
 
 python -m benchmarks.judge DATA_FOLDER OUTPUT_FOLDER
 
-sets.py says which files the data folder needs. Each result is a file of its own, so a run that is stopped goes on
-where it was, and several can share the work. `--samples 0` only prints the tables of what there is.
+It needs `pip install sentence-transformers setfit`, and sets.py says which files the data folder needs.
+Each result is a file of its own, so a run that is stopped goes on where it was, and several can share the work.
+`--samples 0` only makes the tables of what there is.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
-from .results import Cell, tables
+from .results import Cell, summarise
 from .scoring import score_best
 from .sets import SOURCES
 from .splits import SAMPLES, SIZES, load_split
@@ -55,7 +56,7 @@ def main() -> None:
         with suppress(Timeout), FileLock(cell.path(args.output).with_suffix(".lock"), timeout=0):
             if not cell.path(args.output).exists():
                 run(cell, args.data, args.output)
-    print(tables(args.output))
+    print(summarise(args.output))
 
 
 if __name__ == "__main__":

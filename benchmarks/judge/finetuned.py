@@ -15,8 +15,8 @@ from datasets import Dataset
 from transformers import AutoModelForSequenceClassification
 
 from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.judge_deberta import near_positions_only
 
-from .fast_deberta import skip_far_positions
 from .scoring import Candidate, Stopwatch
 from .sets import Row
 from .splits import Split
@@ -44,7 +44,6 @@ def _load_cross_encoder() -> Any:
     contrast[0, nli.config.label2id["entailment"]] = 1
     model.model.classifier.load_state_dict({name: contrast @ x for name, x in nli.classifier.state_dict().items()})
     model.model.get_input_embeddings().requires_grad_(False)  # two thirds of the weights, and of each update's time
-    skip_far_positions(model)
     return model
 
 
@@ -54,12 +53,13 @@ def cross_encoder(split: Split, train: Sequence[Row], seed: int) -> Iterator[Can
     def predict(weights: dict[str, torch.Tensor], rows: Sequence[Row]) -> np.ndarray:
         model.load_state_dict(weights)
         pairs = [row.texts for row in rows]
-        return model.predict(pairs, batch_size=_PREDICTION_BATCH, activation_fn=torch.nn.Sigmoid())
+        with near_positions_only(model):
+            return model.predict(pairs, batch_size=_PREDICTION_BATCH, activation_fn=torch.nn.Sigmoid())
 
     model, stopwatch = _load_cross_encoder(), Stopwatch()
     table = Dataset.from_list([{"first": row.first, "second": row.second, "label": float(row.label)} for row in train])
     for epochs, total in _rounds(_FIRST_EPOCHS[len(train)], 4):
-        with TemporaryDirectory() as folder, stopwatch:
+        with TemporaryDirectory() as folder, near_positions_only(model), stopwatch:
             arguments = CrossEncoderTrainingArguments(
                 folder,
                 num_train_epochs=epochs,

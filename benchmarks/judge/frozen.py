@@ -23,7 +23,6 @@ from sift_hf.modeling.judge_encoders import (
 )
 from sift_hf.modeling.judge_inputs import Reading, read_apart, read_together
 
-from .fast_deberta import skip_far_positions
 from .scoring import Stopwatch
 from .sets import Row
 from .splits import Split
@@ -51,7 +50,6 @@ def _load(name: str) -> Compute:
         encoder, (pooling, window) = AutoModel.from_pretrained(name), sentence_settings(name)
         return lambda texts: embed_sentences(encoder, _padded(read_apart(tokenizer, texts, window or 512)), pooling)
     model = AutoModelForSequenceClassification.from_pretrained(name)
-    skip_far_positions(model)
     precision = Precision([model.base_model], "int8" if name == LARGE_NLI_ENCODER else "float32", model.device)
     precision()  # converts the weights, which counts as loading
 

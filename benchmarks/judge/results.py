@@ -13,6 +13,7 @@ from .systems import SYSTEMS
 
 _MEASURES = {
     "auc": "ROC AUC",
+    "accuracy": "Accuracy",
     "calibration_error": "Expected calibration error, in percent",
     "training_seconds": "Seconds of one core for training with the chosen settings, without loading",
 }
@@ -48,8 +49,12 @@ def _columns() -> list[str]:
     return [*ORDINARY, "mean", *(name for name in SOURCES if name not in ORDINARY)]
 
 
-def tables(output: Path) -> str:
-    """Means over the samples that are finished. A cell with none is empty."""
-    results = [json.loads(path.read_text()) for path in output.glob("results/*.json")]
+def summarise(output: Path) -> str:
+    """Write all finished results to one file, without the rows' scores, and the tables of their means to another."""
+    results = [json.loads(path.read_text()) for path in sorted(output.glob("results/*.json"))]
+    lines = (json.dumps({name: value for name, value in result.items() if name != "scores"}) for result in results)
+    (output / "results.jsonl").write_text("".join(f"{line}\n" for line in lines))
     header = ["labels", "system", *_columns(), "samples"]
-    return "\n\n".join(f"{title}\n\n{table(header, _rows(results, name))}" for name, title in _MEASURES.items())
+    tables = "\n\n".join(f"{title}\n\n{table(header, _rows(results, name))}" for name, title in _MEASURES.items())
+    (output / "tables.md").write_text(f"{tables}\n")
+    return tables

@@ -40,6 +40,10 @@ def auc(rows: Sequence[Row], scores: np.ndarray) -> float:
     return 100 * float(roc_auc_score([row.label for row in rows], scores))
 
 
+def accuracy(rows: Sequence[Row], chances: np.ndarray) -> float:
+    return 100 * float(np.mean((chances > 0.5) == [row.label for row in rows]))
+
+
 def calibration_error(rows: Sequence[Row], chances: np.ndarray) -> float:
     """The gap between the chance given and the share found, over ten bins of equal width (Naeini et al. 2015)."""
     bins = np.minimum(chances * _BINS, _BINS - 1).astype(int)
@@ -62,6 +66,7 @@ def score_best(split: Split, candidates: Iterable[Candidate], stops_early: bool)
     scores = best.predict(split.test).astype(float)
     return {
         "auc": auc(split.test, scores),
+        "accuracy": accuracy(split.test, scores) if best.gives_chances else None,
         "calibration_error": calibration_error(split.test, scores) if best.gives_chances else None,
         "training_seconds": best.training_seconds,
         "settings": best.settings,

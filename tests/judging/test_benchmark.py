@@ -3,20 +3,25 @@ import sys
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from support import ROOT, make_other_encoder
 from transformers import AutoModelForSequenceClassification
 
+from benchmarks.judge.sets import Row
+from benchmarks.judge.splits import Split
+from sift_hf import finetune, load_model
+from sift_hf.demo import generate_pairs
+
 sys.path.append(str(ROOT))  # the benchmarks are not installed
 
 from benchmarks.judge import frozen, unfinetuned
 from benchmarks.judge.__main__ import main
-from benchmarks.judge.fast_deberta import skip_far_positions
 from benchmarks.judge.scoring import Candidate, calibration_error, score_best
-from benchmarks.judge.sets import SOURCES, Row, Source
+from benchmarks.judge.sets import SOURCES, Source
 from benchmarks.judge.splits import SIZES, load_split
-from sift_hf.demo import generate_pairs
+from sift_hf.modeling.judge_deberta import near_positions_only
 
 
 @pytest.fixture
@@ -79,5 +84,20 @@ def test_skipping_far_positions_changes_no_logit(tmp_path):
     model = AutoModelForSequenceClassification.from_pretrained(tmp_path)
     batches = [torch.arange(5, 5 + length)[None] for length in (3, 12, 40)]
     expected = [model(batch).logits for batch in batches]
-    skip_far_positions(model)
+    with near_positions_only(model):
+        torch.testing.assert_close([model(batch).logits for batch in batches], expected)
     torch.testing.assert_close([model(batch).logits for batch in batches], expected)
+
+
+@pytest.mark.slow
+def test_its_judge_gives_the_probabilities_of_a_trained_one(judge_encoders, tmp_path, monkeypatch):
+    nli, sentence = judge_encoders.values()
+    monkeypatch.setattr(frozen, "SENTENCE_ENCODER", sentence)
+    rows = [Row(one, other, int(label == "entailment"), one) for one, other, label in generate_pairs("train", 24)]
+    train, test = rows[:16], rows[16:]
+    [candidate] = unfinetuned.under_head(nli, sentence, Split("HANS", tmp_path, [], [], []), train, 1, "none")
+
+    table = pd.DataFrame([row[:3] for row in train], columns=["sentence1", "sentence2", "label"])
+    finetune(**judge_encoders, sift_variant="judge", train_dataset=table, do_train=True, output_dir=tmp_path / "judge")
+    chances = load_model(tmp_path / "judge").predict_proba([row.first for row in test], [row.second for row in test])
+    np.testing.assert_allclose(candidate.predict(test), chances[:, 1], atol=1e-2)
