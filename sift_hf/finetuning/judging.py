@@ -11,6 +11,7 @@ from ..fitting.class_weights import BalancedWeights
 from ..fitting.judge import fit_judge
 from ..fitting.judge_head import Features, JudgeHead
 from ..fitting.matcher import count_matrix, target_matrix
+from ..jobs.memory import release_freed_memory
 from ..modeling.match_evidence import judge_evidence
 from ..preprocessing.columns.access import read_column
 from ..preprocessing.columns.labels import LabelSet
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 def fit_head(model: Any, dataset: Dataset, groups: np.ndarray, balanced: BalancedWeights | None) -> float:
     """On rows of `add_judge_features`. A judge that was fitted before stays near its head. Returns the rows' loss."""
+    release_freed_memory()
     config, labels = model.config, LabelSet.of_config(model.config)
     features, encoded_labels = _read_features(model, dataset), list(read_column(dataset, "labels"))
     targets = target_matrix(encoded_labels, labels)
@@ -39,7 +41,7 @@ def fit_head(model: Any, dataset: Dataset, groups: np.ndarray, balanced: Balance
 def _read_features(model: Any, dataset: Dataset) -> Features:
     layout, evidence = model.judge.layout, judge_evidence(tuple(model.config.evidence_families))
     rows = (np.frombuffer(row, np.float32) for row in read_column(dataset, "judge_features"))
-    encoded = np.fromiter(rows, np.dtype((np.float32, (layout.width,))), len(dataset))
+    encoded = np.fromiter(rows, np.dtype((float, (layout.width,))), len(dataset))
     found = read_column(dataset, "match_evidence") if model.config.has_matcher else [[]] * len(dataset)
     return Features(layout, encoded, evidence, count_matrix(found, evidence.num_features))
 

@@ -40,7 +40,7 @@ def fit_judge(
         earlier = earlier and JudgeHead(earlier.weight / spread, (earlier.bias - centre) / spread)
     weights = np.ones(len(targets)) if weights is None else weights
     scaled = Targets((targets - centre) / spread, problem_type, weights.reshape(len(targets), -1))
-    features = features._replace(encoded=features.encoded.astype(float))
+    features = features._replace(encoded=features.encoded.astype(float, copy=False))
     some = np.sort(np.random.default_rng(0).permutation(len(targets))[:_MAX_CHOOSING_ROWS])
     priors = list(list_priors(features, earlier))
     shares, factor = _weigh(priors, features.of_rows(some), scaled.of_rows(some), groups[some])
@@ -131,7 +131,9 @@ class _Model(NamedTuple):
             products = np.r_[self.encoded.T @ errors, transposed @ errors] - np.outer(self.means, errors.sum(axis=0))
             return scales * np.r_[products, extras.T @ errors]
 
-        sums = np.r_[self.encoded.var(axis=0) * len(extras), self.counts.power(2).sum(axis=0), (extras**2).sum(axis=0)]
+        # `var` would copy the whole matrix.
+        spreads = np.einsum("ij,ij->j", self.encoded, self.encoded) - len(extras) * self.means[:width] ** 2
+        sums = np.r_[spreads.clip(min=0), self.counts.power(2).sum(axis=0), (extras**2).sum(axis=0)]
         signs = _orient(self.guessed, targets)
         offsets = self.started + extras[:, :1] * signs
         found = scales * _solve(times, transposed_times, sums * scales[:, 0] ** 2, offsets, targets)

@@ -1,10 +1,8 @@
 """What every command runs inside."""
 
-import ctypes
 import io
 import logging
 import os
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,21 +12,12 @@ import torch
 
 from ..modeling.errors import InputError, visible
 from .console import print_above_bars, without_weight_bars
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+from .memory import keep_freed_memory
 
 
 class _ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print_above_bars(visible(self.format(record)), sys.stderr)
-
-
-def _keep_freed_memory() -> None:
-    """glibc gives large blocks back to the system, and every training step would fault their pages in again."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def _write_every_character() -> None:
@@ -46,7 +35,7 @@ def command_line() -> Iterator[None]:
     logger.addHandler(handler)
     # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
     torch.set_flush_denormal(True)
-    _keep_freed_memory()
+    keep_freed_memory()
     _write_every_character()
     had_bars = not datasets.are_progress_bars_disabled()
     datasets.disable_progress_bars()  # `map_rows` then draws one for a step that takes a while
