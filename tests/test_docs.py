@@ -20,7 +20,7 @@ from sift_hf.preprocessing.tables.writing import write_table
 from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "sift_hf/bundled_dm/README.md"]
-NAMES_A_CORPUS = re.compile("--task_name|--data_dir|--hans|(PAWS|HANS|SICK)/")
+NAMES_A_CORPUS = re.compile("--task_name|--data_dir|--hans|(PAWS|HANS|SICK|QQP)/")
 ARGUMENTS = {
     "train": ARGUMENT_CLASSES,
     "compare": COMPARE_CLASSES,
