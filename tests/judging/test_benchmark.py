@@ -6,21 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from support import ROOT, make_other_encoder
+from support import make_other_encoder
 from transformers import AutoModelForSequenceClassification
-
-from benchmarks.judge.sets import Row
-from benchmarks.judge.splits import Split
-from sift_hf import finetune, load_model
-from sift_hf.demo import generate_pairs
-
-sys.path.append(str(ROOT))  # the benchmarks are not installed
 
 from benchmarks.judge import frozen, unfinetuned
 from benchmarks.judge.__main__ import main
 from benchmarks.judge.scoring import Candidate, calibration_error, score_best
-from benchmarks.judge.sets import SOURCES, Source
-from benchmarks.judge.splits import SIZES, load_split
+from benchmarks.judge.sets import SOURCES, Row, Source
+from benchmarks.judge.splits import SIZES, Split, load_split
+from sift_hf import finetune, load_model
+from sift_hf.demo import generate_pairs
 from sift_hf.modeling.judge_deberta import near_positions_only
 
 
