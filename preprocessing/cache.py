@@ -16,6 +16,7 @@ from filelock import FileLock
 from tqdm.auto import tqdm
 
 from ..modeling.errors import InputError
+from .mapped_files import release_pages
 from .output import write_text, written_whole
 
 logger = logging.getLogger(__name__)
@@ -88,6 +89,8 @@ def map_rows(split: Any, function: Callable[..., Any], identity: object, **optio
         nonlocal calls
         calls += 1
         columns = function(*arguments)
+        if calls > 1:
+            release_pages(split)
         bar.update(len(next(iter(columns.values()))))
         return columns
 

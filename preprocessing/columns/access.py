@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from datasets import Dataset, IterableDataset
 
 from ...modeling.errors import InputError, excerpt
+from ..mapped_files import read_batches
 
 Split: TypeAlias = Dataset | IterableDataset
 STREAM_SAMPLE_ROWS = 2_000
@@ -74,5 +75,5 @@ def read_column(dataset: Split, column: str) -> Iterator[Any]:
     if isinstance(dataset, IterableDataset):
         yield from (row[column] for row in islice(dataset, STREAM_SAMPLE_ROWS))
     else:
-        for batch in dataset.with_format(None).select_columns(column).iter(1000):
+        for batch in read_batches(dataset.with_format(None).select_columns(column)):
             yield from batch[column]

@@ -15,7 +15,7 @@ from ..cache import map_rows, weights_hash
 from ..store import Store
 
 # Part of the cache key: raise it when the same tokens and weights start to give other features.
-_FEATURES_VERSION = 1
+_FEATURES_VERSION = 2
 _BATCH_ROWS = 128
 
 

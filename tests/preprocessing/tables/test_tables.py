@@ -243,6 +243,7 @@ def test_valid_rfc_4180_is_read_exactly(tmp_path, texts, others):
     st.binary(max_size=3) | st.sampled_from([b'"', b"\n", b"[", b"null"]),
 )
 @settings(max_examples=500)
+@pytest.mark.slow
 def test_a_damaged_file_gives_a_table_or_our_error(tmp_path, name, position, length, inserted):
     content = FORMS[name] if isinstance(FORMS[name], bytes) else FORMS[name].encode()
     position %= len(content)
