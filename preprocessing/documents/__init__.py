@@ -1,0 +1,1 @@
+"""Whole documents: read from a file, freed of their layout, and split into sentences."""
