@@ -48,6 +48,7 @@ _STEPS: dict[str, list[Callable[[Record], Record]]] = {
     "run": [_run_of_format_1],
     "study": [_study_of_format_1],
     "results": [],
+    "runtime": [],
 }
 FORMAT_VERSIONS = {kind: len(steps) + 1 for kind, steps in _STEPS.items()}
 

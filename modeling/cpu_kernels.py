@@ -19,6 +19,10 @@ _LEAST_WEIGHTS = 2**16  # with fewer, oneDNN takes longer to start than it saves
 # Older versions of PyTorch do not name the processor.
 _PROCESSOR = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
 _PREFERS_ONEDNN = HAS_ONEDNN and not (_PROCESSOR.startswith("Intel") and torch.backends.mkl.is_available())
+# With only AVX2, MKL is near the limit on AMD's too, and oneDNN loses more by transposing for gradients than it gains.
+_PREFERS_ONEDNN_FOR_GRADIENTS = (
+    torch.backends.cpu.get_cpu_capability() != "AVX2" or not torch.backends.mkl.is_available()
+)
 
 
 def cpu_kernels(products: Products | None = None) -> AbstractContextManager[Any]:
@@ -63,6 +67,8 @@ def usual_rows(count: int) -> int:
 
 def _gains_from_onednn(weight: Tensor) -> bool:
     has_onednn = _PREFERS_ONEDNN and bool(torch.backends.mkldnn.enabled)
+    if weight.requires_grad and torch.is_grad_enabled() and not _PREFERS_ONEDNN_FOR_GRADIENTS:
+        return False
     return has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu")
 
 

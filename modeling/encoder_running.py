@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from .cpu_kernels import cpu_kernels
-from .encoder_batching import Encoded, encode_in_chunks
+from .encoder_chunks import Encoded, encode_in_chunks
 from .encoder_packing import can_pack, encode_packed
 
 

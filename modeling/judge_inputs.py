@@ -8,7 +8,7 @@ text, or have it as their premise, and odd ones the second.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .inputs_wordpieces import encode_texts
+from .inputs_wordpieces import TOKENIZER_LOCK
 from .judge_windows import Tokens, pair_windows, text_windows
 
 
@@ -23,7 +23,7 @@ class _Template:
     """Puts a tokenizer's special tokens around texts that are token ids already."""
 
     def __init__(self, tokenizer: Any, num_texts: int) -> None:
-        example = encode_texts(tokenizer, *[["a"]] * num_texts).encodings[0]
+        example = _encode(tokenizer, [("a", "a") if num_texts == 2 else "a"], with_special=True)[0]
         self.slots: list[tuple[int | None, int, int]] = []
         for side, token, token_type in zip(example.sequence_ids, example.ids, example.type_ids, strict=True):
             if side is None or not self.slots or self.slots[-1][0] != side:
@@ -40,9 +40,20 @@ class _Template:
         ]
 
 
+def _encode(tokenizer: Any, inputs: list[Any], with_special: bool) -> list[Any]:
+    """Takes a tokenizer of transformers, or one of the tokenizers library."""
+    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    with TOKENIZER_LOCK:
+        backend.no_padding()
+        backend.no_truncation()
+        backend.encode_special_tokens = True  # a literal "[SEP]" is text
+        return backend.encode_batch(inputs, add_special_tokens=with_special)
+
+
 def _tokenise(tokenizer: Any, columns: Sequence[Sequence[str]]) -> Iterator[tuple[Tokens, ...]]:
-    options = {"add_special_tokens": False, "verbose": False}
-    return zip(*(encode_texts(tokenizer, column, **options)["input_ids"] for column in columns if column), strict=True)
+    texts = ([text.encode(errors="replace").decode() for text in column] for column in columns)  # lone surrogates
+    ids = ([encoding.ids for encoding in _encode(tokenizer, column, with_special=False)] for column in texts)
+    return zip(*ids, strict=True)
 
 
 def read_apart(tokenizer: Any, columns: Sequence[Sequence[str]], max_length: int) -> list[Reading]:

@@ -20,15 +20,8 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from .encoder_backbone import load_quietly
 from .errors import InputError, at, loading
 from .hub_damage import naming_damage
-from .judge_encoders import (
-    FeatureLayout,
-    embed_sentences,
-    encoder_features,
-    judge_pairs,
-    nli_labels,
-    pool_nli_states,
-    sentence_settings,
-)
+from .judge_encoders import embed_sentences, judge_pairs, pool_nli_states, sentence_settings
+from .judge_features import FeatureLayout, encoder_features, nli_labels
 from .layers_heads import Features, Head
 from .parser_carried import read_stored
 
@@ -70,8 +63,9 @@ class Judge(Head):
 
     def encode(self, nli_tokens: Tensor, sentence_tokens: Tensor) -> Tensor:
         """[batch, feature], as `layout` names them."""
-        judged = (judge_pairs if self.layout.has_pairs else pool_nli_states)(self.nli, nli_tokens)
-        return encoder_features(judged, embed_sentences(self.sentence, sentence_tokens, self.pooling))
+        judged = (judge_pairs if self.layout.has_pairs else pool_nli_states)(self.nli, nli_tokens.cpu().numpy())
+        embedded = embed_sentences(self.sentence, sentence_tokens.cpu().numpy(), self.pooling)
+        return torch.from_numpy(encoder_features(judged, embedded)).to(nli_tokens.device)
 
     def forward(self, features: Features) -> Tensor:
         return self.out_proj(features.judge_features.to(self.out_proj.weight.dtype))

@@ -1,5 +1,6 @@
 """The families of evidence, and the numbering of their features."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -17,6 +18,8 @@ from .match_findings import Finding
 from .match_sides import Side
 
 FAMILIES = {family.name: family for family in (STRUCTURE, QUANTITIES, GRAMMAR, NAMES, WORDING, SURFACE)}
+OVERLAPS = (0.5, 0.7, 0.8, 0.88, 0.93)  # the shares of a graph's nodes with a partner at which each band ends
+NUM_BANDS = len(OVERLAPS) + 1
 
 
 class _Kind(NamedTuple):
@@ -73,16 +76,32 @@ class JudgeEvidence(Evidence):
     """The matcher's features twice over: first those for either text, then those for one of them.
 
     So no hashed feature is of both sorts, and a head with no weight in the second half is blind to the texts' order.
+    Each kind also counts by how much of the graphs pairs up, since a changed edge says little in a loose paraphrase.
     """
 
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__(names)
-        self.first_sided = self.num_features
-        self.num_features *= 2
+        self._first_banded = {kind: self.num_features + 2 * NUM_BANDS * place for place, kind in enumerate(self.kinds)}
+        self.first_sided = self.num_features + 2 * NUM_BANDS * len(self.kinds)
+        self.num_features = 2 * self.first_sided
+
+    def find(self, sides: Sequence[Side]) -> list[list[Finding]]:
+        shares = sorted(len(side.pairing.partners) / max(len(side.own.words), 1) for side in sides)
+        bands = bisect_right(OVERLAPS, shares[0]), bisect_right(OVERLAPS, shares[1])
+        return [[finding._replace(bands=bands) for finding in found] for found in super().find(sides)]
+
+    def banded_features(self, kind: str, side: int | None) -> range:
+        """One for each band of overlap: for the first text, the second, or with `None` either."""
+        first = self._first_banded[kind] + (0 if side is None else self.first_sided + side * NUM_BANDS)
+        return range(first, first + NUM_BANDS)
 
     def features_of(self, finding: Finding, side: int) -> list[int]:
-        features = super().features_of(finding, side)
-        return [feature + self.first_sided * (place % 2) for place, feature in enumerate(features)]
+        plain = super().features_of(finding, side)
+        return [
+            *(feature + self.first_sided * (place % 2) for place, feature in enumerate(plain)),
+            self.banded_features(finding.kind, None)[finding.bands[0]],
+            self.banded_features(finding.kind, side)[finding.bands[1]],
+        ]
 
 
 def evidence_of(config: Any) -> Evidence:

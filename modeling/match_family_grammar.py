@@ -8,10 +8,11 @@ from .match_findings import Family, Finding
 from .match_sides import Side
 from .match_terms import WORDS, Term
 from .match_verbs import agent_of, turns_voice
+from .match_word_forms import word_key
 from .match_word_relations import relation_of
 
 _OPERATORS = ("modal", "negation", "quantifier", "condition", "conjunction", "preposition")
-_WEIGHTY = (*(f"{group} changed" for group in _OPERATORS), "tense changed", "voice reverses roles")
+_WEIGHTY = (*(f"{group} changed" for group in _OPERATORS), "tense changed", "voice reverses roles", "doubt dropped")
 _MINOR = "function word changed"
 _ALIKE = ({"shall", "will"}, {"may", "might"}, {"to", "into"}, {"from", "between"}, {"no later than", "within"})
 # Putting one of the first for any of these mostly mends an idiom. Among the others, it turns a direction or a time.
@@ -19,6 +20,14 @@ _VAGUE = frozenset("of in on at with about as".split())
 _COMMON = _VAGUE | {"to", "into", "for", "from", "by", "through", "during", "within", "among"}
 _DETERMINERS = frozenset("the a an this these those its my our your his her their all any each".split())
 _MATTER_ALONE = frozenset("before after until against".split())
+_DOUBTING = frozenset(
+    map(
+        word_key,
+        """if unless whether perhaps maybe possibly probably allegedly supposedly hopefully deny doubt dispute hope wish
+        want plan intend aim try attempt offer refuse pretend believe think suspect assume suppose imagine guess fear
+        allege rumour rumor ask wonder""".split(),
+    )
+)
 
 
 def _find(side: Side) -> Iterator[Finding]:
@@ -40,6 +49,7 @@ def _find(side: Side) -> Iterator[Finding]:
             yield change.finding(_MINOR) if is_undone else change.finding("negation changed", "affix")
     yield from _moved_operators(alignment)
     yield from _verb_findings(alignment)
+    yield from _dropped_doubts(side)
 
 
 def _matters(change: Change, alignment: Alignment) -> bool:
@@ -101,6 +111,15 @@ def _moved_operators(alignment: Alignment) -> Iterator[Finding]:
         has_scope = term.group in ("negation", "condition", "modal") or term.key == "only"
         if has_scope and not _govern_the_same(alignment, index):
             yield Finding(f"{term.group} changed", relation="moved", span=term.span, other_span=partner.span)
+
+
+def _dropped_doubts(side: Side) -> Iterator[Finding]:
+    """The other text asserts what this one only puts under "if", "denied" or "hoped". It takes the graphs to see."""
+    partners, own, other = side.pairing.partners, side.own, side.other
+    for head, dependent, _ in own.edges if _DOUBTING.isdisjoint(other.keys) else ():
+        if own.keys[head] in _DOUBTING and head not in partners and partners.get(dependent) in other.tops:
+            place = other.spans[partners[dependent]][0]
+            yield Finding("doubt dropped", span=own.spans[head], other_span=(place, place))
 
 
 def _verb_findings(alignment: Alignment) -> Iterator[Finding]:

@@ -10,6 +10,8 @@ from .match_terms import Term
 
 def _find(side: Side) -> Iterator[Finding]:
     own, other = side.own.text, side.other.text
+    if own.split() == other.split():
+        yield Finding("text identical", span=(0, len(own)), other_span=(0, len(other)))
     if own == other:
         return
     alignment = alignment_of(side)
@@ -51,4 +53,8 @@ def _percent_changed(alignment: Alignment) -> int:
     return min(max(round(100 * changed / total), 1), 100)
 
 
-SURFACE = Family("surface", dict.fromkeys(["case changed", "punctuation changed", "text differs"], "surface"), _find)
+SURFACE = Family(
+    "surface",
+    dict.fromkeys(["case changed", "punctuation changed", "text differs", "text identical"], "surface"),
+    _find,
+)

@@ -6,11 +6,18 @@ from .match_alignment import alignment_of
 from .match_family_names import changes_name
 from .match_findings import Family, Finding
 from .match_sides import Side
-from .match_terms import WORDS
+from .match_terms import CONTENT, WORDS
 from .match_word_relations import relation_of
 
 _BY_RELATION = {"opposite": "opposite", "synonym": "synonym", "spelling": "spelling changed", "": "wording replaced"}
-_KINDS = (*_BY_RELATION.values(), "wording unmatched", "inflection changed", "wording swapped", "wording moved")
+_KINDS = (
+    *_BY_RELATION.values(),
+    "wording unmatched",
+    "inflection changed",
+    "wording swapped",
+    "wording moved",
+    "more words",
+)
 
 
 def _find(side: Side) -> Iterator[Finding]:
@@ -29,6 +36,10 @@ def _find(side: Side) -> Iterator[Finding]:
             yield change.finding("inflection changed")
         elif (relation := relation_of(term.word, partner.word)) != "negated":  # which is a matter of grammar
             yield change.finding(_BY_RELATION[relation])
+    own, other = (sum(term.group in CONTENT for term in terms) for terms in (alignment.terms, alignment.other_terms))
+    if own > other:
+        length = len(side.own.text), len(side.other.text)
+        yield Finding("more words", value=own - other, span=(0, length[0]), other_span=(0, length[1]))
     yield from alignment.shift_findings("word", "wording swapped")
     yield from alignment.shift_findings("moved", "wording moved")
 

@@ -19,6 +19,7 @@ class Finding(NamedTuple):
     value: int = 1  # how much it counts: above 1 for a matter of degree, such as a percentage
     span: Span | None = None  # its characters in this text
     other_span: Span | None = None  # and what stands for them in the other: an empty span at the place, if nothing
+    bands: tuple[int, int] = (0, 0)  # for a judge: how far the text that overlaps less does, and how far the other
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """A text in any script as tokens, with typography and contractions undone."""
 
+import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-import regex
+from .text_patterns import WORD, Pattern
 
 # One character for one, so that offsets hold.
 _PLAIN = str.maketrans(
@@ -18,26 +19,25 @@ _PLAIN = str.maketrans(
 )
 _INVISIBLE = r"\u00ad\u200b-\u200f\u2060\ufeff"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # each character is a token
-_LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]"
-_TOKEN = regex.compile(
-    rf"""
+_LETTER = rf"[\p{{L}}\p{{M}}&&[^{_UNSPACED}]]"
+_TOKEN = Pattern(
+    rf"""(?x)
     [0-9](?:
         [0-9]{{3}}-[01][0-9]-[0-3][0-9](?![0-9])                # 2020-05-01
       | [0-9]?/[0-9]{{1,2}}/[0-9]{{2,4}}(?![0-9])               # 1/5/2020
       | [0-9]?(?::[0-5][0-9]){{1,2}}(?![0-9])                   # 17:00
       | [0-9]{{0,2}}(?:[,\u202f\u2009][0-9]{{3}}(?![0-9])){{1,9}}(?:\.[0-9]++)?
-      | [0-9]*+(?:\.[0-9]++){{0,9}}(?:[eE][-+−]?[0-9]{{1,2}}\b)?
+      | [0-9]*+(?:\.[0-9]++){{0,9}}(?:[eE][-+−]?[0-9]{{1,2}}(?!{WORD}))?
     )
-    | (?<![\w.)])\.[0-9]++
-    | (?i:(?:ca|wo|sha|do|does|did|is|are|was|were|has|have|had|[cw]ould|should|must|might|need)(?=n't\b)
-        | can(?=not\b) | n't\b | '(?:s|re|ve|ll|d|m)\b | and/or\b)
+    | (?<![{WORD}.)])\.[0-9]++
+    | (?i:(?:ca|wo|sha|do|does|did|is|are|was|were|has|have|had|[cw]ould|should|must|might|need)(?=n't(?!{WORD}))
+        | can(?=not(?!{WORD})) | n't(?!{WORD}) | '(?:s|re|ve|ll|d|m)(?!{WORD}) | and/or(?!{WORD}))
     | (?:[A-Za-z]\.){{2,6}}                                     # p.m., U.S.
     | (?i:(?:non|un|anti|pre|post|co|sub)-)?{_LETTER}[{_LETTER}0-9{_INVISIBLE}]*+
     | [<>!]= | \+/- | --+ | '' | [^\s{_INVISIBLE}]
-    """,
-    regex.VERBOSE | regex.VERSION1,
+    """
 )
-_IGNORED_IN_WORDS = regex.compile(rf"[-.{_INVISIBLE}]")
+_IGNORED_IN_WORDS = re.compile(rf"[-.{_INVISIBLE}]")
 _LONGEST_WORD = 60
 _CONTRACTED = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am", "'d": "would"}
 _BEFORE_NOT = {"ca": "can", "wo": "will", "sha": "shall"}
@@ -62,8 +62,9 @@ class Tokens(NamedTuple):
 
 def tokenise(text: str) -> Tokens:
     text = text.translate(_PLAIN)
-    found = list(_TOKEN.finditer(text))
-    cased = [_plain(token) if len(token := match[0]) <= _LONGEST_WORD else token for match in found] + [""] * 8
+    spans = _TOKEN.spans(text)
+    cased = [_plain(token) if len(token := text[start:end]) <= _LONGEST_WORD else token for start, end in spans]
+    cased += [""] * 8
     words = [token.casefold() for token in cased]
     for index, word in enumerate(words):
         if word in _CONTRACTED:
@@ -72,7 +73,7 @@ def tokenise(text: str) -> Tokens:
             words[index] = _BEFORE_NOT[word]
         elif word == "'s" and words[index - 1] in _TAKE_IS:
             words[index] = "has" if words[index + 1] in ("been", "got") else "is"
-    return Tokens(text, [match.start() for match in found], [match.end() for match in found], cased, words)
+    return Tokens(text, [start for start, _ in spans], [end for _, end in spans], cased, words)
 
 
 @lru_cache(maxsize=50_000)

@@ -24,15 +24,15 @@ from .cpu_kernels import cpu_kernels
 from .cpu_precision import Precision
 from .encoder_batching import group_by_length
 from .encoder_packing import can_pack, encode_packed
-from .errors import InputError
-from .graph import Graph, Span, check_text, graph_over_words
+from .graph import Graph
 from .hub_push import PushWithCard
 from .layers_biaffine import Biaffine
-from .parser_arc_scoring import ArcScoring, Chances, Parse, UncachedGelu, average_words
+from .parser_arc_scoring import ArcScoring, Chances, UncachedGelu, average_words
 from .parser_card import parser_card
+from .parser_decoding import Parse, parse_texts, split_texts
 from .parser_inputs import NUM_SHAPES, WordEncoder
 from .parser_int8 import expand
-from .parser_words import MAX_SENTENCE_WORDS, split_sentences
+from .parser_words import MAX_SENTENCE_WORDS
 
 # Part of the fingerprint: raise it when the same weights start to give other graphs, as after a change to the splitter.
 _DECODING_VERSION = 1
@@ -159,7 +159,7 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
     def forward(
         self, input_ids: Tensor, word_ids: Tensor, shape_ids: Tensor, labels: Tensor | None = None
     ) -> ParserOutput:
-        """Takes `WordEncoder`'s tensors. `labels` are as for `loss`."""
+        """Takes `tensors`. `labels` are as for `loss`."""
         # Checkpointing draws dropout again in the backward pass, with PyTorch's kernels.
         with cpu_kernels() if input_ids.is_cpu and not self.encoder.is_activation_checkpointing else nullcontext():
             words = self.dropout(self.embed_words(input_ids, word_ids, shape_ids))
@@ -176,6 +176,9 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
         if embeddings.is_cpu and can_pack(self.encoder, word_ids >= 0):
             return average_words(encode_packed(self.encoder, inputs), word_ids)
         return average_words(self.encoder(**inputs).last_hidden_state, word_ids)
+
+    def tensors(self, sentences: Sequence[Sequence[str]]) -> dict[str, Tensor]:
+        return {name: torch.from_numpy(ids).to(self.device) for name, ids in self.word_encoder(sentences).items()}
 
     def parse_words(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
         """Parse sentences that are already split into words."""
@@ -202,17 +205,10 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
             padding = torch.arange(words.shape[1], device=words.device) >= lengths
             return words.masked_fill(padding[..., None], -torch.inf).amax(dim=1)
 
-        split, sentences = self._split(texts)
+        split, sentences = split_texts(texts, self.max_words)
         vectors = iter(self._for_each_sentence(sentences, pool))
         zeros = torch.zeros(self.config.encoder_config.hidden_size, device=self.device)
         return torch.stack([torch.stack([next(vectors) for _ in spans] or [zeros]).amax(dim=0) for spans in split])
-
-    def _split(self, texts: Sequence[str]) -> tuple[list[list[list[Span]]], list[list[str]]]:
-        """Each text's sentences as spans of words, and all sentences as words."""
-        split = [split_sentences(text, self.max_words) for text in texts]
-        return split, [
-            [text[a:b] for a, b in spans] for text, sentences in zip(texts, split, strict=True) for spans in sentences
-        ]
 
     @torch.no_grad()
     def _for_each_sentence(
@@ -227,7 +223,7 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
         try:
             with torch.autocast(self.device.type, enabled=False), self._kernels():
                 for group in group_by_length([encode.length(words) for words in sentences], *limits):
-                    inputs = {name: ids.to(self.device) for name, ids in encode([sentences[i] for i in group]).items()}
+                    inputs = self.tensors([sentences[index] for index in group])
                     results.update(zip(group, compute(inputs), strict=True))
         finally:
             if was_training:
@@ -241,23 +237,7 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
 
     def parse(self, texts: Sequence[str]) -> list[Graph]:
         """One graph for each text, with a component for each of its sentences."""
-        if isinstance(texts, str):
-            raise InputError("a parser takes a list of texts: parser([text])[0]")
-        texts = list(texts)
-        for text in texts:
-            check_text(text)
-        split, words = self._split(texts)
-        parses = iter(self.parse_words(words))
-        graphs = []
-        for text, sentences in zip(texts, split, strict=True):
-            spans, edges, tops = [], [], []  # type: ignore[var-annotated]
-            for sentence in sentences:
-                parse, offset = next(parses), len(spans)
-                edges += [(source + offset, target + offset, relation) for source, target, relation in parse.edges]
-                tops += [top + offset for top in parse.tops]
-                spans += sentence
-            graphs.append(graph_over_words(text, spans, edges, tops, self.formalism))
-        return graphs
+        return parse_texts(texts, self.parse_words, self.max_words, self.formalism)
 
 
 def without_precision(fingerprint: str | None) -> str | None:

@@ -14,7 +14,7 @@ from .checkpoint_card import model_card
 from .checkpoint_loading import SiftPreTrainedModel
 from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig, SiftConfigBase
 from .encoder_backbone import build_backbone
-from .encoder_batching import Encoded
+from .encoder_chunks import Encoded
 from .encoder_running import run_encoder
 from .errors import InputError
 from .graph import check_formalism

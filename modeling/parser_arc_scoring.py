@@ -9,22 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .configuration_parser import BiaffineParserConfig
-from .graph import Edge
 from .layers_biaffine import Biaffine
 from .layers_node_inputs import masked_mean
-from .parser_trees import best_tree
+from .parser_decoding import Parse, decode
 
 NO_ARC = -1
 _MAX_DISTANCE = 16
-_MIN_CONFIDENCE = 0.45  # an edge raises the expected F1 if its chance of being right is over half that F1
 _MIN_CHANCE = 0.003  # smaller ones would be nearly all of a teacher's scores, and teach next to nothing
-
-
-class Parse(NamedTuple):
-    """One sentence's edges and tops, as indices of its words."""
-
-    edges: list[Edge]
-    tops: list[int]
 
 
 class Chances(NamedTuple):
@@ -112,30 +103,10 @@ class ArcScoring:
         return [Chances(labelled[rows == row], values[rows == row]) for row in range(len(words))]
 
     def decode(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Parse]:
-        lengths = word_ids.amax(dim=1).tolist()
-        arc_scores = arc_scores.masked_fill(~_possible_arcs(word_ids), -1e4)
-        chosen = arc_scores.sigmoid() > _MIN_CONFIDENCE
-        if self.config.structure == "tree":
-            chosen = torch.zeros_like(chosen)
-            for row, (scores, length) in enumerate(zip(arc_scores.cpu().numpy(), lengths, strict=True)):
-                chosen[row, best_tree(scores[: length + 1, : length + 1]), range(1, length + 1)] = True
-        else:
-            chosen[:, 0] &= arc_scores[:, 0] == arc_scores[:, 0].amax(dim=1, keepdim=True)  # one top at most
-        arcs = chosen.nonzero()
-        parses = [Parse([], []) for _ in lengths]
-        label_chances, labels = self._score_labels(words, arcs).softmax(-1).max(-1)
-        confidences = (arc_scores[chosen].sigmoid() * label_chances).tolist()
-        candidates: list[dict[Edge, float]] = [{} for _ in lengths]
-        for (row, head, dependent), label, confidence in zip(arcs.tolist(), labels.tolist(), confidences, strict=True):
-            if head == 0:
-                parses[row].tops.append(dependent - 1)
-            else:
-                candidates[row][head - 1, dependent - 1, self.config.relations[label]] = confidence
-        for parse, edges in zip(parses, candidates, strict=True):
-            parse.edges.extend(
-                edges if self.config.structure == "tree" else _prune(edges, self.config.single_relations)
-            )
-        return parses
+        def score_labels(arcs: np.ndarray) -> np.ndarray:
+            return self._score_labels(words, torch.from_numpy(arcs).to(words.device)).detach().float().cpu().numpy()
+
+        return decode(arc_scores.detach().cpu().numpy(), word_ids.amax(dim=1).tolist(), score_labels, self.config)
 
     def _score_labels(self, words: Tensor, arcs: Tensor) -> Tensor:
         heads, dependents = self._project(self.label_projection, words)
@@ -149,16 +120,6 @@ class ArcScoring:
 
 def _projection(hidden_size: int, width: int | None) -> nn.Module | None:
     return None if width is None else nn.Sequential(nn.Linear(hidden_size, 2 * width), UncachedGelu())
-
-
-def _prune(confidences: dict[Edge, float], single_relations: list[str]) -> list[Edge]:
-    """The confident edges; of a head's several with one of `single_relations`, only the best."""
-    best: dict[Edge, Edge] = {}
-    for edge in sorted(confidences, key=confidences.__getitem__):
-        head, dependent, relation = edge
-        if confidences[edge] > _MIN_CONFIDENCE:
-            best[head, -1 if relation in single_relations else dependent, relation] = edge
-    return sorted(best.values())
 
 
 def _possible_arcs(word_ids: Tensor) -> Tensor:

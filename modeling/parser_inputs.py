@@ -1,11 +1,10 @@
-"""Turn sentences, given as words, into the biaffine parser's tensors."""
+"""Turn sentences, given as words, into the biaffine parser's inputs."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 
-import torch
+import numpy as np
 from tokenizers import Tokenizer
-from torch import Tensor
 
 from .errors import InputError, excerpt
 
@@ -59,13 +58,12 @@ class WordEncoder:
     def length(self, words: Sequence[str]) -> int:
         return min(self._max_wordpieces, 2 + sum(len(self.pieces(word)) for word in words))
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> dict[str, Tensor]:
-        """Each tensor is [batch, wordpieces]. `word_ids` counts words from 1; 0 is the root and -1 is padding."""
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> dict[str, np.ndarray]:
+        """Each array is [batch, wordpieces]. `word_ids` counts words from 1; 0 is the root and -1 is padding."""
         rows = [self._encode(words) for words in sentences]
         width = max(map(len, rows))
-        input_ids, word_ids, shape_ids = torch.tensor([row + [(0, -1, 0)] * (width - len(row)) for row in rows]).unbind(
-            -1
-        )
+        padded = np.array([row + [(0, -1, 0)] * (width - len(row)) for row in rows], np.int64)
+        input_ids, word_ids, shape_ids = padded.transpose(2, 0, 1).copy()
         return {"input_ids": input_ids, "word_ids": word_ids, "shape_ids": shape_ids}
 
     def _encode(self, words: Sequence[str]) -> list[tuple[int, int, int]]:

@@ -1,8 +1,9 @@
 """Split English text into words and sentences, as character spans, the way the Penn Treebank and DM do."""
 
-import regex
+import re
 
 from .graph import Span
+from .text_patterns import WORD, Pattern
 
 MAX_SENTENCE_WORDS = 120
 
@@ -13,42 +14,41 @@ _ABBREVIATIONS = (
 )
 # Without the capital these are ordinary words.
 _CAPITALISED = "Rep|Gen|Col|Maj|Mar|Ark|Del|Ill|La|Mass|Miss|Mo|Ore|Pa|Wash"
-_CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!\w)"
+_CLITIC = rf"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{WORD})"
 
-_WORD = regex.compile(
-    rf"""
-      (?:https?://|www\.)[^\s<>"]*[\w/]
-    | [\w.+-]{{1,64}}@\w+(?:[.-]\w+)+
-    | -[lr][rsc]b-                                     # Treebank brackets
+_WORD = Pattern(
+    rf"""(?x)
+      (?i:https?://|www\.)[^\s<>"]*[{WORD}/]
+    | [{WORD}.+-]{{1,64}}@{WORD}+(?:[.-]{WORD}+)+
+    | (?i:-[lr][rsc]b-)                                # Treebank brackets
     | {_CLITIC}
-    | can(?=not\b)
-    | (?: (?:\p{{L}}\.){{2,}}+
-        | (?:{_TITLES}|{_ABBREVIATIONS})\.
-        | (?-i:(?:{_CAPITALISED}|[A-HJ-Z])\.)
-        | nos?\.(?=\ ?\d)
-      )(?:-\w+)*                                       # "U.S.-made"
-    | (?:\.(?=\d)(?<![\w.]\.)|['’](?=\d\ds?\b))?       # ".5", "'80s"
-      (?: (?!{_CLITIC})\w
-        | (?<=\w)(?!{_CLITIC})[-‐‑/&'’](?=\w)
+    | (?i:can(?=not))(?!...{WORD})
+    | (?: (?>(?:\p{{L}}\.){{2,}})
+        | (?=\p{{L}}+\.)(?i:{_TITLES}|{_ABBREVIATIONS})\.
+        | (?:{_CAPITALISED}|[A-HJ-Z])\.
+        | (?i:nos?)\.(?=\ ?\d)
+      )(?:-{WORD}+)*                                   # "U.S.-made"
+    | (?:\.(?=\d)(?<![{WORD}.]\.)|['’](?=\d\d[sS]?(?!{WORD})))?    # ".5", "'80s"
+      (?: (?!{_CLITIC}){WORD}
+        | (?<={WORD})(?!{_CLITIC})[-‐‑/&'’](?={WORD})
         | (?<=\d)[.,:](?=\d)
-        | (?-i:(?<=\p{{Ll}})\.(?=(?:com|org|net|edu|gov)\b))
+        | (?<=\p{{Ll}})\.(?=(?:com|org|net|edu|gov)(?!{WORD}))
       )++
     | \.{{2,}} | \.(?:\ \.){{2,}} | -{{2,}} | `` | '' | [!?]+
     | \p{{Regional_Indicator}}{{2}}[\p{{M}}\u200d]*    # \X would count back through a run of flags for each one
     | (?=\S)\X
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
+    """
 )
-_SENTENCE_END = regex.compile(r"[.。]|[!?！？]+")
-_MAY_END_SENTENCE = regex.compile(rf"(?!(?:{_TITLES}|\p{{L}})\.$).+\.|…", regex.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.。]|[!?！？]+")
+_MAY_END_SENTENCE = Pattern(rf"\A(?!(?:(?i:{_TITLES})|\p{{L}})\.\z).+\.|…")
 _OPENERS = frozenset("The A An He She It They We I You But And However This That These There In On At If When".split())
 _CLOSERS = frozenset(["'", '"', "''", "’", "”", ")", "]", "»"])
-_BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
 def split_words(text: str) -> list[Span]:
     """Hyphenated words, numbers and abbreviations stay whole; clitics and punctuation are words of their own."""
-    return [match.span() for match in _WORD.finditer(text)]
+    return _WORD.spans(text)
 
 
 def split_sentences(text: str, max_words: int = MAX_SENTENCE_WORDS) -> list[list[Span]]:
@@ -71,7 +71,7 @@ def _starts_sentence(text: str, sentence: list[Span], span: Span, cased: bool) -
         return False
     recent = (text[start:end] for start, end in reversed(sentence[-4:]))
     last = next((earlier for earlier in recent if earlier not in _CLOSERS), "")
-    return bool(_SENTENCE_END.fullmatch(last) or (word in _OPENERS and _MAY_END_SENTENCE.fullmatch(last)))
+    return bool(_SENTENCE_END.fullmatch(last) or (word in _OPENERS and _MAY_END_SENTENCE.matches(last)))
 
 
 def _split_long(text: str, sentence: list[Span], max_words: int) -> list[list[Span]]:

@@ -8,8 +8,9 @@ from transformers import TextClassificationPipeline
 from transformers.pipelines.text_classification import ClassificationFunction
 
 from .errors import InputError, excerpt
+from .prediction_examples import Example
 from .prediction_labels import REGRESSION, problem_type_of
-from .prediction_running import Example, Predictor
+from .prediction_running import Predictor
 from .processing_sift import SemanticGraphProcessor
 
 

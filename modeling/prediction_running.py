@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,20 +12,13 @@ from torch import Tensor
 from .cpu_precision import Precision
 from .encoder_batching import batched
 from .errors import InputError, at
-from .graph import check_formalism, check_text
-from .inputs_collator import pad_inputs
+from .graph import check_formalism
+from .inputs_collator import JUDGE_INPUTS, pad_inputs
+from .judge_encoders import embed_sentences
+from .judge_features import FeatureLayout
+from .judge_inputs import read_apart, read_for_judge
+from .prediction_examples import Example, LinearHead, Prediction, with_graphs
 from .processing_sift import SemanticGraphProcessor
-
-
-class Example(NamedTuple):
-    texts: Sequence[str]  # one, or the two of a pair
-    graphs: Sequence[Any]  # for each text its graph, or `None` to have it parsed
-
-
-class Prediction(NamedTuple):
-    example: Example  # with the graphs that the model read, if it reads any
-    logits: np.ndarray  # [label]
-    truncated: bool
 
 
 class Predictor:
@@ -50,12 +43,12 @@ class Predictor:
             self.parser.set_precision(self.precision.name)
 
     def __call__(
-        self, examples: Iterable[Example], batch_size: int = 32, parse_size: int = 0, **lengths: Any
+        self, examples: Iterable[Example], batch_size: int = 32, parse_size: int = 0, first_row: int = 1, **lengths: Any
     ) -> Iterator[Prediction]:
         """Lazily, and in order. `parse_size` examples are parsed together. `lengths` are the processor's."""
         truncation, max_length = self.processor.check_lengths(**lengths)
-        for rows in batched(enumerate(examples, start=1), max(batch_size, parse_size)):
-            for batch in batched(self._with_graphs(rows), batch_size):
+        for rows in batched(enumerate(examples, start=first_row), max(batch_size, parse_size)):
+            for batch in batched(with_graphs(rows, self.config, self.parser), batch_size):
                 inputs, truncated = self._inputs_naming_faults(batch, truncation, max_length)
                 with self.inference():
                     logits = self.model(**inputs).logits.float().cpu().numpy().astype(float)
@@ -93,28 +86,42 @@ class Predictor:
                     self.inputs([example], *lengths)
             raise
 
-    def _with_graphs(self, rows: list[tuple[int, Example]]) -> Iterator[tuple[int, Example]]:
-        """Checked, and with a graph for every text if the model needs them, or else with none."""
-        for row, example in rows:
-            with at(f"row {row}"):
-                for text in example.texts:
-                    check_text(text)
-        if not self.config.needs_graphs:
-            yield from ((row, Example(example.texts, ())) for row, example in rows)
-            return
-        unparsed = (text for _, example in rows for text, graph in zip(*example, strict=True) if graph is None)
-        parsed = self._parse(list(dict.fromkeys(unparsed)))
-        for row, example in rows:
-            graphs = [parsed.get(text) if graph is None else graph for text, graph in zip(*example, strict=True)]
-            with at(f"row {row}"):
-                for text, graph in zip(example.texts, graphs, strict=True):
-                    self.processor.check(text, graph, with_graph=True)
-            yield row, Example(example.texts, graphs)
+    @property
+    def precision_name(self) -> str:
+        return self.precision.name
 
-    def _parse(self, texts: list[str]) -> dict[str, Any]:
-        if not texts or self.parser is None:
-            return {}
-        graphs = list(self.parser(texts))
-        if len(graphs) != len(texts):
-            raise InputError(f"the parser returned {len(graphs)} graphs for {len(texts)} texts")
-        return dict(zip(texts, graphs, strict=True))
+    def would_cut(self, texts: Sequence[Sequence[str]]) -> list[bool]:
+        return self.processor.would_cut(texts)
+
+    @property
+    def matcher_head(self) -> LinearHead:
+        """As it counts in the logits."""
+        share = self.model.mix.matcher_weight.item() if self.config.graph_matching else 1.0
+        return LinearHead(share * _array(self.model.matcher.weight), share * _array(self.model.matcher.bias))
+
+    @property
+    def judge_head(self) -> LinearHead:
+        return LinearHead(_array(self.model.judge.out_proj.weight.T), _array(self.model.judge.out_proj.bias))
+
+    @property
+    def layout(self) -> FeatureLayout:
+        return self.model.judge.layout
+
+    def judge_features(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+        """[example, feature], for one or two columns of texts."""
+        read = read_for_judge(self.processor.tokenizers, self.config.judge_config, texts)
+        tokens = pad_inputs({name: [example[name] for example in read] for name in JUDGE_INPUTS}, pad_token_id=0)
+        with self.inference():
+            return _array(self.model.judge.encode(**tokens))
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """[text, hidden], by a judge's sentence encoder."""
+        read = read_apart(self.processor.tokenizers[1], [texts], self.config.judge_config["sentence_window"])
+        with self.inference():
+            return embed_sentences(self.model.judge.sentence, [one.tokens for one in read], self.model.judge.pooling)[
+                :, 0
+            ]
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().float().cpu().numpy()

@@ -24,6 +24,7 @@ from .match_evidence import evidence_of
 from .match_marks import list_marks
 from .match_sides import match
 from .parser_carried import CarriedParser
+from .prediction_examples import too_long
 
 _PARSER_LOCK = Lock()  # loading changes process-wide settings for a moment
 _PADDINGS = (None, False, "do_not_pad", True, "longest", "max_length")
@@ -271,13 +272,6 @@ class SemanticGraphProcessor(ProcessorMixin):
                     f"encoder takes {self.config.max_positions:,}: leave truncation on"
                 )
         return examples
-
-
-def too_long(config: SiftConfigBase, max_length: int | None = None) -> str:
-    """The refusal, where an answer has no room to say that its text was cut."""
-    limit = f"the {max_length or config.max_wordpieces:,} wordpieces that the encoder reads"
-    limit = "the windows that the judge's encoders read" if config.is_judge else limit
-    return f"it is longer than {limit}. Split it, or pass truncation=True to have it cut"
 
 
 def _encoder_inputs(example: Wordpieces) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Fit the judge's head: under each of a few priors, averaged by how well each predicts rows that are held out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse, special
 
 from ..preprocessing.columns.labels import REGRESSION
+from ..ready.heads import READY_MODELS, ReadyHead
 from .folds import make_folds
 from .judge_head import Features, JudgeHead
 from .judge_priors import Prior, list_priors
@@ -28,11 +29,12 @@ def fit_judge(
     groups: np.ndarray,
     weights: np.ndarray | None = None,
     earlier: JudgeHead | None = None,
+    ready: Sequence[ReadyHead] = (),
 ) -> JudgeHead:
     """`targets` are [row, label]. Rows with one number in `groups` are held out together.
 
     `weights` count each row, or each row's each label, in the loss. `earlier` is a head for the same features and
-    labels, which the fit stays near unless the rows speak against it.
+    labels, which the fit stays near unless the rows speak against it. `ready` stand in for the ready heads.
     """
     centre, spread = 0.0, 1.0
     if problem_type == REGRESSION:
@@ -42,7 +44,7 @@ def fit_judge(
     scaled = Targets((targets - centre) / spread, problem_type, weights.reshape(len(targets), -1))
     features = features._replace(encoded=features.encoded.astype(float, copy=False))
     some = np.sort(np.random.default_rng(0).permutation(len(targets))[:_MAX_CHOOSING_ROWS])
-    priors = list(list_priors(features, earlier))
+    priors = list(list_priors(features, earlier, ready or list(map(ReadyHead.load, READY_MODELS))))
     shares, factor = _weigh(priors, features.of_rows(some), scaled.of_rows(some), groups[some])
     weight, bias = np.zeros((features.width, targets.shape[1])), np.zeros(targets.shape[1])
     for index in np.flatnonzero(shares):
@@ -96,9 +98,13 @@ class _Model(NamedTuple):
         started = prior.start.logits(features) if prior.start else np.zeros(targets.values.shape)
         return cls(prior, used, scales, means, features.encoded, counts, features.times(prior.guess), started)
 
+    @property
+    def _centre(self) -> float:
+        return self.guessed.mean() if self.prior.threshold is None else self.prior.threshold
+
     def _extras(self, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
         """Two more columns, the guess and a constant, and their scales."""
-        columns = np.c_[self.guessed - self.guessed.mean(), np.ones(len(self.guessed))]
+        columns = np.c_[self.guessed - self._centre, np.ones(len(self.guessed))]
         return columns, np.array([_OF_GUESS, self.prior.bias_scale]) * np.sqrt(targets.unit)
 
     def held_out(self, targets: Targets, folds: list[np.ndarray]) -> np.ndarray:
@@ -139,7 +145,7 @@ class _Model(NamedTuple):
         found = scales * _solve(times, transposed_times, sums * scales[:, 0] ** 2, offsets, targets)
         weight = np.outer(self.prior.guess, signs + found[-2])
         weight[self.used] += found[:-2]
-        bias = found[-1] - self.means @ found[:-2] - self.guessed.mean() * (signs + found[-2])
+        bias = found[-1] - self.means @ found[:-2] - self._centre * (signs + found[-2])
         start = self.prior.start
         return JudgeHead(weight + start.weight, bias + start.bias) if start else JudgeHead(weight, bias)
 

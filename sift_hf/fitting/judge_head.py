@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..modeling.judge_encoders import FeatureLayout
+from ..modeling.judge_features import FeatureLayout
 from ..modeling.match_evidence import JudgeEvidence
 
 

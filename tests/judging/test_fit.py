@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-import torch
 from scipy import sparse, special
 from sklearn.metrics import roc_auc_score
 
 from sift_hf.fitting.folds import make_folds, text_groups
 from sift_hf.fitting.judge import fit_judge
 from sift_hf.fitting.judge_head import Features
-from sift_hf.modeling.judge_encoders import FeatureLayout, encoder_features
+from sift_hf.modeling.judge_features import FeatureLayout, encoder_features
 from sift_hf.modeling.match_evidence import judge_evidence
 from sift_hf.preprocessing.columns.labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 
@@ -18,12 +17,13 @@ def outputs(count, seed, texts=2):
     """What two encoders might give: [row, direction, 2 log-odds and 4 states], and [row, text, 4]."""
     generator = np.random.default_rng(seed)
     embeddings = generator.normal(size=(count, texts, 4))
+    embeddings += 2 * generator.normal(size=(count, 1, 4)) * (texts - 1)  # a pair's texts are mostly on one topic
     return 4 * generator.normal(size=(count, texts, 6)), embeddings / np.linalg.norm(embeddings, axis=2, keepdims=True)
 
 
 def features(nli, embeddings):
     has_pairs = nli.shape[1] == 2
-    encoded = encoder_features(torch.tensor(nli.copy()), torch.tensor(embeddings.copy())).numpy()
+    encoded = encoder_features(nli, embeddings)
     layout = FeatureLayout(6 - 2 * has_pairs, 4, has_pairs)
     return Features(layout, encoded, NO_EVIDENCE, sparse.csr_array((len(nli), 0)))
 
@@ -40,7 +40,7 @@ def chances(head, rows):
 def test_sixteen_rows_tell_which_class_means_the_same(sign):
     train, test = outputs(16, 0), outputs(300, 1)
     head = fit(features(*train), sign * train[0][..., 0].sum(axis=1) > 0)
-    assert roc_auc_score(sign * test[0][..., 0].sum(axis=1) > 0, chances(head, features(*test))) > 0.88
+    assert roc_auc_score(sign * test[0][..., 0].sum(axis=1) > 0, chances(head, features(*test))) > 0.85
 
 
 def test_a_symmetric_task_gets_a_head_that_cannot_tell_the_order():

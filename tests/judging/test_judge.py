@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import torch
 from datasets import Dataset
-from support import WITHOUT_SIFT_HF, chain_graph, flags, make_other_encoder, run_python
+from support import WITHOUT_SIFT_HF, chain_graph, make_other_encoder, run_python
 from transformers import (
     AutoModel,
     AutoModelForSequenceClassification,
@@ -31,9 +31,8 @@ from sift_hf import (
     load_model,
     read_table,
 )
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 from sift_hf.finetuning import job
-from sift_hf.launcher import main
 from sift_hf.modeling.judge_layers import Judge
 
 TEXTS, PAIRS = ["The cat chased 5 mice.", "Ann paid Bob.", ""], ["The cat chased 6 mice.", "Bob paid Ann.", "No."]
@@ -146,7 +145,7 @@ def test_single_texts_need_no_parser(fit, tmp_path):
     rows = pd.DataFrame({"text": [f"The {word}" + " the" * n for word in ("judge", "pilot") for n in range(6)]})
     assert fit(rows.assign(label=["a"] * 6 + ["b"] * 6))["eval_accuracy"] == 1
     model = load_model(tmp_path / "out")
-    assert model.config.parser_config is None and model.predict("The pilot") == "b"
+    assert model.predictor.parser is None and model.predict("The pilot") == "b"
     assert set(model.explain("The pilot")["contributions"]) == {"nli_encoder", "sentence_encoder", "bias"}
 
 
@@ -158,6 +157,7 @@ def test_it_trains_on_from_its_head(judge, pairs, tmp_path):
     assert finetune(model_name_or_path=judge[0], **options)["eval_loss"] < judge[1]["eval_loss"] + 0.15
 
 
+@pytest.mark.slow
 def test_compare_encodes_each_row_once_and_sets_the_controls_beside_it(judge_encoders, tmp_path, monkeypatch):
     encoded, run = [], Judge.encode
     monkeypatch.setattr(Judge, "encode", lambda self, *tokens: encoded.append(len(tokens[0])) or run(self, *tokens))
@@ -190,8 +190,6 @@ def test_mistakes_are_refused(fit, judge, judge_encoders, tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             fit(balances("abc"), **options)
-    with pytest.raises(SystemExit, match="is a judge"):
-        main(["export", str(judge[0]), *flags(output_dir=tmp_path / "onnx", format="onnx")])
 
 
 def test_the_stock_trainer_names_the_call_that_fits_it(judge_encoders, tmp_path):

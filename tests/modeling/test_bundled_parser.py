@@ -63,6 +63,7 @@ def test_long_text_is_split_not_cut(dm):
     | st.sampled_from(["", " ", "Hi", "😀😀", "\0\ud800", "[SEP]", "x" * 5000, "x-y.z" * 999, "qzx7kqzx " * 300])
 )
 @settings(max_examples=40)
+@pytest.mark.slow
 def test_any_string_gets_a_graph(dm, text):
     [graph] = dm([text])
     check_graph(graph, text)

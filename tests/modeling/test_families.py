@@ -119,6 +119,9 @@ def rows(table):
     return [[cell.strip() for cell in line.split("|")] for line in table.strip().splitlines()]
 
 
+OF_ONE_TEXT = ("text differs", "more words")
+
+
 def find(*texts):
     return EVIDENCE.find(match(texts, [empty_graph("any")] * 2))
 
@@ -168,8 +171,8 @@ def test_a_value_says_how_much_of_a_text_differs(one, other, percent):
 def test_findings_lie_in_their_texts_and_mirror_when_the_texts_swap(texts):
     found = find(*texts)
     assert found == find(*texts[::-1])[::-1]
-    assert find(texts[0], texts[0]) == [[], []]
-    assert all(found) or texts[0] == texts[1]
+    assert [[finding.kind for finding in side] for side in find(texts[0], texts[0])] == [["text identical"]] * 2
+    assert all(found)
     for findings, (own, other) in zip(found, (texts, texts[::-1]), strict=True):
         for finding in findings:
             assert finding.kind in EVIDENCE.kinds and 1 <= finding.value <= 100
@@ -177,7 +180,7 @@ def test_findings_lie_in_their_texts_and_mirror_when_the_texts_swap(texts):
             assert 0 <= finding.other_span[0] <= finding.other_span[1] <= len(other)
     # What stands in both texts is found from both sides.
     first, second = (
-        {(finding.kind, finding.span, finding.other_span) for finding in findings if finding.kind != "text differs"}
+        {(finding.kind, finding.span, finding.other_span) for finding in findings if finding.kind not in OF_ONE_TEXT}
         for findings in found
     )
     assert {(kind, other, own) for kind, own, other in first if other[0] < other[1]} <= second

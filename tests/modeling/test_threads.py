@@ -1,6 +1,7 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from support import chain_graph, make_model
 from transformers import pipeline
 
@@ -23,6 +24,7 @@ def test_threads_that_share_a_processor_do_not_cut_each_others_texts(encoder):
     assert in_threads(lambda _: processor(text, graph=graph), range(400)) == [processor(text, graph=graph)] * 400
 
 
+@pytest.mark.slow
 def test_a_pipeline_answers_threads_as_it_answers_one(trained):
     classify = pipeline("text-classification", model=str(trained), trust_remote_code=True)
     pairs = [{"text": "The judge called. " * (1 + row % 5), "text_pair": f"Pilot {row} came."} for row in range(24)]

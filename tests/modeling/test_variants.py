@@ -103,7 +103,7 @@ def test_hidden_reads_its_parsers_states_for_the_text_that_was_kept(encoder, dm)
     inputs = processor(["Zoë left. We came.", " "], ["the judge " * 99, "Yes"], return_tensors="pt")
     pooled = model.pool_parser_states(inputs.text_characters)
     sentences = [["Zoë", "left", "."], ["We", "came", "."]]
-    words = [dm(**dm.word_encoder([sentence])).word_states[0, 1:] for sentence in sentences]
+    words = [dm(**dm.tensors([sentence])).word_states[0, 1:] for sentence in sentences]
     torch.testing.assert_close(pooled[0, 0], torch.cat(words).amax(0), atol=1e-4, rtol=1e-4)
     assert not pooled[1, 0].any()
     assert inputs.text_characters.shape[1] < len("the judge " * 99) / 2
