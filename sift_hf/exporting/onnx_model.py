@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..converting.checkpoints import obstacle
 from ..modeling.errors import InputError, first_line
 from ..modeling.graph import Graph, make_graph
 from ..modeling.inputs_collator import ROW_WIDTHS
@@ -20,9 +22,10 @@ from ..prediction.inference import load_finetuned
 from ..preprocessing.extras import import_extra
 from ..preprocessing.output import refuse_unless_empty, written_whole
 from .dense_graphs import DenseGraphEncoder
+from .runtime_folder import write_runtime
 
 MODEL_FILE = "model.onnx"
-TOLERANCE = 1e-4
+TOLERANCE, _RUNTIME_TOLERANCE = 1e-4, 1e-3
 _SECOND_AXES = {
     "graph_nodes": "nodes",
     "graph_edges": "edges",
@@ -34,33 +37,48 @@ _TRACED = ("The judge thanked the pilot who landed the plane.", "The pilot was t
 _CHECKED = ("Dogs bark.", "", "A cat chased two mice, and they ran into the barn behind the old house.")
 
 
-def export_onnx(name: str, output: Path) -> float:
-    """Returns the largest difference between ONNX Runtime's logits and the model's, on a batch of another shape."""
-    import_extra("onnxscript", "onnx", "--format onnx")
-    runtime = import_extra("onnxruntime", "onnx", "--format onnx")
+def export_onnx(name: str, output: Path, in_int8: bool = False) -> float:
+    """Returns the largest difference between ONNX Runtime's answers and the model's, on a sample."""
     refuse_unless_empty(output)
     model, processor = load_finetuned(name)
-    _refuse_unfit(name, model.float())
+    config, differences = model.float().config, []
+    lacks_parser = config.needs_graphs and not config.parser_config
+    cause = "it carries no parser" if lacks_parser else obstacle(config.to_dict())
+    cause = "it is neither a judge nor a matcher" if config.has_encoder else cause
+    if cause and (config.is_judge or in_int8):
+        raise InputError(f"{name} cannot be exported {'in int8' if in_int8 else 'to ONNX'}: {cause}")
+    with written_whole(output.resolve()) as folder:
+        folder.mkdir()
+        if not cause:
+            differences.append(write_runtime(model, processor, folder, in_int8))
+            if not differences[0] <= (1 if in_int8 else _RUNTIME_TOLERANCE):
+                raise InputError(
+                    f"as ONNX, {name} gives answers that differ by {differences[0]:.2g}, so it is not saved"
+                )
+        if not config.is_judge:
+            differences.append(_write_whole_model(name, model, processor, folder))
+    return max(differences)
+
+
+def _write_whole_model(name: str, model: Any, processor: SemanticGraphProcessor, folder: Path) -> float:
+    """One graph that takes the processor's tensors. It is tried on a batch of another shape than it was traced on."""
+    import_extra("onnxscript", "onnx", "--format onnx")
+    _refuse_unfit(name, model)
     inputs = _sample_inputs(processor, _CHECKED)
     with torch.no_grad():
         expected = model(**inputs).logits.numpy()
-    with written_whole(output.resolve()) as folder:
-        folder.mkdir()
-        _save_processor(model, processor, folder)
-        _convert(name, model, _sample_inputs(processor, _TRACED), folder / MODEL_FILE)
-        session = runtime.InferenceSession(folder / MODEL_FILE, providers=["CPUExecutionProvider"])
-        [logits] = session.run(None, {key: tensor.numpy() for key, tensor in inputs.items()})
-        del session  # Windows cannot move a file that is open
-        difference = float(np.abs(logits - expected).max())
-        if not difference <= TOLERANCE * max(1.0, np.abs(expected).max()):
-            raise InputError(f"as ONNX, {name} gives logits that differ by {difference:.2g}, so it is not saved")
+    _save_processor(model, processor, folder)
+    _convert(name, model, _sample_inputs(processor, _TRACED), folder / MODEL_FILE)
+    session = onnxruntime.InferenceSession(folder / MODEL_FILE, providers=["CPUExecutionProvider"])
+    [logits] = session.run(None, {key: tensor.numpy() for key, tensor in inputs.items()})
+    difference = float(np.abs(logits - expected).max())
+    if not difference <= TOLERANCE * max(1.0, np.abs(expected).max()):
+        raise InputError(f"as ONNX, {name} gives logits that differ by {difference:.2g}, so it is not saved")
     return difference
 
 
 def _refuse_unfit(name: str, model: Any) -> None:
     config = model.config
-    if config.is_judge:
-        raise InputError(f"{name} is a judge, whose choice among windows ONNX cannot hold")
     if config.variant_spec.reads_parser_states:
         raise InputError(f"{name} runs a parser inside its forward pass, which ONNX cannot")
     if config.has_graph_layers and config.needs_graphs:

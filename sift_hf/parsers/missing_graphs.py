@@ -1,13 +1,10 @@
 """Graphs for the text or two of a picture."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from ..modeling.graph import Graph, check_graph, check_text
-from .choice import choose_parser
-
-_bundled_parser = cache(lambda: choose_parser(None))  # a loop over pictures loads it once
+from .quick import quick_parser
 
 
 def complete_graphs(texts: Sequence[str], given: Sequence[Any], asked: Any, carried: Any = None) -> list[Graph]:
@@ -16,8 +13,14 @@ def complete_graphs(texts: Sequence[str], given: Sequence[Any], asked: Any, carr
         check_text(text)
     graphs = list(given)
     if any(graph is None for graph in graphs):
-        parser = choose_parser(asked, carried) if asked or carried else _bundled_parser()
+        parser = _chosen(asked, carried) if asked else carried or quick_parser()
         graphs = [parser([text])[0] if graph is None else graph for text, graph in zip(texts, given, strict=True)]
     for text, graph in zip(texts, graphs, strict=True):
         check_graph(graph, text)
     return graphs
+
+
+def _chosen(asked: Any, carried: Any) -> Any:
+    from .choice import choose_parser  # which needs PyTorch
+
+    return choose_parser(asked, carried if hasattr(carried, "fingerprint") else None)

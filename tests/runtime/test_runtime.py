@@ -1,0 +1,141 @@
+"""ONNX Runtime gives what PyTorch gives."""
+
+import json
+import subprocess
+import sys
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from support import make_other_encoder
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from sift_hf import InputError, finetune, load_model
+from sift_hf.converting.encoders import nli_parts
+from sift_hf.converting.transformer import can_convert
+from sift_hf.converting.weights import Weights
+from sift_hf.launcher import main
+from sift_hf.modeling.judge_encoders import judge_pairs
+from sift_hf.modeling.judge_features import judge_windows
+from sift_hf.modeling.judge_inputs import read_together
+from sift_hf.parsers.quick import quick_parser
+from sift_hf.runtime.encoder import OnnxEncoder
+from sift_hf.runtime.endpoint import EndpointHandler
+from sift_hf.runtime.predictor import OnnxPredictor
+
+FIRSTS = [
+    "The judge saw the pilot.",
+    "",
+    "The pilot was seen by the judge and by the actor. " * 6,
+    "Ann paid 5 € \ud800",
+]
+SECONDS = ["The pilot saw the judge.", "The judge", "The judge thanked the actor.", "Ann paid [SEP]."]
+DEBERTA_V3 = {
+    "share_att_key": True,
+    "position_biased_input": False,
+    "position_buckets": 16,
+    "norm_rel_ebd": "layer_norm",
+}
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "deberta-v2"])
+def test_each_architecture_in_both_precisions(kind, tmp_path):
+    labels, options = {0: "contradiction", 1: "entailment", 2: "neutral"}, DEBERTA_V3 if kind == "deberta-v2" else {}
+    make_other_encoder(tmp_path, kind, AutoModelForSequenceClassification, id2label=labels, **options)
+    model, tokenizer = (
+        AutoModelForSequenceClassification.from_pretrained(tmp_path),
+        AutoTokenizer.from_pretrained(tmp_path),
+    )
+    for name, parameter in model.named_parameters():  # or every bias would be zero, and every scale one
+        if "bias" in name or "LayerNorm" in name:
+            parameter.data += 0.2 * torch.randn_like(parameter)
+    model.save_pretrained(tmp_path)
+    config, tokens = model.config.to_dict(), [one.tokens for one in read_together(tokenizer, [FIRSTS, SECONDS], 60)]
+    assert can_convert(config) and not can_convert(config | {"hidden_act": "relu"})
+    expected = judge_pairs(model, tokens)
+    for in_int8 in (False, True):
+        parts = nli_parts(
+            config, Weights([tmp_path / "model.safetensors"]), tokenizer.backend_tokenizer.to_str(), True, in_int8
+        )
+        encoder = OnnxEncoder(parts, "nli")
+        found = judge_windows(encoder, tokens, labels)
+        np.testing.assert_allclose(found[:2], expected[:2], atol=0.3 if in_int8 else 1e-4)
+        np.testing.assert_allclose(judge_windows(encoder, tokens[1:2], labels), found[1:2], atol=1e-4)
+        assert in_int8 or np.abs(found - expected).max() < 1e-4
+
+
+def test_the_parser_gives_the_same_graphs(dm):
+    texts = [*FIRSTS, *SECONDS, "!", "word " * 300, "The U.S.-made cars weren't sold. They cost $5.\n\nWhy?"]
+    assert quick_parser()(texts) == dm(texts)
+
+
+@pytest.fixture(scope="module")
+def judge(judge_encoders, pairs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("judge")
+    finetune(sift_variant="judge", **judge_encoders, **pairs, do_train=True, output_dir=folder)
+    return folder
+
+
+def test_a_judge_on_a_cpu_runs_here_and_explains_as_in_pytorch(judge):
+    quick, usual = load_model(judge, device="cpu"), load_model(judge, device="cpu", parser="dm")
+    assert isinstance(quick.predictor, OnnxPredictor) and not isinstance(usual.predictor, OnnxPredictor)
+    np.testing.assert_allclose(quick.predict_proba(FIRSTS, SECONDS), usual.predict_proba(FIRSTS, SECONDS), atol=1e-4)
+    np.testing.assert_allclose(quick.predictor.embed(SECONDS), usual.predictor.embed(SECONDS), atol=1e-5)
+    explained = [model.explain(FIRSTS[0], SECONDS[0])["contributions"] for model in (quick, usual)]
+    assert explained[0] == pytest.approx(explained[1], abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def exported(judge, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    main(["export", str(judge), str(folder), "--format", "onnx"])
+    return folder
+
+
+def test_an_export_loads_again_and_answers_requests(judge, exported):
+    expected = load_model(judge).predict_proba(FIRSTS, SECONDS)
+    np.testing.assert_allclose(load_model(exported).predict_proba(FIRSTS, SECONDS), expected, atol=1e-5)
+    handler, pair = EndpointHandler(str(exported)), {"text": FIRSTS[0], "text_pair": SECONDS[0]}
+    [best] = handler({"inputs": pair})
+    assert best["score"] == pytest.approx(expected[0].max(), abs=1e-5)
+    assert [len(row) for row in handler({"inputs": [pair, pair], "parameters": {"top_k": None}})] == [2, 2]
+    with pytest.raises(InputError, match="row 1: the text is missing"):
+        handler({"inputs": "alone"})
+    with pytest.raises(InputError, match="longer than the windows"):
+        handler({"inputs": {"text": "pilot " * 1500, "text_pair": "judge " * 1500}})
+    with pytest.raises(InputError, match="exported in float32"):
+        load_model(exported, precision="int8")
+    assert str(judge.parent) not in (exported / "runtime.json").read_text()
+
+
+@pytest.mark.slow
+def test_an_export_runs_in_an_environment_of_three_packages(judge, exported, tmp_path):
+    venv.create(tmp_path)
+    [site] = tmp_path.glob("lib/*/site-packages")
+    for name in ("numpy", "onnxruntime", "tokenizers"):
+        for folder in Path(metadata.distribution(name).locate_file("")).glob(f"{name}*"):
+            (site / folder.name).symlink_to(folder)
+    script = (
+        "import sys, json, importlib.util, handler, sift_onnx; assert not importlib.util.find_spec('torch');"
+        "print(json.dumps(sift_onnx.load().predict_proba(*sys.argv[1:]).tolist()))"
+    )
+    command = [tmp_path / "bin/python", "-E", "-c", script, FIRSTS[0], SECONDS[0]]
+    printed = subprocess.run(command, cwd=exported, capture_output=True, text=True)
+    assert not printed.stderr
+    np.testing.assert_allclose(
+        json.loads(printed.stdout), load_model(judge).predict_proba(FIRSTS[0], SECONDS[0]), atol=1e-5
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["diff", "check"])
+def test_the_quick_commands_import_no_pytorch(command):
+    arguments = [Path(sys.executable).with_name("sift-hf"), command, "Ann paid Bob.", "Bob paid Ann."]
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True, check=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "onnxruntime" in imported and not imported & {"torch", "transformers", "datasets", "pandas"}
