@@ -5,8 +5,9 @@ import torch
 
 from ..modeling.graph import Span
 from ..modeling.parser_words import split_words
+from ..modeling.prediction_examples import Example, Prediction
 from ..modeling.prediction_labels import SINGLE_LABEL, problem_type_of
-from ..modeling.prediction_running import Example, Prediction, Predictor
+from ..modeling.prediction_running import Predictor
 
 _BATCH_SIZE = 16
 

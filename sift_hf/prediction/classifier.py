@@ -1,52 +1,27 @@
-"""`load_model`, and the classifier that it returns."""
+"""The classifier that `load_model` returns."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set, Sized
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 from tqdm.auto import tqdm
 
+from ..modeling.config_variants import NLI_ENCODER
 from ..modeling.encoder_batching import batched
 from ..modeling.errors import InputError, at, excerpt
 from ..modeling.graph import check_text
+from ..modeling.prediction_examples import Example, Prediction, too_long
 from ..modeling.prediction_labels import REGRESSION, name_predictions, probabilities, problem_type_of
-from ..modeling.prediction_running import Example, Prediction, Predictor
-from ..modeling.processing_sift import too_long
-from ..parsers.choice import choose_parser
-from ..parsers.loading import on_device
 from .explanations import explain
-from .inference import choose_device, load_finetuned
+from .language import NOT_ENGLISH, any_foreign
 
-_ROWS_AT_ONCE = 256  # for the parser, which sorts them by length and reads a repeated text once
+logger = logging.getLogger(__name__)
+
+ROWS_AT_ONCE = 256  # for the parser, which sorts them by length and reads a repeated text once
 _SECONDS_WITHOUT_BAR = 3
-
-
-def load_model(
-    name: str | os.PathLike[str],
-    *,
-    device: Any = None,
-    precision: str | None = None,
-    parser: Any = None,
-    batch_size: int = 32,
-    token: str | bool | None = None,
-    revision: str | None = None,
-    cache_dir: str | os.PathLike[str] | None = None,
-) -> "Classifier":
-    """Load a finetuned model from its folder or Hub id, ready to predict.
-
-    `device` is by default an accelerator, if there is one. `precision` is "auto", "float32", "bfloat16" or "int8".
-    `parser`, as `load_parser` takes it, stands in for the one that the model carries.
-    """
-    hub_options: dict[str, Any] = {"token": token, "cache_dir": cache_dir}
-    device = choose_device(device)
-    model, processor = load_finetuned(os.fspath(name), revision=revision, **hub_options)
-    if parser and not model.config.needs_graphs:
-        raise InputError(f"the {model.config.sift_variant} variant predicts without graphs, so it takes no parser")
-    if parser and not callable(parser):  # a caller's own stays where it is
-        parser = on_device(choose_parser(parser, model.parser, **hub_options), device)
-    return Classifier(Predictor(model.to(device), processor, parser or None, precision), batch_size)
 
 
 class Classifier:
@@ -56,12 +31,14 @@ class Classifier:
     `graphs` and `pair_graphs` go with them, and spare the parser.
     """
 
-    def __init__(self, predictor: Predictor, batch_size: int = 32) -> None:
+    def __init__(self, predictor: Any, batch_size: int = 32, save: Callable[[Any], None] | None = None) -> None:
+        """`predictor` is a `Predictor` or an `OnnxPredictor`. `save` writes its checkpoint into a folder."""
         if batch_size < 1:
             raise InputError("batch_size must be at least 1")
         self.predictor, self.batch_size, self.config = predictor, batch_size, predictor.config
         self.labels: list[str] = [self.config.id2label[index] for index in range(self.config.num_labels)]
         self.problem_type = problem_type_of(self.config)
+        self._save = save
 
     def __repr__(self) -> str:
         return f"Classifier({self.config.name_or_path!r}, labels={excerpt(self.labels)})"
@@ -69,9 +46,9 @@ class Classifier:
     @property
     def truncation_note(self) -> str:
         """What to tell a reader about a prediction that is `truncated`."""
-        note = f"Truncated: the encoder reads only the first {self.config.max_wordpieces} wordpieces."
-        if self.config.is_judge:
-            note = "Truncated: the encoders' windows leave a part out."
+        note = "Truncated: the encoders' windows leave a part out."
+        if self.config.has_encoder:
+            note = f"Truncated: the encoder reads only the first {self.config.max_wordpieces} wordpieces."
         return f"{note} The matcher reads everything." if self.config.has_matcher else note
 
     def predict(
@@ -99,6 +76,15 @@ class Classifier:
         records = [self.record(prediction, with_explanation=True) for prediction in predictions]
         return records[0] if isinstance(texts, str) else records
 
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """As an ordinary checkpoint, with its code."""
+        assert self._save, "only load_model's classifiers know where they came from"
+        self._save(folder)
+
+    def is_foreign(self, texts: Iterable[str]) -> bool:
+        """Whether this is a judge that knows only English, and one of the texts is in another language."""
+        return self.config.is_judge and self.config.base_model == NLI_ENCODER and any_foreign(texts)
+
     def record(self, prediction: Prediction, with_explanation: bool = False) -> dict[str, Any]:
         """A prediction as the columns of a table."""
         [answer] = name_predictions(prediction.logits[None], self.problem_type, self.labels)
@@ -107,10 +93,17 @@ class Classifier:
             chances = probabilities(prediction.logits, self.problem_type).round(6).tolist()
             record |= {f"probability_{name}": chance for name, chance in zip(self.labels, chances, strict=True)}
         record["truncated"] = prediction.truncated
+        if self.config.is_judge:
+            record["not_english"] = self.is_foreign(prediction.example.texts)
         return record | explain(self.predictor, prediction) if with_explanation else record
 
     def run(self, texts: Mapping[str, Any], graphs: Mapping[str, Any], truncation: bool) -> Iterator[Prediction]:
         """Lazily, on columns by their names. What is quick to check is checked in every row before the first is run."""
+        self.check(texts, graphs, truncation)
+        predictions, count = self.run_checked(texts.values(), graphs.values()), len(next(iter(texts.values())))
+        return iter(tqdm(predictions, "Predicting", count, unit=" rows", delay=_SECONDS_WITHOUT_BAR))
+
+    def check(self, texts: Mapping[str, Any], graphs: Mapping[str, Any], truncation: bool) -> None:
         if len(texts) != self.config.num_texts:
             takes = "two texts" if self.config.sentence_pair else "one text"
             raise InputError(f"this model takes {takes}, not {len(texts)}")
@@ -120,10 +113,10 @@ class Classifier:
         self._check_texts(texts, truncation)
         if self.config.needs_graphs and not graphs:
             self._check_parser(chain(*texts.values()))
-        given = zip(*graphs.values(), strict=True) if graphs else repeat([None] * len(texts))
-        examples = map(Example, zip(*texts.values(), strict=True), given)
-        predictions = self.predictor(examples, self.batch_size, _ROWS_AT_ONCE)
-        return iter(tqdm(predictions, "Predicting", max(sizes.values()), unit=" rows", delay=_SECONDS_WITHOUT_BAR))
+
+    def run_checked(self, texts: Collection[Any], graphs: Collection[Any], first_row: int = 1) -> Iterator[Prediction]:
+        given = zip(*graphs, strict=True) if graphs else repeat([None] * len(texts))
+        return self.predictor(map(Example, zip(*texts, strict=True), given), self.batch_size, ROWS_AT_ONCE, first_row)
 
     def _run_arguments(
         self, texts: Any, pairs: Any, graphs: Any, pair_graphs: Any, truncation: bool
@@ -131,7 +124,7 @@ class Classifier:
         def columns(**arguments: Any) -> dict[str, Any]:
             given = {name: value for name, value in arguments.items() if value is not None}
             return {
-                name: [value] if isinstance(texts, str) else _as_column(name, value) for name, value in given.items()
+                name: [value] if isinstance(texts, str) else as_column(name, value) for name, value in given.items()
             }
 
         if texts is None:
@@ -141,17 +134,26 @@ class Classifier:
         return self.run(columns(texts=texts, pairs=pairs), columns(graphs=graphs, pair_graphs=pair_graphs), truncation)
 
     def _logits(self, predictions: Iterable[Prediction]) -> np.ndarray:
-        return np.fromiter((prediction.logits for prediction in predictions), np.dtype((float, (len(self.labels),))))
+        logits, foreign = [], []
+        for row, prediction in enumerate(predictions, start=1):
+            logits.append(prediction.logits)
+            if self.is_foreign(prediction.example.texts):
+                foreign.append(row)
+        if foreign:
+            logger.warning(
+                "%d of %d rows are not English, first row %d. %s", len(foreign), row, foreign[0], NOT_ENGLISH
+            )
+        return np.array(logits).reshape(-1, len(self.labels))
 
     def _check_texts(self, texts: Mapping[str, Any], truncation: bool) -> None:
-        for batch in batched(enumerate(zip(*texts.values(), strict=True), start=1), _ROWS_AT_ONCE):
+        for batch in batched(enumerate(zip(*texts.values(), strict=True), start=1), ROWS_AT_ONCE):
             for row, its_texts in batch:
                 for name, text in zip(texts, its_texts, strict=True):
                     with at(f"row {row}, column {name!r}"):
                         check_text(text)
             if not truncation:
                 rows, examples = zip(*batch, strict=True)
-                is_cut = self.predictor.processor.would_cut(list(zip(*examples, strict=True)))
+                is_cut = self.predictor.would_cut(list(zip(*examples, strict=True)))
                 if any(is_cut):
                     raise InputError(f"row {rows[is_cut.index(True)]}: {too_long(self.config)}")
 
@@ -162,7 +164,7 @@ class Classifier:
             self.predictor.parser.require(texts)
 
 
-def _as_column(name: str, values: Any) -> Any:
+def as_column(name: str, values: Any) -> Any:
     """Something that has a length and can be read twice. A Series is read by position, whatever its index."""
     is_column = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set)
     if not is_column or getattr(values, "ndim", 1) != 1:

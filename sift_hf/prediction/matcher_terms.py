@@ -9,8 +9,8 @@ import numpy as np
 from ..modeling.match_evidence import evidence_of
 from ..modeling.match_findings import Finding
 from ..modeling.match_sides import match
+from ..modeling.prediction_examples import Prediction
 from ..modeling.prediction_labels import SINGLE_LABEL, problem_type_of
-from ..modeling.prediction_running import Prediction
 from ..preprocessing.anchors import hull
 from .edges import list_edges
 
@@ -21,18 +21,17 @@ class MatcherTerms:
     For a regression it is the score, and with several labels a row, the log-odds of the likeliest.
     """
 
-    def __init__(self, model: Any, prediction: Prediction) -> None:
+    def __init__(self, predictor: Any, prediction: Prediction) -> None:
         (self.texts, self.graphs), logits = prediction.example, prediction.logits
-        self.sides = match(self.texts, self.graphs, model.config.graph_control)
-        direction = explained_direction(logits, problem_type_of(model.config))
-        self.has_encoder, self.total = model.config.has_encoder, float(logits @ direction)
-        if model.config.graph_matching:
-            direction = direction * model.mix.matcher_weight.item()
-        self.bias = float(model.matcher.bias.detach().float().cpu().numpy() @ direction)
-        self.evidence = evidence_of(model.config)
+        self.sides = match(self.texts, self.graphs, predictor.config.graph_control)
+        direction = explained_direction(logits, problem_type_of(predictor.config))
+        self.has_encoder, self.total = predictor.config.has_encoder, float(logits @ direction)
+        weight, bias = predictor.matcher_head
+        self.bias = float(bias @ direction)
+        self.evidence = evidence_of(predictor.config)
         self.findings = self.evidence.find(self.sides)
         counts = {row[0]: row[1] for row in self.evidence.count(self.findings)}
-        weights = model.matcher.weight[list(counts)].detach().float().cpu().numpy() @ direction
+        weights = weight[list(counts)] @ direction
         # The findings that a feature counts share its term by their values.
         self.share = {
             feature: weight * math.log1p(count) / count

@@ -4,24 +4,36 @@ from collections.abc import Iterator, Sequence
 
 from datasets import Dataset
 
-from ..modeling.prediction_running import Prediction
+from ..modeling.prediction_examples import Prediction
 from ..preprocessing.columns.access import graph_column
+from ..preprocessing.mapped_files import release_pages
 from ..preprocessing.parsers.graph_cache import CachedParser
+from ..runtime.parser import OnnxParser
 from .classifier import Classifier
 
 
 def cache_graphs(classifier: Classifier) -> None:
     """Keep its parser's graphs on disk, so that a second or an interrupted run parses only what is new."""
-    if classifier.config.needs_graphs and classifier.predictor.parser is not None:
-        classifier.predictor.parser = CachedParser(classifier.predictor.parser)
+    parser = classifier.predictor.parser
+    if classifier.config.needs_graphs and parser is not None and not isinstance(parser, OnnxParser):
+        classifier.predictor.parser = CachedParser(parser)
 
 
-def predict_rows(
+def input_columns(
     classifier: Classifier, table: Dataset, text_columns: Sequence[str], parses_anew: bool
-) -> Iterator[Prediction]:
-    """With the table's graph columns if it has them, unless it `parses_anew`. Long rows are cut, and flagged."""
+) -> list[list[str]]:
+    """The texts' columns, and the graphs' if the table has them and it does not parse anew. Every row is checked."""
     graph_columns = [graph_column(name) for name in text_columns]
     if parses_anew or not classifier.config.needs_graphs or not set(graph_columns) <= set(table.column_names):
         graph_columns = []
     texts, graphs = ({name: table[name] for name in names} for names in (text_columns, graph_columns))
-    return classifier.run(texts, graphs, truncation=True)
+    classifier.check(texts, graphs, truncation=True)
+    return [list(text_columns), graph_columns]
+
+
+def predict_rows(classifier: Classifier, table: Dataset, columns: list[list[str]], rows: range) -> Iterator[Prediction]:
+    """`columns` are those of `input_columns`. Long rows are cut, and flagged."""
+    batch = table[rows.start : rows.stop]
+    release_pages(table)
+    texts, graphs = ([batch[name] for name in names] for names in columns)
+    return classifier.run_checked(texts, graphs, rows.start + 1)

@@ -15,7 +15,7 @@ from benchmarks.judge.scoring import Candidate, calibration_error, score_best
 from benchmarks.judge.sets import SOURCES, Row, Source
 from benchmarks.judge.splits import SIZES, Split, load_split
 from sift_hf import finetune, load_model
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 from sift_hf.modeling.judge_deberta import near_positions_only
 
 

@@ -19,7 +19,8 @@ from sift_hf import InputError, draw, load_model, load_parser
 from sift_hf.app.answers import Answers
 from sift_hf.launcher import main
 from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
-from sift_hf.modeling.prediction_running import Example, Predictor
+from sift_hf.modeling.prediction_examples import Example
+from sift_hf.modeling.prediction_running import Predictor
 from sift_hf.parsers.bundled import FINGERPRINTS, NEWEST
 from sift_hf.parsers.choice import choose_parser
 

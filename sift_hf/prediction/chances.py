@@ -1,0 +1,56 @@
+"""The one number that `diff`, `check` and `duplicates` take from a model, whatever its labels are called."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..modeling.errors import InputError
+from ..modeling.prediction_examples import Prediction
+from ..modeling.prediction_labels import SINGLE_LABEL, probabilities
+from ..ready.heads import is_ready
+from .classifier import Classifier
+from .loading import as_classifier
+
+_AGREEING = ("same", "supported", "duplicate", "entailment", "paraphrase", "faithful")
+_PROBES = ("The tenant pays the rent in May.", "No river ever flowed through these 12 hills.", "Why is the sky blue?")
+
+
+class Agreement:
+    """The chance that a pair's texts agree: that they mean the same, or that the first supports the second."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        if not classifier.config.sentence_pair or classifier.problem_type != SINGLE_LABEL:
+            raise InputError(f"{classifier.config.name_or_path} does not put pairs of texts into classes")
+        if classifier.config.needs_graphs and classifier.predictor.parser is None:
+            raise InputError(f"{classifier.config.name_or_path} carries no parser, so it cannot take raw text")
+        self.classifier = classifier
+        named = [index for index, label in enumerate(classifier.labels) if label.lower() in _AGREEING]
+        self.label = named[0] if len(named) == 1 else self._label_of_copies()
+
+    def _label_of_copies(self) -> int:
+        """The one that a text gets with itself more than with another."""
+        chances = self.classifier.predict_proba(_PROBES * 2, _PROBES + _PROBES[1:] + _PROBES[:1])
+        return int((chances[: len(_PROBES)] - chances[len(_PROBES) :]).sum(axis=0).argmax())
+
+    def predict(
+        self, firsts: Sequence[str], seconds: Sequence[str], graphs: Sequence[Any] = ()
+    ) -> Iterator[tuple[float, Prediction]]:
+        """A pair that the model cannot read whole is cut, and its prediction says so."""
+        for prediction in self.classifier.run_checked([firsts, seconds], graphs):
+            yield float(probabilities(prediction.logits, SINGLE_LABEL)[self.label]), prediction
+
+
+def load_agreement(model: Any, device: Any = None, precision: str | None = None) -> Agreement:
+    """`model` is what `load_model` takes or gives. A ready model stays loaded, for a loop of calls."""
+    if not (isinstance(model, str) and is_ready(model)):
+        return Agreement(as_classifier(model, device=device, precision=precision))
+    if device != "cpu":
+        from .inference import choose_device
+
+        device = str(choose_device(device))
+    return _ready(model, device, precision)
+
+
+@lru_cache(maxsize=2)
+def _ready(name: str, device: str, precision: str | None) -> Agreement:
+    return Agreement(as_classifier(name, device=device, precision=precision))

@@ -1,0 +1,1 @@
+"""The ready models: judges that need no labels. Their heads are here, and their encoders are downloaded."""
