@@ -1,70 +1,149 @@
 """`diff`, and the comparison that it returns."""
 
-from collections import Counter
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from ..drawing.layout import lay_out, printable
-from ..drawing.picture import Picture
-from ..drawing.svg import to_svg
+from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph, Parser
-from ..modeling.match_sides import match
 from ..parsers.missing_graphs import complete_graphs
-from ..prediction.edges import list_edges
+from ..prediction.chances import Agreement, load_agreement
+from ..preprocessing.documents.document import Document
+from ..preprocessing.documents.reading import as_document
+from ..preprocessing.documents.sentences import split_document
+from ..preprocessing.output import write_json, write_text
+from ..ready.encoders import DownloadError
+from ..ready.heads import SAME_MEANING
+from ..reports.pages import framed
+from ..reports.terminal import Terminal
+from .edges import EdgeDiff
+from .entries import Entry, list_entries
+from .passages import Passage
+from .reports import as_html, as_markdown, for_terminal
+from .verdicts import judge_passages
 
-_STATUSES = ("changed", "unmatched", "kept")
-_MAX_SHOWN_CHARACTERS = 400
+OUTPUT_SUFFIXES = (".html", ".md", ".json", ".svg")
 
 
-@dataclass(repr=False)
-class Diff(Picture):
-    """`edges` is the data. A notebook shows the picture, and `print` a list."""
+class Diff:
+    """Each part is computed when it is first asked for, so `edges` and `svg` need no model.
 
-    edges: list[dict[str, Any]]
-    _texts: Sequence[str]
-    _graphs: Sequence[Graph]
+    Spans point into `old` and `new`, the texts as they were read.
+    """
+
+    def __init__(
+        self, documents: Sequence[Document], graphs: Sequence[Any], parser: Any, model: Any, **options: Any
+    ) -> None:
+        self.old, self.new = (document.text for document in documents)
+        self._documents, self._graphs, self._parser = documents, graphs, parser
+        self._model, self._options = model, options
+
+    @property
+    def passages(self) -> list[dict[str, Any]]:
+        """Every sentence of both texts, once, in the new text's order."""
+        return [passage.as_dict() for passage in self._passages]
+
+    @property
+    def has_changes(self) -> bool:
+        """Of meaning: whether a passage was changed, added or removed."""
+        return any(entry.matters for entry in self._entries)
+
+    @property
+    def edges(self) -> list[dict[str, Any]]:
+        return self.edge_diff.edges
 
     @property
     def svg(self) -> str:
-        layouts = list(map(lay_out, self._texts, self._graphs))
-        for arc, edge in zip((arc for layout in layouts for arc in layout.arcs), self.edges, strict=True):
-            arc.status = edge["status"]
-        return to_svg(layouts, [self._summary, "Orange: changed. Dashed blue: unmatched. Grey: kept."])
+        return self.edge_diff.svg
 
     @property
-    def _summary(self) -> str:
-        counts = Counter(edge["status"] for edge in self.edges)
-        return f"Edges: {', '.join(f'{counts[status]} {status}' for status in _STATUSES)}."
+    def html(self) -> str:
+        return as_html(self._entries, self._title, self._names)
+
+    @property
+    def markdown(self) -> str:
+        return as_markdown(self._entries, self._title)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSIONS["results"],
+            "passages": self.passages,
+            "old": self.old,
+            "new": self.new,
+        }
+
+    def as_text(self, terminal: Terminal | None = None, shows_all: bool = False) -> str:
+        return for_terminal(self._entries, terminal or Terminal(), shows_all)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """By its suffix: the page, Markdown, JSON, or else the picture of the graphs."""
+        suffix = Path(path).suffix.lower()
+        if suffix == ".json":
+            write_json(Path(path), self.as_dict())
+        else:
+            write_text(Path(path), self.html if suffix == ".html" else self.markdown if suffix == ".md" else self.svg)
+
+    @property
+    def judged_pairs(self) -> list[Sequence[str]]:
+        return [one.texts for one in self._passages if one.graphs]
 
     def __repr__(self) -> str:
-        lines = [
-            f"{name}: {printable(text, _MAX_SHOWN_CHARACTERS)}" for name, text in zip("AB", self._texts, strict=True)
-        ]
-        lines.append("")
-        for edge in sorted(self.edges, key=lambda edge: _STATUSES.index(edge["status"])):
-            source, relation, target = (printable(edge[name]) for name in ("source", "relation", "target"))
-            lines.append(f"{edge['status']:11}{'AB'[edge['side']]}  {source} -{relation}-> {target}")
-        return "\n".join([*lines, "", self._summary])
+        return self.as_text(shows_all=True)
+
+    def _repr_html_(self) -> str:
+        return framed(self.html, self._title)
+
+    @cached_property
+    def edge_diff(self) -> EdgeDiff:
+        texts = [self.old, self.new]
+        return EdgeDiff(texts, complete_graphs(texts, self._graphs, self._parser))
+
+    @cached_property
+    def _passages(self) -> list[Passage]:
+        return judge_passages(split_document(self._documents[0]), split_document(self._documents[1]), self._load_model)
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return list_entries(self._passages)
+
+    @property
+    def _names(self) -> list[str]:
+        old, new = (document.name for document in self._documents)
+        return [old, new] if old and new and old != new else ["old", "new"]
+
+    @property
+    def _title(self) -> str:
+        names = dict.fromkeys(document.name for document in self._documents if document.name)
+        return " → ".join(names) or "What changed"
+
+    def _load_model(self) -> Agreement | None:
+        try:
+            return None if self._model is None else load_agreement(self._model, **self._options)
+        except DownloadError as error:
+            raise InputError(f"{error}\nOr do without: --model none, or in Python model=None.") from error
 
 
 def diff(
-    text: str,
-    text_pair: str,
+    text: str | os.PathLike[str],
+    text_pair: str | os.PathLike[str],
     graph: Graph | None = None,
     graph_pair: Graph | None = None,
     *,
+    model: Any = SAME_MEANING,
     parser: Parser | str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    device: Any = None,
+    precision: str | None = None,
 ) -> Diff:
-    """Say of each edge of two texts' graphs whether the other text has it.
+    """What changed in meaning from the old `text` to the new `text_pair`. Each is a string, or the `Path` of a file.
 
-    An edge is "kept" if so, "changed" if the other text has both its words and not the edge, and "unmatched" if it
-    lacks one of them. A graph that is not given comes from `parser`, or else from the bundled one.
+    `model` is what `load_model` takes or gives, or `None` for the rules alone. The graphs and `parser` are for `edges`.
     """
-    texts = [text, text_pair]
-    graphs = complete_graphs(texts, [graph, graph_pair], parser)
-    first, second = (found.get("formalism") for found in graphs)
-    if first and second and first != second:
-        raise InputError(f"one graph is {first} and the other {second}: give both graphs, or one parser for both")
-    return Diff(list_edges(texts, graphs, match(texts, graphs)), texts, graphs)
+    documents = [as_document(given, encoding) for given in (text, text_pair)]
+    result = Diff(documents, [graph, graph_pair], parser, model, device=device, precision=precision)
+    if graph is not None or graph_pair is not None or parser:
+        _ = result.edge_diff  # so that a fault in them shows here
+    return result

@@ -137,13 +137,13 @@ def test_takes_any_parser_but_not_two_kinds_of_graph():
 
 def test_texts_stay_text_in_the_terminal_and_the_picture():
     result = diff("<script>&amp; \x1b[2J x", "x \x1b[2J <script>&amp;", parser=ChainParser())
-    assert "\x1b" not in str(result)
+    assert "\x1b" not in str(result.edge_diff)
     picture = ElementTree.fromstring(result.svg)
     assert "<script>&amp;" in picture.itertext() and not any(item.tag.endswith("script") for item in picture.iter())
 
 
 def test_the_command(tmp_path, capsys):
-    main(["diff", *SWAP])
+    main(["diff", *SWAP, "--show", "edges"])
     assert "changed    A  from -ARG2-> savings" in capsys.readouterr().out
     main(["diff", *SWAP, "--json"])
     main(["diff", *SWAP, "--output", str(tmp_path / "a.json")])
@@ -152,6 +152,5 @@ def test_the_command(tmp_path, capsys):
     assert (tmp_path / "a.svg").read_text().count('stroke-width="2.5"') == len(having("changed", diff(*SWAP)))
     with pytest.raises(SystemExit, match="exists"):
         main(["diff", *SWAP, "--output", str(tmp_path / "a.svg")])
-    with pytest.raises(SystemExit):
+    with pytest.raises(SystemExit, match="is a file"):
         main(["diff", str(write(tmp_path / "old.txt", "Dogs bark.")), "Dogs bark."])
-    assert "is a file" in capsys.readouterr().err

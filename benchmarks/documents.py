@@ -1,0 +1,110 @@
+"""`diff` on students' revised essays (ArgRewrite; Kashefi et al. 2022), and its cost on long documents.
+
+python -m benchmarks.documents DATA_FOLDER {alignment,verdicts,growth}
+
+DATA_FOLDER/meaning/argrewrite has documents.jsonl.gz (`writer`, `old` and `new` as sentences, and the annotators'
+`alignment`) and pairs.jsonl.gz (`sentence1`, `sentence2` and `label`), from omidkashefi/ArgRewrite.
+Writers with even numbers chose the alignment's settings, and the others are held out. No model has seen any of it.
+"""
+
+import argparse
+import random
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.distance import Levenshtein
+from sklearn.metrics import roc_auc_score
+
+from sift_hf import diff, load_model
+from sift_hf.diffing.alignment import align
+from sift_hf.preprocessing.documents.cleaning import clean, wording_key
+
+from .judge.sets import read_tsv
+from .processes import run_cold
+
+_SENTENCES_ON_100_PAGES = 2500  # about 50,000 words
+
+
+def alignment(data: Path) -> None:
+    essays = pd.read_json(data / "meaning/argrewrite/documents.jsonl.gz", lines=True)
+    for name, some in essays.groupby(np.where(essays.writer % 2, "held-out writers", "training writers")):
+        right = counted = 0
+        for essay in some.itertuples():
+            keys = (
+                [wording_key(clean(text, [(0, len(text))]).text) for text in side] for side in (essay.old, essay.new)
+            )
+            found = _differing(essay, ((link.old, link.new) for link in align(*keys)))
+            wanted = _differing(essay, ((link["old"], link["new"]) for link in essay.alignment))
+            right, counted = right + len(found & wanted), counted + len(found) + len(wanted)
+        print(f"{name}: F1 {200 * right / counted:.1f}")
+
+
+def _differing(essay: Any, links: Iterable[tuple[list[int], list[int]]]) -> set[tuple[int, int]]:
+    return {(i, j) for old, new in links for i in old for j in new if essay.old[i] != essay.new[j]}
+
+
+def verdicts(data: Path) -> None:
+    rows, model = pd.read_json(data / "meaning/argrewrite/pairs.jsonl.gz", lines=True), load_model("same-meaning")
+    pairs, is_changed = list(zip(rows.sentence1, rows.sentence2, strict=True)), (rows.label == "changed").to_numpy()
+    results = [diff(*pair, model=model).passages for pair in pairs]
+    first, second = (model.predictor.embed(list(texts)) for texts in (rows.sentence1, rows.sentence2))
+    scores = {
+        "diff": [max(passage["score"] for passage in passages) for passages in results],
+        "edit distance": [Levenshtein.normalized_distance(*pair) for pair in pairs],
+        "cosine": -(first * second).sum(axis=1),
+    }
+    for name, found in scores.items():
+        folded = np.mean(np.array(found)[~is_changed] < np.quantile(np.array(found)[is_changed], 0.05))
+        print(
+            f"{name}: AUC {100 * roc_auc_score(is_changed, found):.1f}; {folded:.1%} folded with 95% of changes in view"
+        )
+    is_shown = np.array(scores["diff"]) >= 0.5
+    print(f"by default: {np.mean(~is_shown[~is_changed]):.1%} folded with {np.mean(is_shown[is_changed]):.1%} in view")
+
+
+def growth(data: Path) -> None:
+    """The whole command, from a cold process. The sentences are those of GLUE's QNLI and MNLI."""
+    rows = read_tsv(data / "glue/QNLI/train.subset.tsv.gz") + read_tsv(data / "glue/QNLI/dev.tsv")
+    texts = [row["sentence"] for row in rows] + [
+        row["sentence1"] for row in read_tsv(data / "glue/MNLI/train.subset.tsv.gz")
+    ]
+    texts = [text for text in dict.fromkeys(texts) if re.fullmatch(r"[A-Z].{30,220}\.", text)]
+    random.Random(0).shuffle(texts)
+    cases = [
+        ("2% edited", texts, 50, _SENTENCES_ON_100_PAGES),
+        ("all alike, 2% edited", texts[:1] * 25_000, 50, _SENTENCES_ON_100_PAGES),
+    ]
+    for name, source, step, count in [*cases, ("all edited", texts, 1, 50)]:
+        for size in (count, 10 * count):
+            old = source[:size]
+            new = [text if at % step else f"In {at} cases, {text[0].lower()}{text[1:]}" for at, text in enumerate(old)]
+            seconds, megabytes = _run_diff(old, new)
+            print(
+                f"{name}: {size:,} sentences, {len(' '.join(old).split()):,} words: {seconds:.1f} s, {megabytes} MB",
+                flush=True,
+            )
+
+
+def _run_diff(*versions: list[str]) -> tuple[float, int]:
+    with TemporaryDirectory() as folder:
+        for name, texts in zip(("old.txt", "new.txt"), versions, strict=True):
+            Path(folder, name).write_text("\n\n".join(" ".join(texts[at : at + 5]) for at in range(0, len(texts), 5)))
+        return run_cold("-m", "sift_hf", "diff", "old.txt", "new.txt", "--output", "diff.html", cwd=folder)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (alignment, verdicts, growth)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("part", choices=parts)
+    args = parser.parse_args()
+    parts[args.part](args.data)
+
+
+if __name__ == "__main__":
+    main()
