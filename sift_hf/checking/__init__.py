@@ -1,0 +1,1 @@
+"""`check`: is each sentence of a summary supported by its source?"""

@@ -1,0 +1,1 @@
+"""`find_duplicates`: the sentence encoder finds candidates, and the judge decides."""
