@@ -14,7 +14,7 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	$(BIN)/python -m sift_hf.demo recipes/demo.json
+	$(BIN)/python -m sift_hf.demo
 
 test: install
 	$(PYTEST) -m "not slow"

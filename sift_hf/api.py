@@ -1,11 +1,13 @@
 """The public interface. Importing it also tells the Auto classes of transformers about our models."""
 
-from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
-
+from .checking.check import check
+from .checking.metric import Faithfulness
 from .comparison.job import compare
+from .deduplicating.duplicates import find_duplicates
 from .diffing.diff import diff
 from .drawing.drawing import draw
 from .finetuning.job import finetune
+from .jobs.auto_classes import register_auto_classes
 from .modeling.configuration_sift import SemanticGraphConfig
 from .modeling.errors import InputError
 from .modeling.graph import Graph
@@ -13,7 +15,7 @@ from .modeling.inputs_collator import SemanticGraphCollator
 from .modeling.modeling_sift import RobertaForSemanticGraphClassification, SemanticGraphForSequenceClassification
 from .modeling.processing_sift import SemanticGraphProcessor
 from .parsers.loading import load_parser
-from .prediction.classifier import load_model
+from .prediction.loading import load_model
 from .preprocessing.columns.encoder_states import add_encoder_states
 from .preprocessing.columns.graphs import add_graphs, collect_relations
 from .preprocessing.columns.inputs import encode
@@ -24,6 +26,7 @@ from .preprocessing.pyg import to_pyg
 from .preprocessing.tables.reading import read_table
 
 __all__ = [
+    "Faithfulness",
     "Graph",
     "InputError",
     "RobertaForSemanticGraphClassification",
@@ -33,11 +36,13 @@ __all__ = [
     "SemanticGraphProcessor",
     "add_encoder_states",
     "add_graphs",
+    "check",
     "collect_relations",
     "compare",
     "diff",
     "draw",
     "encode",
+    "find_duplicates",
     "finetune",
     "load_model",
     "load_parser",
@@ -48,9 +53,4 @@ __all__ = [
     "write_graphs",
 ]
 
-for _model_class in (SemanticGraphForSequenceClassification, RobertaForSemanticGraphClassification):
-    _config_class = _model_class.config_class
-    AutoConfig.register(_config_class.model_type, _config_class, exist_ok=True)
-    AutoModel.register(_config_class, _model_class, exist_ok=True)
-    AutoModelForSequenceClassification.register(_config_class, _model_class, exist_ok=True)
-    AutoProcessor.register(_config_class, SemanticGraphProcessor, exist_ok=True)
+register_auto_classes()

@@ -1,11 +1,13 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 import datasets
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 from support import make_encoder, make_other_encoder, write_pairs
 from transformers import AutoModelForSequenceClassification
 
@@ -100,3 +102,12 @@ def trained(encoder, pairs, tmp_path_factory):
         model_name_or_path=encoder, output_dir=output, do_train=True, do_eval=True, do_predict=True, **pairs, **options
     )
     return output
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()

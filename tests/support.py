@@ -21,7 +21,7 @@ from transformers import (
 )
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 from sift_hf.modeling.checkpoint_migration import FORMAT_1_FIELDS
 from sift_hf.modeling.cpu_products import HAS_ONEDNN
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of

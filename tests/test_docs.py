@@ -12,14 +12,15 @@ from sift_hf.commands import app, diagnose
 from sift_hf.commands.parse import ParseArguments
 from sift_hf.comparison.job import COMPARE_CLASSES
 from sift_hf.comparison.systems import make_systems, read_system
-from sift_hf.demo import generate_pairs
+from sift_hf.demo import jobs
+from sift_hf.demo.training import generate_pairs
 from sift_hf.finetuning.arguments import ARGUMENT_CLASSES
 from sift_hf.jobs import flags
 from sift_hf.parser_training.arguments import ParserArguments, ParserTrainingArguments
 from sift_hf.preprocessing.tables.writing import write_table
 from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "sift_hf/bundled_dm/README.md"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted(ROOT.glob("sift_hf/*/*.md"))]
 NAMES_A_CORPUS = re.compile("--task_name|--data_dir|--hans|(PAWS|HANS|SICK|QQP)/")
 ARGUMENTS = {
     "train": ARGUMENT_CLASSES,
@@ -42,7 +43,10 @@ def commands(block):
     for line in block.replace("\\\n", " ").splitlines():
         words = shlex.split(re.sub(r"^accelerate .*run_glue_sift.py", "sift-hf train", line), comments=True)
         if words[:1] == ["sift-hf"]:
-            yield [str(ROOT / word) if word.startswith("recipes/") else word for word in words[1:]]
+            yield [
+                str(ROOT / word) if word.startswith(("recipes/", "examples/", "sift_hf/")) else word
+                for word in words[1:]
+            ]
 
 
 @pytest.mark.slow
@@ -54,7 +58,7 @@ def test_examples(encoder, tmp_path, monkeypatch):
     ran = checked = 0
     for page in PAGES:
         names = {}
-        for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        for language, block in re.findall(r"```(bash|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
             if language == "python":
                 block = re.sub(r"(finetune|compare)\(", r'\1(model_name_or_path="FacebookAI/roberta-base", ', block)
                 exec(block.replace("FacebookAI/roberta-base", encoder), names)
@@ -68,6 +72,28 @@ def test_examples(encoder, tmp_path, monkeypatch):
                     check_flags(name, argv)
                     checked += 1
     assert min(ran, checked) >= 10
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/diff.md"])
+def test_the_outputs_are_what_the_commands_print(page, monkeypatch, capsys):
+    """A line of three dots stands for any lines. A score's later digits differ between processors."""
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("COLUMNS", "100")
+    shown = re.findall(r"```console\n\$ sift-hf (.*?)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    assert shown
+    for command, output in shown:
+        launcher.main(shlex.split(command.replace("\\$", "$")))
+        expected, printed = (re.sub(r"(0\.\d)\d+", r"\1", text) for text in (output, capsys.readouterr().out))
+        assert re.fullmatch(".*".join(map(re.escape, expected.split("...\n"))), printed, re.DOTALL), printed
+
+
+@pytest.mark.slow
+def test_the_demo_does_the_three_jobs(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(jobs, "_PACKAGES", ["logging"])
+    jobs.main(tmp_path)
+    printed = capsys.readouterr().out
+    assert "11 RELICENSING" in printed and "Supported: 2 of 4" in printed and "error messages" in printed
+    assert {path.name for path in tmp_path.iterdir()} == {"diff.html", "check.html"}
 
 
 def test_the_results_commands_write_nowhere_that_is_finished():
@@ -99,7 +125,7 @@ def test_every_recipe_loads(recipe, encoder, pairs):
 
 
 def test_the_pictures_are_what_diff_and_draw_give():
-    texts = re.search(r'sift-hf diff "(.+)" "(.+)"', (ROOT / "README.md").read_text(encoding="utf-8")).groups()
+    texts = re.search(r'sift-hf diff "(.+)" "(.+)"', (ROOT / "docs/matching.md").read_text(encoding="utf-8")).groups()
     assert (ROOT / "docs/images/diff.svg").read_text() == diff(*texts).svg
     assert (ROOT / "docs/images/graph.svg").read_text() == draw("The judge wanted to thank the pilot who landed.").svg
 
@@ -113,5 +139,6 @@ def anchors(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        text = (page.parent / target if target else page).read_text(encoding="utf-8")
-        assert not heading or heading in anchors(text), heading
+        linked = page.parent / target if target else page
+        assert linked.is_file(), target
+        assert not heading or heading in anchors(linked.read_text(encoding="utf-8")), heading

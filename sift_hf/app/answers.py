@@ -9,12 +9,14 @@ from ..diffing.diff import diff
 from ..drawing.drawing import draw
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph
+from ..modeling.prediction_examples import Example, Prediction
 from ..modeling.prediction_labels import REGRESSION, probabilities
-from ..modeling.prediction_running import Example, Prediction, Predictor
+from ..modeling.prediction_running import Predictor
 from ..parsers.choice import choose_parser
 from ..parsers.loading import on_device
 from ..prediction.classifier import Classifier
 from ..prediction.inference import choose_device, load_finetuned
+from ..prediction.language import NOT_ENGLISH
 
 MAX_CHARACTERS = 5_000  # a public page must answer everyone soon
 _MAX_DRAWN_NODES = 300
@@ -54,6 +56,8 @@ class Answers:
             notes.append("This model takes two texts. Type the other to get a prediction.")
         elif any(prediction.truncated for prediction in predictions):
             notes.append(self.classifier.truncation_note)
+        if self.classifier.is_foreign(texts):
+            notes.append(NOT_ENGLISH)
         if not self.config.needs_graphs:
             notes.append("This model predicts without the graphs.")
         picture: Any = diff(texts[0], texts[1], *graphs) if len(texts) == 2 else draw(texts[0], graphs[0])

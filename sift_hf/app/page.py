@@ -15,7 +15,7 @@ _STYLE = """
 #answer .graphs { overflow-x: auto; }
 #answer svg { max-width: 100%; min-width: 30rem; height: auto; }
 #answer svg text { color: inherit; }
-#answer .note { border-left: 4px solid #e69f00; padding-left: .7rem; }
+.note { white-space: pre-line; border-left: 4px solid #e69f00; padding-left: .7rem; }
 """
 
 
@@ -35,7 +35,11 @@ def serve(model: str, parser: list[str] | None = None, device: str | None = None
             ]
         button, answer = gradio.Button("Predict", variant="primary"), gradio.HTML(elem_id="answer")
         gradio.on([button.click, page.load, *(box.submit for box in boxes)], answers.html, boxes, answer)
+    return launch(page, **launch_options)
+
+
+def launch(page: Any, **launch_options: Any) -> Any:
     # Gradio's own themes may fetch their fonts from Google.
-    theme = gradio.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
+    theme = import_gradio().themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
     page.launch(theme=theme, css=_STYLE, share=False, ssr_mode=False, footer_links=[], **launch_options)
     return page

@@ -1,19 +1,22 @@
-"""`sift-hf app`: type one text or two, and see the prediction, the graphs and what changed between them."""
+"""`sift-hf app`: compare documents and check summaries in a browser, or with a model, try that on a text or two."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..app.jobs_page import serve_jobs
 from ..app.page import serve
 from ..app.space import write_space
-from ..jobs.flags import UsageError, option, parse_command, positional
+from ..jobs.options import UsageError, option, parse_command, positional
 from ..jobs.shell import join_command
 
 
 @dataclass
 class AppArguments:
-    model: str = positional("A finetuned model's folder or Hub id.")
+    model: str | None = positional(
+        "A ready model, or a finetuned one's folder or Hub id. Default: diff and check.", nargs="?"
+    )
     host: str = option("127.0.0.1", "The address to listen on. Default: 127.0.0.1, which only this machine reaches.")
     port: int | None = option(None, "Default: the first free one from 7860.")
     parser: list[str] | None = option(None, "As in training. Default: the model's parser.")
@@ -21,6 +24,8 @@ class AppArguments:
     space: Path | None = option(None, "Serve nothing, and write a new folder that is ready to be a Space.")
 
     def __post_init__(self) -> None:
+        if not self.model and (self.space or self.parser):
+            raise UsageError("--space and --parser go with a model")
         if self.space and (self.parser or self.port or self.device or self.host != AppArguments.host):
             raise UsageError("--space takes no --host, --port, --parser or --device")
         if self.port is not None and not 0 < self.port < 2**16:
@@ -34,7 +39,9 @@ def parse_arguments(argv: Sequence[str]) -> AppArguments:
 def main(argv: Sequence[str]) -> None:
     args = parse_arguments(argv)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    if args.space:
+    if args.model is None:
+        serve_jobs(args.device, server_name=args.host, server_port=args.port)
+    elif args.space:
         write_space(args.model, args.space)
         upload = join_command(["hf", "upload", "YOU/NAME", str(args.space), "--repo-type", "space"])
         print(f"The Space is in {args.space}. To publish it: {upload}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..diagnostics.nli_model import NliModel
 from ..diagnostics.sets import PHENOMENA, read_set, score_hans, score_phenomena
-from ..jobs.flags import UsageError, option, parse_command, positional, switch
+from ..jobs.options import UsageError, option, parse_command, positional, switch
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS
 from ..modeling.errors import at
 from ..modeling.hub_markdown import public_name, table

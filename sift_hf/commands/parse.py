@@ -14,7 +14,8 @@ from huggingface_hub import DatasetCard
 
 from ..data.dataset_card import dataset_card
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
-from ..jobs.flags import option, parse_flags
+from ..jobs.flags import parse_flags
+from ..jobs.options import option
 from ..modeling.checkpoint_files import CARD, is_our_card
 from ..modeling.checkpoint_swap import finish_swap, swapping
 from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS

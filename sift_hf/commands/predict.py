@@ -1,30 +1,38 @@
 """`sift-hf predict`: label a text, a pair, or every row of a file."""
 
 import logging
-import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..data.text_tables import read_text_table
-from ..jobs.flags import UsageError, names_a_file, option, parse_command, positional, switch
+from ..jobs.options import UsageError, names_a_file, option, parse_command, positional, switch
+from ..jobs.shards import Shards, source_identity
 from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
-from ..modeling.errors import at, visible
-from ..prediction.classifier import load_model
+from ..modeling.errors import at
+from ..prediction.classifier import ROWS_AT_ONCE, Classifier
 from ..prediction.inference import choose_device, finetuned_config
-from ..prediction.tables import cache_graphs, predict_rows
+from ..prediction.language import NOT_ENGLISH
+from ..prediction.loading import load_model
+from ..prediction.tables import cache_graphs, input_columns, predict_rows
 from ..preprocessing.output import refuse_existing
-from ..preprocessing.tables.writing import OUTPUT_SUFFIXES, delimited_lines, write_table
+from ..preprocessing.tables.writing import OUTPUT_SUFFIXES
+from ..ready.heads import is_ready
+from ..runtime.parts import SETTINGS_FILE
+from ._tables import put_beside
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
 class PredictArguments:
-    model: str = positional("A finetuned model's folder or Hub id.")
+    model: str = positional("same-meaning, supported, or a finetuned model's folder or Hub id.")
     text: list[str] = positional("A text, or the two of a pair.", nargs="*")
     file: Path | None = option(None, "A table, or a .txt file with one text a line.")
     output: Path | None = option(None, f"A new {', '.join(OUTPUT_SUFFIXES)} file. Default: print as TSV.")
@@ -55,31 +63,41 @@ class PredictArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(PredictArguments, argv, "sift-hf predict", __doc__)
-    device, config = choose_device(args.device), finetuned_config(args.model)
-    table, text_columns = _read_input(args, config.text_columns)
-    model = load_model(
-        args.model, device=device, precision=args.precision, parser=args.parser, batch_size=args.batch_size
-    )
+    choose_device(args.device)
+    is_saved_with_config = not (is_ready(args.model) or Path(args.model, SETTINGS_FILE).exists())
+    table, text_columns = _read_input(args, finetuned_config(args.model).text_columns if is_saved_with_config else None)
+    sources = map(source_identity, (args.file, args.model, *(args.parser or ())))
+    settings = [args.text, text_columns, args.encoding, args.column_names, args.explain, args.precision]
+    shards = Shards(args.output, ["predict", *sources, *settings])
+    options: dict[str, Any] = {"precision": args.precision, "parser": args.parser, "batch_size": args.batch_size}
+    model = load_model(args.model, device=shards.device(args.device), **options)
     if args.precision == "auto":
-        logger.info("Predicting in %s.", model.predictor.precision.name)
+        logger.info("Predicting in %s.", model.predictor.precision_name)
     if args.file:
         cache_graphs(model)
     with at(args.file):
-        predictions = predict_rows(model, table, text_columns, parses_anew=bool(args.parser))
-        records = [model.record(prediction, args.explain) for prediction in predictions]
-    added = {name: [record[name] for record in records] for name in (records[0] if records else ["prediction"])}
-    if truncated := sum(added.get("truncated", [])):
-        logger.warning("%s of %s rows were cut. %s", f"{truncated:,}", f"{len(table):,}", model.truncation_note)
-    else:
-        added.pop("truncated", None)
-    while added.keys() & set(table.column_names):
-        added = {f"new_{name}": values for name, values in added.items()}
-    columns = [*table.column_names, *added]
-    output = ([*row.values(), *values] for row, *values in zip(table, *added.values(), strict=True))
-    if args.output:
-        write_table(args.output, columns, output)
-    else:
-        sys.stdout.writelines(map(visible, delimited_lines(columns, output, "\t")))
+        columns = input_columns(model, table, text_columns, parses_anew=bool(args.parser))
+
+        def compute(rows: range) -> list[dict[str, Any]]:
+            return [model.record(prediction, args.explain) for prediction in predict_rows(model, table, columns, rows)]
+
+        read = shards.run("Predicting", len(table), max(ROWS_AT_ONCE, args.batch_size), compute)
+    if shards.is_main:
+        put_beside(args.output, table, _added_columns(model, chain.from_iterable(read())), chain.from_iterable(read()))
+    shards.remove()
+
+
+def _added_columns(model: Classifier, records: Iterable[dict[str, Any]]) -> list[str]:
+    """A flag that no row has is left out. One that some have gets a message too."""
+    notes = {"truncated": f"were cut. {model.truncation_note}", "not_english": f"are not English. {NOT_ENGLISH}"}
+    flagged: Counter[str] = Counter()
+    count, names = 0, ["prediction"]
+    for record in records:
+        count, names = count + 1, list(record)
+        flagged.update(flag for flag in notes if record.get(flag))
+    for flag, rows in flagged.items():
+        logger.warning("%s of %s rows %s", f"{rows:,}", f"{count:,}", notes[flag])
+    return [name for name in names if name in flagged or name not in notes]
 
 
 def _read_input(args: PredictArguments, trained_on: list[str] | None) -> tuple[Dataset, list[str]]:

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..jobs.flags import option, parse_command, positional
+from ..jobs.options import option, parse_command, positional
 from ..modeling.checkpoint_swap import finish_swap
 from ..modeling.errors import InputError
 from ..modeling.hub_damage import refuse_damaged
 from ..modeling.hub_push import Repository, files_to_push
+from ..ready.checkpoint import as_checkpoint
 
 
 @dataclass
 class PushArguments:
-    folder: Path = positional("A model's or a parser's folder.")
+    folder: Path = positional("A model's or a parser's folder, or a ready model.")
     repository: str = positional("Such as you/my-model.")
     private: bool | None = option(None, "Make a new repository private.")
     revision: str | None = option(None, "A branch, which is created if need be.")
@@ -22,6 +23,7 @@ class PushArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(PushArguments, argv, "sift-hf push", __doc__)
+    args.folder = Path(as_checkpoint(str(args.folder)))
     finish_swap(args.folder)
     if not (args.folder / "config.json").is_file():
         raise InputError(f"{args.folder} holds no model: it has no config.json")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..jobs.flags import parse_command, positional, switch
+from ..jobs.options import parse_command, positional, switch
 from ..modeling.errors import InputError, at
 from ..modeling.graph import Graph, spans_of
 from ..modeling.hub_markdown import table

@@ -19,6 +19,8 @@ _MODEL_FOLDER = "my-model"
 
 def describe(system: System) -> str:
     """One line, for a reader who knows none of the systems' names."""
+    if ready := system.args.model.ready_head:
+        return f"The ready model {ready}, which needs no training: the rows only say which class is which."
     config = system.config
     encoder = public_name(system.args.model.model_name_or_path)
     if config.encoder_mode != "finetune":
@@ -41,7 +43,14 @@ def complexity(system: System) -> tuple[Any, ...]:
     mode = "frozen" if config.is_judge else config.encoder_mode if config.has_encoder else None
     encoder = [None, "static", "frozen", "finetune"].index(mode)
     runs_parser = config.needs_graphs or config.variant_spec.reads_parser_states
-    return encoder, runs_parser, config.has_graph_layers + config.graph_matching, bool(system.args.model.graph_bank)
+    is_trained = not system.args.model.ready_head
+    return (
+        is_trained,
+        encoder,
+        runs_parser,
+        config.has_graph_layers + config.graph_matching,
+        bool(system.args.model.graph_bank),
+    )
 
 
 def training_command(system: System) -> str:

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..jobs.flags import option
+from ..jobs.options import option
 from ..modeling.config_variants import VARIANTS
 from ..modeling.errors import InputError
+from ..ready.heads import READY_MODELS
 
 DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled", "judge")
 PRESETS: dict[str, dict[str, Any]] = {
     **{variant: {"sift_variant": variant} for variant in VARIANTS},
     "matched": {"graph_matching": True},
+    **{name: {"sift_variant": "judge", "ready_head": name} for name in READY_MODELS},
     "judge-edgeless": {"sift_variant": "judge", "graph_control": "edgeless"},
     "word-order": {"sift_variant": "matcher", "graph_control": "edgeless"},
     **{control: {"graph_control": control} for control in ("shuffled", "edgeless", "chain")},

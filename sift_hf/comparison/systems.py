@@ -42,6 +42,7 @@ _SHARED_ONLY = (
     "metric_name",
     "output_dir",
 )
+_FIXED_IN_READY = ("nli_encoder", "sentence_encoder", "evidence_families", "graph_control", "parser")
 # These say where things are or how to read them; what they give is hashed.
 _LOCATIONS = (
     "token cache_dir data_dir dataset_name dataset_config_name train_file validation_file test_file "
@@ -168,6 +169,8 @@ def make_systems(
             variant = changes.get("sift_variant") or shared.get("sift_variant") or "sift"
             matching = bool(changes.get("graph_matching"))
             taken = {option: value for option, value in shared.items() if _applies(option, variant, matching)}
+            if changes.get("ready_head"):
+                taken = {option: value for option, value in taken.items() if option not in _FIXED_IN_READY}
             system = System(name, taken | changes, conventions, folds, begun_in.get(name, {}))
             _check(system)
         for other in systems:

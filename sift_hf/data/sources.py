@@ -8,7 +8,7 @@ from typing import Any
 import datasets
 from datasets.fingerprint import Hasher
 
-from ..jobs.flags import as_list, option, settle
+from ..jobs.options import as_list, option, settle
 from ..modeling.checkpoint_swap import finish_swap
 from ..modeling.errors import InputError, at, first_line
 from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names

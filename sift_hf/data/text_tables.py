@@ -7,7 +7,7 @@ from pathlib import Path
 from datasets import Dataset
 
 from ..modeling.errors import at
-from ..preprocessing.columns.access import split_names
+from ..preprocessing.columns.access import match_column, split_names
 from ..preprocessing.tables.header import Hints
 from ..preprocessing.tables.nested import with_columns, with_fields
 from ..preprocessing.tables.reading import read_table_as_written
@@ -22,15 +22,20 @@ def read_text_table(
     encoding: str | None,
     column_names: Sequence[str] | None,
     trained_on: Sequence[str] | None = None,
+    usual: Sequence[Sequence[str]] = (),
 ) -> tuple[Dataset, list[str]]:
     """The rows, and their text columns. The three arguments after `path` are the flags of those names.
 
-    A text that is a nested field is added to the file's own columns.
+    `usual` are the columns that a job looks for first. A text that is a nested field is added to the table.
     """
     asked = split_names(text_column_names)
-    table = read_table_as_written(path, Hints.checked(encoding, column_names, expected_columns(asked, trained_on)))
+    table = read_table_as_written(
+        path, Hints.checked(encoding, column_names, expected_columns(asked, trained_on, *usual))
+    )
     with at(path):
         nested = with_fields(table)
+        found = (names for names in usual if all(match_column(nested.column_names, name) for name in names))
+        trained_on = next(found, trained_on)
         text_columns = choose_text_columns(nested, asked, trained_on)
     table = with_columns(table, {name: nested[name][:] for name in text_columns if name not in table.column_names})
     if not asked:

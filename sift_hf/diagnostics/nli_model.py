@@ -12,8 +12,8 @@ from ..modeling.configuration_sift import SiftConfigBase
 from ..modeling.encoder_batching import batched
 from ..modeling.errors import InputError, loading
 from ..modeling.hub_damage import naming_damage
-from ..prediction.classifier import load_model
-from ..prediction.tables import cache_graphs, predict_rows
+from ..prediction.loading import load_model
+from ..prediction.tables import cache_graphs, input_columns
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, Answer, nli_label
 
 _CLASS_SETS = ({ENTAILMENT, OTHER}, {ENTAILMENT, "neutral", "contradiction"})
@@ -38,7 +38,9 @@ class NliModel:
 
     def __call__(self, pairs: Dataset) -> list[Answer]:
         if self.is_ours:
-            predictions = predict_rows(self.classifier, pairs, TEXT_COLUMNS, parses_anew=bool(self.parser))
+            columns = input_columns(self.classifier, pairs, TEXT_COLUMNS, parses_anew=bool(self.parser))
+            named, graphs = ({name: pairs[name] for name in names} for names in columns)
+            predictions = self.classifier.run(named, graphs, truncation=True)
             return [Answer(self.labels[found.logits.argmax()], found.truncated) for found in predictions]
         texts = [(row["premise"], row["hypothesis"]) for row in pairs]
         order = sorted(range(len(texts)), key=lambda row: sum(map(len, texts[row])))  # for less padding

@@ -10,12 +10,14 @@ from typing import Any
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph, Parser, edges_of, spans_of
 from ..modeling.graph_controls import apply_control
+from ..modeling.prediction_examples import Example, Prediction
 from ..modeling.prediction_labels import REGRESSION, SINGLE_LABEL, probabilities
-from ..modeling.prediction_running import Example, Prediction, Predictor
+from ..modeling.prediction_running import Predictor
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..parsers.missing_graphs import complete_graphs
-from ..prediction.classifier import Classifier, load_model
+from ..prediction.classifier import Classifier
 from ..prediction.explanations import node_contributions
+from ..prediction.loading import load_model
 from .layout import Layout, lay_out, printable
 from .picture import Picture
 from .svg import to_svg

@@ -9,7 +9,8 @@ from transformers import PreTrainedConfig, TrainerCallback
 
 from ..data.sources import TABLE_ARGUMENTS, SourceArguments
 from ..jobs.conventions import Conventions
-from ..jobs.flags import as_list, from_options, option, parse_flags, settings_of, settle
+from ..jobs.flags import from_options, parse_flags, settings_of
+from ..jobs.options import as_list, option, settle
 from ..jobs.trainer import JobArguments
 from ..modeling.checkpoint_loading import is_stock_classifier
 from ..modeling.config_options import OPTIONS, Option
@@ -20,6 +21,8 @@ from ..preprocessing.columns.access import split_names
 from ..preprocessing.columns.label_cells import label_key
 from ..preprocessing.columns.label_kinds import PROBLEM_TYPES, REGRESSION
 from ..preprocessing.tables.in_memory import as_split
+from ..ready.checkpoint import as_checkpoint
+from ..ready.heads import READY_MODELS
 from .metrics import LOWER_IS_BETTER, METRICS
 
 logger = logging.getLogger(__name__)
@@ -45,8 +48,11 @@ OptionFlags: Any = make_dataclass(
 
 @dataclass(frozen=True)
 class ModelArguments(OptionFlags):
-    model_name_or_path: str = option("FacebookAI/roberta-base", "A text encoder, a stock classifier, or one of ours.")
+    model_name_or_path: str = option("FacebookAI/roberta-base", "An encoder, a classifier, or a ready model.")
     nli_encoder: str | None = option(None, f"The judge's NLI classifier. Default: {NLI_ENCODER}.")
+    ready_head: str | None = option(
+        None, "Fit nothing, and keep this ready model. The rows only say which class is which.", choices=READY_MODELS
+    )
     evidence_families: list[str] | None = option(
         None, f"What a new matcher or judge weighs, of {', '.join(FAMILIES)}; or for a judge, none. Default: all."
     )
@@ -59,6 +65,11 @@ class ModelArguments(OptionFlags):
 
     def __post_init__(self) -> None:
         settle(self, graph_bank=as_list(self.graph_bank), evidence_families=split_names(self.evidence_families))
+        if self.ready_head:
+            if self.model_name_or_path not in (ModelArguments.model_name_or_path, self.ready_head):
+                raise InputError("--ready_head is a model in itself, so it takes no --model_name_or_path")
+            settle(self, model_name_or_path=self.ready_head)
+        settle(self, model_name_or_path=as_checkpoint(self.model_name_or_path, **self.hub_options))
         if self.sift_variant == "judge":
             settle(self, model_name_or_path=self._start_of_judge())
         elif self.nli_encoder:

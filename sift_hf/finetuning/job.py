@@ -234,7 +234,7 @@ class Finetuning:
         started = time.monotonic()
         if self.config.is_judge:
             groups = group_rows(self.data, "train", by_each_text=True)
-            loss = fit_head(self.trainer.model, self.inputs["train"], groups, self.balanced)
+            loss = fit_head(self.trainer.model, self.inputs["train"], groups, self.balanced, self.args.model.ready_head)
         elif self.config.has_matcher:
             loss = self._fit_matcher(self.inputs["train"])
         else:

@@ -12,14 +12,18 @@ from ..fitting.judge import fit_judge
 from ..fitting.judge_head import Features, JudgeHead
 from ..fitting.matcher import count_matrix, target_matrix
 from ..jobs.memory import release_freed_memory
+from ..modeling.errors import InputError, excerpt
 from ..modeling.match_evidence import judge_evidence
 from ..preprocessing.columns.access import read_column
-from ..preprocessing.columns.labels import LabelSet
+from ..preprocessing.columns.labels import SINGLE_LABEL, LabelSet
+from ..ready.heads import ReadyHead
 
 logger = logging.getLogger(__name__)
 
 
-def fit_head(model: Any, dataset: Dataset, groups: np.ndarray, balanced: BalancedWeights | None) -> float:
+def fit_head(
+    model: Any, dataset: Dataset, groups: np.ndarray, balanced: BalancedWeights | None, ready_head: str | None = None
+) -> float:
     """On rows of `add_judge_features`. A judge that was fitted before stays near its head. Returns the rows' loss."""
     release_freed_memory()
     config, labels = model.config, LabelSet.of_config(model.config)
@@ -27,7 +31,10 @@ def fit_head(model: Any, dataset: Dataset, groups: np.ndarray, balanced: Balance
     targets = target_matrix(encoded_labels, labels)
     earlier = _head_of(model) if model.judge.is_fitted else None
     row_weights = balanced.of(targets) if balanced else None
-    head = fit_judge(features, targets, labels.problem_type, groups, row_weights, earlier)
+    if ready_head:
+        head = _oriented(ReadyHead.load(ready_head), features, targets, labels)
+    else:
+        head = fit_judge(features, targets, labels.problem_type, groups, row_weights, earlier)
     if config.sentence_pair:
         logger.info("The order of the two texts %s.", "plays no part" if head.is_symmetric(features) else "may matter")
 
@@ -36,6 +43,20 @@ def fit_head(model: Any, dataset: Dataset, groups: np.ndarray, balanced: Balance
     if config.has_matcher:
         model.matcher.set(weight[width:], torch.zeros(config.num_labels))
     return model.loss(torch.from_numpy(head.logits(features)), torch.tensor(encoded_labels)).item()
+
+
+def _oriented(ready: ReadyHead, features: Features, targets: np.ndarray, labels: LabelSet) -> JudgeHead:
+    """As it is, for the class that has its name, or else for the one whose rows it scores higher."""
+    if labels.problem_type != SINGLE_LABEL or len(labels.names) != 2:
+        raise InputError(f"a ready model tells two classes apart, and the labels are {excerpt(list(labels.names))}")
+    weights = ready.weights(features.layout, features.evidence)
+    scores = features.times(weights)
+    agreeing = (targets.T @ (scores - scores.mean())).argmax()
+    if set(labels.names) == set(ready.labels):
+        agreeing = list(labels.names).index(ready.labels[1])
+    logger.info("The ready model's %r stands for %r.", ready.labels[1], labels.names[agreeing])
+    signs = np.eye(2)[agreeing] - 0.5
+    return JudgeHead(np.outer(weights, signs), ready.bias * signs)
 
 
 def _read_features(model: Any, dataset: Dataset) -> Features:

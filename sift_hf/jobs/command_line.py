@@ -7,9 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import datasets
-import torch
-
 from ..modeling.errors import InputError, visible
 from .console import print_above_bars, without_weight_bars
 from .memory import keep_freed_memory
@@ -29,19 +26,42 @@ def _write_every_character() -> None:
 
 @contextmanager
 def command_line() -> Iterator[None]:
-    """Show our progress messages, and turn a user's mistake into a message without a traceback."""
-    logger, handler = logging.getLogger("sift_hf"), _ConsoleHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
+    with reporting(), with_pytorch():
+        yield
+
+
+@contextmanager
+def with_pytorch() -> Iterator[None]:
+    """For a command that trains, or reads tables. The imports take seconds."""
+    import datasets
+    import torch
+
+    from .auto_classes import register_auto_classes
+
+    register_auto_classes()
     # A confident model's gradients underflow, which slows a CPU severalfold. Threads inherit this when they start.
     torch.set_flush_denormal(True)
     keep_freed_memory()
-    _write_every_character()
     had_bars = not datasets.are_progress_bars_disabled()
     datasets.disable_progress_bars()  # `map_rows` then draws one for a step that takes a while
     try:
         with without_weight_bars():
             yield
+    finally:
+        torch.set_flush_denormal(False)
+        if had_bars:
+            datasets.enable_progress_bars()
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show our progress messages, and turn a user's mistake into a message without a traceback."""
+    logger, handler = logging.getLogger("sift_hf"), _ConsoleHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    _write_every_character()
+    try:
+        yield
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
@@ -54,6 +74,3 @@ def command_line() -> Iterator[None]:
         sys.exit(130)
     finally:
         logger.removeHandler(handler)
-        torch.set_flush_denormal(False)
-        if had_bars:
-            datasets.enable_progress_bars()

@@ -7,12 +7,13 @@ from typing import TextIO
 
 from huggingface_hub.utils import tqdm as hub_bar
 from tqdm.auto import tqdm
-from transformers.utils import logging as transformers_logging
 
 
 @contextmanager
 def without_weight_bars() -> Iterator[None]:
     """transformers draws a bar for every model that it loads or saves. Those of downloads and training stay."""
+    from transformers.utils import logging as transformers_logging  # the quick commands do without
+
     previous = transformers_logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
     try:
         yield

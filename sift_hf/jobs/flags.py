@@ -1,73 +1,17 @@
-"""Read a command's argument dataclasses from flags, a JSON file, or both."""
+"""Read a training job's argument dataclasses from flags, a JSON file, or both."""
 
-from argparse import ArgumentError, ArgumentParser, Namespace
+from argparse import ArgumentError, Namespace
 from collections.abc import Sequence
-from dataclasses import field, fields
+from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
-from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any
 
 from transformers import HfArgumentParser, TrainingArguments
 
 from ..modeling.errors import InputError
 from ..preprocessing.text_files import parse_json, read_lines
 from .option_types import checked_value
-
-Command = TypeVar("Command")
-
-
-def option(default: Any, help: str, **argparse_options: Any) -> Any:
-    return field(default=default, metadata={"help": help, **argparse_options})
-
-
-def switch(help: str) -> Any:
-    """A flag that takes no value, and so cannot swallow a text that follows it."""
-    return option(False, help, action="store_true")
-
-
-def positional(help: str, **argparse_options: Any) -> Any:
-    return option(None, help, positional=True, **argparse_options)
-
-
-def settle(arguments: Any, **values: Any) -> None:
-    """For a frozen dataclass's `__post_init__`: give fields their one spelling."""
-    for name, value in values.items():
-        object.__setattr__(arguments, name, value)
-
-
-def as_list(value: Any) -> Any:
-    """In Python, one name may stand for a list of them."""
-    return [value] if isinstance(value, str) else list(value) if isinstance(value, tuple) else value
-
-
-class UsageError(InputError):
-    """Flags that do not go together. `parse_command` reports it as argparse reports its own."""
-
-
-def parse_command(cls: type[Command], argv: Sequence[str], prog: str, description: str | None) -> Command:
-    """For a command with `positional` arguments, which `HfArgumentParser` does not have."""
-    parser = ArgumentParser(prog=prog, description=description)
-    for item in fields(cls):  # type: ignore[arg-type]
-        options = dict(item.metadata)
-        kind = next(iter(get_args(item.type))) if get_origin(item.type) is UnionType else item.type
-        if get_origin(kind) is list:
-            options.setdefault("nargs", "+")
-        elif kind is not bool:
-            options["type"] = kind
-        if options.pop("positional", False):
-            parser.add_argument(item.name, **options)
-        else:
-            parser.add_argument(f"--{item.name}", default=item.default, **options)
-    try:
-        return cls(**vars(parser.parse_intermixed_args(argv)))
-    except UsageError as error:
-        parser.error(str(error))
-
-
-def names_a_file(argument: str) -> bool:
-    """Whether what a command takes for a text was surely meant as a file's name."""
-    return len(argument.encode(errors="replace")) < 256 and bool(Path(argument).suffix) and Path(argument).is_file()
 
 
 def parse_flags(classes: Sequence[type], argv: Sequence[str], prog: str | None = None) -> tuple[Any, ...]:

@@ -18,7 +18,7 @@ from ..modeling.errors import InputError, excerpt
 from ..modeling.hub_push import Repository, files_to_push, require_token
 from ..modeling.modeling_sift import NO_FSDP
 from .checkpoints import COMPLETE, Checkpoints, portable_state
-from .flags import option
+from .options import option
 from .precision import BF16_HELP, choose_bf16, describe_bf16
 from .resuming import Resuming
 from .runs import RunFolder

@@ -13,9 +13,11 @@ __version__ = "0.1.0"
 
 # Each is a module of `sift_hf.commands`, with a `main`.
 COMMANDS = {
-    "train": "finetune a classifier, from raw text",
+    "diff": "show what changed in meaning between two texts or documents",
+    "check": "check a summary against its source",
+    "duplicates": "find the texts in a file that mean the same",
     "predict": "label a text, a pair or a file",
-    "diff": "show which edges differ between two texts",
+    "train": "finetune a classifier, from raw text",
     "parse": "add graph columns to a dataset, and save or push it",
     "compare": "find out whether the graph helps on your data",
     "diagnose": "score an NLI model on HANS and the GLUE diagnostic set",
@@ -23,10 +25,11 @@ COMMANDS = {
     "score": "score one graph file against another",
     "push": "put a saved model or parser on the Hub, and nothing else from its folder",
     "export": "save a model as ONNX, or as a stock classifier",
-    "app": "try a model in the browser, or write a Space for it",
+    "app": "use diff and check, or try a model, in the browser",
     "train-parser": "train a biaffine parser on graph banks",
     "probe": "measure how much of a graph bank's structure a frozen encoder shows",
 }
+_WITHOUT_PYTORCH = ("diff", "check")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -40,5 +43,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each has --help")
     argv = sys.argv[1:] if argv is None else argv
     command = parser.parse_args(argv[:1]).command
-    with import_module("sift_hf.jobs.command_line").command_line():
+    contexts = import_module("sift_hf.jobs.command_line")
+    with contexts.reporting() if command in _WITHOUT_PYTORCH else contexts.command_line():
         import_module(f"sift_hf.commands.{command.replace('-', '_')}").main(argv[1:])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
-from ..jobs.flags import option
+from ..jobs.options import option
 from ..jobs.trainer import JobArguments
 from ..modeling.cpu_precision import PRECISIONS
 from ..modeling.errors import InputError

@@ -143,7 +143,8 @@ class ParserCollator:
         labels = self._gold_labels(sentences)
         if any(isinstance(sentence, Lesson) for sentence in sentences):
             labels = self._as_chances(labels, sentences)
-        return {**self.encode([sentence.words for sentence in sentences]), "labels": torch.from_numpy(labels)}
+        inputs = {**self.encode([sentence.words for sentence in sentences]), "labels": labels}
+        return {name: torch.from_numpy(array) for name, array in inputs.items()}
 
     def _gold_labels(self, sentences: Sequence[Sentence | Lesson]) -> np.ndarray:
         size = 1 + max(len(sentence.words) for sentence in sentences)

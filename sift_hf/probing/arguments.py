@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..jobs.flags import option
+from ..jobs.options import option
 from ..jobs.trainer import JobArguments
 from ..modeling.errors import InputError
 from ..parser_training.arguments import BankArguments

@@ -1,10 +1,9 @@
-import shutil
 import subprocess
 import sys
 
 import pytest
 from huggingface_hub import SpaceCard
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import make_model, run_python
 
 from sift_hf import InputError
@@ -26,15 +25,6 @@ sys.addaudithook(refuse_others)
 from sift_hf.launcher import main
 main(["app", sys.argv[1]])
 """
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()
 
 
 @pytest.mark.slow

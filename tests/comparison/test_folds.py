@@ -7,7 +7,7 @@ import pytest
 from sift_hf import InputError, compare
 from sift_hf.comparison import run
 from sift_hf.comparison.statistics import FoldScores, margin_over_folds
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 
 
 @pytest.fixture
@@ -17,6 +17,7 @@ def options(encoder, tmp_path):
     return {"model_name_or_path": encoder, "train_dataset": frame, "output_dir": tmp_path / "out", "max_steps": 1}
 
 
+@pytest.mark.slow
 def test_folds_are_stratified_paired_and_hold_every_row_out_once(options, monkeypatch, capsys):
     seen, prepare = [], run.prepare_job
 

@@ -8,7 +8,7 @@ from support import write_pairs
 from transformers import AutoConfig
 
 import sift_hf
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 from sift_hf.launcher import main
 
 

@@ -12,7 +12,8 @@ from sift_hf.drawing.layout import cell_width, lay_out
 from sift_hf.drawing.wrapping import wrap
 from sift_hf.launcher import main
 from sift_hf.modeling.graph import make_graph
-from sift_hf.modeling.prediction_running import Example, Predictor
+from sift_hf.modeling.prediction_examples import Example
+from sift_hf.modeling.prediction_running import Predictor
 from sift_hf.prediction.explanations import node_contributions
 
 names = st.text(st.sampled_from('<>&"a 猫\x1b\n\ud800\u202e\u0301'), max_size=6)

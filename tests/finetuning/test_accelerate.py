@@ -81,6 +81,7 @@ def test_two_processes_give_the_update_of_one(train, options, tmp_path, extra):
     assert (first + second, abs(first - second) <= 1) == (len(texts), True)
 
 
+@pytest.mark.slow
 def test_gradient_accumulation_gives_the_update_of_a_larger_batch(train, options, tmp_path):
     train(**options, per_device_train_batch_size=8)
     train(**options, per_device_train_batch_size=2, gradient_accumulation_steps=4, output_dir=tmp_path / "accumulated")

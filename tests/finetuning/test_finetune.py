@@ -7,8 +7,9 @@ from safetensors.torch import load_file
 from support import ROOT, chain_graph, flags, json_lines, make_encoder, make_model, write
 from transformers import AutoProcessor, AutoTokenizer
 
-from sift_hf import InputError, demo, read_table
+from sift_hf import InputError, read_table
 from sift_hf.data.sources import SourceArguments, load_source
+from sift_hf.demo import training as training_demo
 from sift_hf.finetuning.arguments import Arguments
 from sift_hf.finetuning.config import start_config
 from sift_hf.finetuning.data import load_data
@@ -39,7 +40,9 @@ def test_python_strings_are_read_as_flags_are():
 
 @pytest.mark.slow
 def test_demo(encoder, tmp_path, capsys):
-    demo.main([str(ROOT / "recipes/demo.json"), *flags(model_name_or_path=encoder, output_dir=tmp_path, max_steps=2)])
+    training_demo.main(
+        [str(ROOT / "recipes/demo.json"), *flags(model_name_or_path=encoder, output_dir=tmp_path, max_steps=2)]
+    )
     printed = capsys.readouterr().out
     scores = dict(re.findall(r"^  (\w+) +([\d.]+)%", printed, re.MULTILINE))
     assert list(scores) == ["baseline", "matcher", "matched"] and float(scores["matcher"]) > 95

@@ -8,7 +8,7 @@ from support import ChainParser, chain_graph
 from transformers import TrainerCallback
 
 from sift_hf import InputError, compare
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 
 
 @pytest.fixture
@@ -16,6 +16,7 @@ def frame():
     return pd.DataFrame(generate_pairs("train", 20), columns=["premise", "hypothesis", "label"])
 
 
+@pytest.mark.slow
 def test_a_frame_and_a_dataset_train_as_their_file_does(train, frame, tmp_path):
     frame.to_csv(tmp_path / "a.csv", index=False)
     options = {"validation_split": 0.25, "sift_variant": "baseline", "overwrite_output_dir": True}
@@ -60,6 +61,7 @@ def test_what_is_no_table_is_refused(train, frame):
             train(**options)
 
 
+@pytest.mark.slow
 def test_parser_objects_callbacks_and_test_rows(train, frame, dm, tmp_path):
     steps, parser = [], ChainParser()
 

@@ -12,7 +12,7 @@ from support import chain_graph, flags, json_lines, write_pairs
 from transformers import pipeline
 
 from sift_hf import InputError, SemanticGraphCollator, compare, draw, finetune, read_table
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 from sift_hf.fitting.matcher import Rows, fit_matcher
 from sift_hf.fitting.mix import fit_mix
 from sift_hf.launcher import main

@@ -53,6 +53,7 @@ def test_balanced_weights_find_the_rare_class(train, model):
     assert train(**options, class_weights="balanced", overwrite_output_dir=True)["eval_recall_rare"] == 1
 
 
+@pytest.mark.slow
 def test_early_stopping_keeps_the_best_model_and_stays_stopped(train, tmp_path):
     frame = pd.DataFrame({"text": ["judge", "pilot"] * 4, "label": ["a", "b"] * 4})
     flipped = frame.assign(label=["b", "a"] * 4)  # so that its loss rises with every epoch
@@ -71,6 +72,7 @@ def test_early_stopping_keeps_the_best_model_and_stays_stopped(train, tmp_path):
         assert json.loads((folder / "trainer_state.json").read_text())["global_step"] == state["global_step"]
 
 
+@pytest.mark.slow
 def test_lora_changes_the_encoder_by_its_rank_and_saves_an_ordinary_model(train, pairs, encoder, dm, tmp_path):
     options = {**pairs, "lora_rank": 2, "learning_rate": 1e-2, "graph_dim": 8, "max_steps": 4, "graph_matching": True}
     options |= {"save_strategy": "steps", "save_steps": 2}

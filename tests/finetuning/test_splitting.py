@@ -70,6 +70,7 @@ def test_rows_of_one_group_cannot_be_split():
         splitter_of([(text, "b", label, "me") for text, label in zip("pqrs", "xyxy", strict=True)]).choose_share(0.5, 0)
 
 
+@pytest.mark.slow
 def test_coin_flips_score_as_chance_however_often_they_are_copied(train, encoder, tmp_path):
     file = json_lines(tmp_path / "flips.jsonl", coin_flips(48))
     assert train(train_file=file, sift_variant="matcher", validation_split=0.5)["eval_accuracy"] < 0.72

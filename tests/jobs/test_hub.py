@@ -11,7 +11,7 @@ from huggingface_hub import DatasetCard, ModelCard
 from loopback_hub import LOOPBACK_ONLY, TOKEN, LoopbackHub
 from support import WITHOUT_SIFT_HF, flags, make_other_encoder, run_python, write
 
-from sift_hf.demo import generate_pairs
+from sift_hf.demo.training import generate_pairs
 
 pytestmark = pytest.mark.slow
 

@@ -57,6 +57,7 @@ def test_two_studies_cannot_share_a_folder(encoder, pairs, tmp_path, monkeypatch
         compare(**options, max_steps=1, ignore_data_skip=True)
 
 
+@pytest.mark.slow
 def test_resuming_names_each_setting_and_input_that_changed(train, encoder, tmp_path, monkeypatch):
     model, data = shutil.copytree(encoder, tmp_path / "encoder"), tmp_path / "data"
     data.mkdir()

@@ -17,7 +17,7 @@ from sift_hf.jobs.shell import join_command, split_command
 from sift_hf.launcher import main
 from sift_hf.modeling.hub_push import files_to_push
 from sift_hf.parser_training.examples import ParserCollator, Sentence
-from sift_hf.prediction import classifier
+from sift_hf.prediction import inference
 from sift_hf.preprocessing.parsers.graph_cache import CachedParser
 
 
@@ -56,12 +56,13 @@ def test_a_stream_is_parsed_in_workers(train, pairs, start_method):
 
 def test_predict_puts_a_given_parser_on_the_models_device(trained, dm, monkeypatch):
     moved = []
-    monkeypatch.setattr(classifier, "choose_parser", lambda *_, **__: dm)
+    monkeypatch.setattr(inference, "choose_parser", lambda *_, **__: dm)
     monkeypatch.setattr(dm, "to", lambda device: moved.append(device) or dm)
     main(["predict", str(trained), "a", "b", "--device", "cpu", "--parser", "dm"])
     assert moved == [torch.device("cpu")]
 
 
+@pytest.mark.slow
 def test_nothing_that_would_be_pushed_names_a_local_folder(train, encoder, tmp_path):
     best = {"load_best_model_at_end": True, "eval_strategy": "steps", "save_strategy": "steps", "eval_steps": 1}
     train(train_file=write_pairs(tmp_path, "train", 10), validation_split=0.2, graph_dim=8, save_steps=1, **best)

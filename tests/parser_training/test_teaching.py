@@ -115,6 +115,7 @@ def test_scored_sentences_are_kept_out_however_they_are_spelt(caplog):
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5), min_size=1, max_size=7))
+@pytest.mark.slow
 def test_cached_lessons_are_the_teachers_scores(teachers, sentences):
     teacher = load_parser(teachers["graph"])
     with pytest.MonkeyPatch.context() as patch:

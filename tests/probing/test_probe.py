@@ -58,10 +58,10 @@ def test_the_probe_trains_two_biaffine_maps_and_its_kept_states_are_the_encoders
     assert trained == {"arc_scorer.weight": (33, 1, 33), "label_scorer.weight": (33, 2, 33)}
     sentences = [["The", "judge", "left", "."], ["No"], ["The", "pilot"]]
     probe.seen = {}
-    expected = probe.embed_words(**probe.word_encoder(sentences))
+    expected = probe.embed_words(**probe.tensors(sentences))
     probe.seen = {}
-    probe.embed_words(**probe.word_encoder(sentences[1:2]))
-    torch.testing.assert_close(probe.embed_words(**probe.word_encoder(sentences)), expected)
+    probe.embed_words(**probe.tensors(sentences[1:2]))
+    torch.testing.assert_close(probe.embed_words(**probe.tensors(sentences)), expected)
 
 
 def test_gaps_are_the_papers_and_the_rate_is_chosen_on_validation():

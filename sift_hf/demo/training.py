@@ -1,17 +1,15 @@
-"""`make demo`: RoBERTa, the matcher and both together, on a few dozen generated who-did-what-to-whom pairs."""
+"""RoBERTa, the matcher and both together, on a few dozen generated who-did-what-to-whom pairs."""
 
 import random
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .diffing.diff import diff
-from .finetuning.arguments import ARGUMENT_CLASSES, Arguments
-from .finetuning.job import run_job
-from .jobs.command_line import command_line
-from .jobs.flags import given_options
-from .preprocessing.tables.writing import write_table
+from ..diffing.diff import diff
+from ..finetuning.arguments import ARGUMENT_CLASSES, Arguments
+from ..finetuning.job import run_job
+from ..jobs.flags import given_options
+from ..preprocessing.tables.writing import write_table
 
 # Validation shares no noun and no verb with training, so only the structure can carry over.
 _WORDS = {
@@ -60,9 +58,4 @@ def main(argv: Sequence[str]) -> None:
     print("The pairs are generated from two templates, so this shows how the models work, and is no benchmark.\n")
     for name, (description, _) in _SYSTEMS.items():
         print(f"  {name:10}{scores[name]['eval_accuracy']:>7.1%}   {description}, saved in {output / name}")
-    print(f"\nWhat the matcher weighs, as `sift-hf diff` shows it:\n\n{diff(*_NEW_PAIR)}")
-
-
-if __name__ == "__main__":
-    with command_line():
-        main(sys.argv[1:])
+    print(f"\nWhat the matcher weighs, as `sift-hf diff --show edges` has it:\n\n{diff(*_NEW_PAIR).edge_diff}")

@@ -1,0 +1,64 @@
+"""`sift-hf check`: is each sentence of a summary, or of an answer, supported by its source?"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..checking.check import check
+from ..jobs.command_line import with_pytorch
+from ..jobs.options import UsageError, option, parse_command, positional
+from ..ready.heads import SUPPORTED
+from ..reports.terminal import Terminal
+from ._reporting import ReportArguments, exit_status, text_or_file
+
+LABELS = ("supported", "unsupported")
+
+
+@dataclass
+class CheckArguments(ReportArguments):
+    texts: list[str] = positional(
+        "The source, or its passages, and last the summary: texts or files.", nargs="*", metavar="SOURCE SUMMARY"
+    )
+    file: Path | None = option(
+        None, "A table with a source and a summary in each row. It goes on after an interruption."
+    )
+    text_column_names: list[str] | None = option(None, "With --file: the source's and the summary's. Default: guessed.")
+    column_names: list[str] | None = option(None, "With --file: the columns of a table that has no header.")
+    model: str = option(SUPPORTED, f"A model of your own. Default: {SUPPORTED}.")
+
+    def __post_init__(self) -> None:
+        if bool(self.texts) == bool(self.file) or len(self.texts) == 1:
+            raise UsageError("give a source and a summary, or --file")
+        if not self.file and (self.text_column_names or self.column_names):
+            raise UsageError("--text_column_names and --column_names go with --file")
+        if self.file and self.json:
+            raise UsageError("for a table as JSON, give --output NAME.jsonl")
+        self.check_output((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx") if self.file else (".html", ".json"))
+
+
+def main(argv: Sequence[str]) -> None:
+    args = parse_command(CheckArguments, argv, "sift-hf check", __doc__)
+    with exit_status(args) as report_findings:
+        is_supported = _check_table(args) if args.file else _check_one(args)
+        report_findings(args.exit_code and not is_supported)
+
+
+def _check_one(args: CheckArguments) -> bool:
+    *passages, summary = map(text_or_file, args.texts)
+    source = passages if len(passages) > 1 else passages[0]
+    result = check(source, summary, model=args.model, encoding=args.encoding, **args.running)
+    if args.output:
+        result.save(args.output)
+    else:
+        print(json.dumps(result.as_dict(), indent=2) if args.json else result.as_text(Terminal.of_output()))
+    if args.to_label:
+        args.write_pairs(result.judged_pairs, LABELS)
+    return result.supported
+
+
+def _check_table(args: CheckArguments) -> bool:
+    with with_pytorch():
+        from ._check_table import check_table
+
+        return check_table(args, LABELS)

@@ -1,0 +1,1 @@
+"""The demos. The two licences here are the Free Software Foundation's, which lets anyone copy them verbatim."""

@@ -1,0 +1,15 @@
+"""Tell the Auto classes of transformers about our models, so that they need no remote code."""
+
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoProcessor
+
+from ..modeling.modeling_sift import RobertaForSemanticGraphClassification, SemanticGraphForSequenceClassification
+from ..modeling.processing_sift import SemanticGraphProcessor
+
+
+def register_auto_classes() -> None:
+    for model_class in (SemanticGraphForSequenceClassification, RobertaForSemanticGraphClassification):
+        config_class = model_class.config_class
+        AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
+        AutoModel.register(config_class, model_class, exist_ok=True)
+        AutoModelForSequenceClassification.register(config_class, model_class, exist_ok=True)
+        AutoProcessor.register(config_class, SemanticGraphProcessor, exist_ok=True)
