@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from sift_hf import load_parser
@@ -13,7 +14,6 @@ from sift_hf.modeling.match_sides import match
 
 from .scoring import Stopwatch
 from .sets import Row
-from .splits import Split
 
 EVIDENCE = judge_evidence(tuple(FAMILIES))
 Counts = list[list[int]]
@@ -22,8 +22,8 @@ _load_parser = cache(load_parser)
 _found: dict[tuple[Row, str], tuple[Counts, float]] = {}
 
 
-def _graphs_of(split: Split, texts: set[str]) -> dict[str, tuple[Any, float]]:
-    with closing(sqlite3.connect(split.output / "encoded.sqlite", timeout=600)) as kept:
+def _graphs_of(output: Path, texts: set[str]) -> dict[str, tuple[Any, float]]:
+    with closing(sqlite3.connect(output / "encoded.sqlite", timeout=600)) as kept:
         kept.execute("CREATE TABLE IF NOT EXISTS graphs (text TEXT PRIMARY KEY, graph TEXT, seconds REAL)")
 
         def look_up(text: str) -> Any:
@@ -41,10 +41,10 @@ def _graphs_of(split: Split, texts: set[str]) -> dict[str, tuple[Any, float]]:
     return {text: (json.loads(graph), seconds) for text, (graph, seconds) in stored.items()}
 
 
-def evidence_for(split: Split, rows: Sequence[Row], control: str) -> tuple[list[Counts], float]:
+def evidence_for(output: Path, rows: Sequence[Row], control: str) -> tuple[list[Counts], float]:
     """Each row's counts, and the seconds that parsing and matching them take."""
     missing = [row for row in rows if (row, control) not in _found]
-    parsed = _graphs_of(split, {text for row in missing for text in row.texts})
+    parsed = _graphs_of(output, {text for row in missing for text in row.texts})
     for row in missing:
         (graphs, parsing_seconds), stopwatch = zip(*(parsed[text] for text in row.texts), strict=True), Stopwatch()
         with stopwatch:

@@ -14,6 +14,7 @@ from .systems import SYSTEMS
 _MEASURES = {
     "auc": "ROC AUC",
     "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
     "calibration_error": "Expected calibration error, in percent",
     "training_seconds": "Seconds of one core for training with the chosen settings, without loading",
 }
@@ -32,7 +33,7 @@ class Cell(NamedTuple):
 def _rows(results: list[dict[str, Any]], measure: str) -> Iterator[list[object]]:
     found: dict[tuple[int, str], dict[str, list[float]]] = {}
     for result in sorted(results, key=lambda result: (result["size"], list(SYSTEMS).index(result["system"]))):
-        if result[measure] is not None:
+        if result.get(measure) is not None:
             found.setdefault((result["size"], result["system"]), {}).setdefault(result["set"], []).append(
                 result[measure]
             )

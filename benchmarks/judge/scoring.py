@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from .sets import Row
 from .splits import Split
@@ -44,6 +44,10 @@ def accuracy(rows: Sequence[Row], chances: np.ndarray) -> float:
     return 100 * float(np.mean((chances > 0.5) == [row.label for row in rows]))
 
 
+def balanced_accuracy(rows: Sequence[Row], chances: np.ndarray) -> float:
+    return 100 * float(balanced_accuracy_score([row.label for row in rows], chances > 0.5))
+
+
 def calibration_error(rows: Sequence[Row], chances: np.ndarray) -> float:
     """The gap between the chance given and the share found, over ten bins of equal width (Naeini et al. 2015)."""
     bins = np.minimum(chances * _BINS, _BINS - 1).astype(int)
@@ -67,6 +71,7 @@ def score_best(split: Split, candidates: Iterable[Candidate], stops_early: bool)
     return {
         "auc": auc(split.test, scores),
         "accuracy": accuracy(split.test, scores) if best.gives_chances else None,
+        "balanced_accuracy": balanced_accuracy(split.test, scores) if best.gives_chances else None,
         "calibration_error": calibration_error(split.test, scores) if best.gives_chances else None,
         "training_seconds": best.training_seconds,
         "settings": best.settings,

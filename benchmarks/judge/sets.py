@@ -62,7 +62,7 @@ def _json_lines(text: str) -> list[Any]:
     return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
-def _tsv(path: Path) -> list[Any]:
+def read_tsv(path: Path) -> list[Any]:
     return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, dtype=str, na_filter=False).to_dict("records")
 
 
@@ -118,7 +118,7 @@ def condaqa(data: Path) -> Sides:
 
 def qqp(data: Path) -> Sides:
     train, test = (
-        [_row(r["question1"], r["question2"], r["is_duplicate"] == "1") for r in _tsv(data / "glue/QQP" / name)]
+        [_row(r["question1"], r["question2"], r["is_duplicate"] == "1") for r in read_tsv(data / "glue/QQP" / name)]
         for name in ("train.subset.tsv.gz", "dev.subset.tsv")
     )
     return *_divide(train, 1, 1), test
@@ -139,14 +139,14 @@ def falke(data: Path) -> Sides:
 
 
 def paws(data: Path) -> Sides:
-    files = (_tsv(data / f"pairs/paws/{side}.tsv.gz") for side in SIDES)
+    files = (read_tsv(data / f"pairs/paws/{side}.tsv.gz") for side in SIDES)
     return [[_row(r["sentence1"], r["sentence2"], r["label"] == "1") for r in rows] for rows in files]
 
 
 def hans(data: Path, *, holds_out: bool = False) -> Sides:
     """With `holds_out`, training has every other subcase, and the dev and test rows have the rest."""
     names = ("pairs/hans/train.tsv.gz", "pairs/hans/dev.tsv.gz", "hans/heuristics_evaluation_set.txt.gz")
-    files = [_tsv(data / name) for name in names]
+    files = [read_tsv(data / name) for name in names]
     seen = sorted({r["subcase"] for r in files[0]})[::2]
     return [
         [
@@ -169,7 +169,7 @@ def conjnli(data: Path) -> Sides:
 def sst2(data: Path) -> Sides:
     """GLUE's training rows are phrases, and its dev rows sentences, so those give both our dev and our test rows."""
     train, dev = (
-        [Row(r["sentence"].strip(), None, int(r["label"]), r["sentence"]) for r in _tsv(data / "glue/SST-2" / name)]
+        [Row(r["sentence"].strip(), None, int(r["label"]), r["sentence"]) for r in read_tsv(data / "glue/SST-2" / name)]
         for name in ("train.tsv.gz", "dev.tsv")
     )
     return train, *_divide(dev, 3, 5)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .sets import SOURCES, Row
 
 POOL_ROWS, DEV_ROWS, TEST_ROWS = 700, 300, 500
-SIZES = (16, 64, 256)
+SIZES = (8, 16, 64, 256)
 SAMPLES = 5
 
 

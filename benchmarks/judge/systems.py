@@ -7,7 +7,9 @@ from typing import NamedTuple
 from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
 
 from . import finetuned, unfinetuned
+from .bertscore import bertscore
 from .frozen import LARGE_NLI_ENCODER
+from .heads import CONTROLS
 from .scoring import Candidate
 from .sets import Row
 from .splits import Split
@@ -24,10 +26,14 @@ _BOTH_ENCODERS = partial(unfinetuned.under_head, NLI_ENCODER, SENTENCE_ENCODER)
 
 SYSTEMS = {
     "judge": System(partial(_BOTH_ENCODERS, graph_control="none"), takes_single_texts=True),
+    "judge-unsure-rows": System(unfinetuned.on_unsure_rows),
     "judge-edgeless": System(partial(_BOTH_ENCODERS, graph_control="edgeless")),
     "judge-no-evidence": System(_BOTH_ENCODERS),
+    **{control: System(partial(unfinetuned.ready, control), needs_labels=False) for control in CONTROLS},
+    "duplicates": System(unfinetuned.duplicates, needs_labels=False),
     "cosine": System(unfinetuned.cosine, needs_labels=False),
     "nli": System(unfinetuned.nli, needs_labels=False),
+    "bertscore": System(bertscore, needs_labels=False),
     "large-nli": System(unfinetuned.large_nli, needs_labels=False),
     "sentence-head": System(partial(unfinetuned.under_head, None, SENTENCE_ENCODER), takes_single_texts=True),
     "nli-head": System(partial(unfinetuned.under_head, NLI_ENCODER, None), takes_single_texts=True),

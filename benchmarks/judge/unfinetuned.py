@@ -1,23 +1,22 @@
 """The systems whose encoders stay frozen: with no labels, and under the judge's linear head."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
-import torch
 from scipy import special
 
+from sift_hf.deduplicating.search import with_closeness
 from sift_hf.fitting.folds import text_groups
 from sift_hf.fitting.judge import fit_judge
-from sift_hf.fitting.judge_head import Features
-from sift_hf.fitting.matcher import count_matrix
 from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
-from sift_hf.modeling.judge_encoders import FeatureLayout, encoder_features
-from sift_hf.modeling.match_evidence import judge_evidence
 from sift_hf.preprocessing.columns.labels import SINGLE_LABEL
+from sift_hf.ready.heads import READY_MODELS, SAME_MEANING, SUPPORTED
 
-from .evidence import EVIDENCE, evidence_for
+from .features import features_of
 from .frozen import LARGE_NLI_ENCODER, outputs_of
+from .heads import CONTROLS, head_for
 from .scoring import Candidate, Stopwatch
 from .sets import SOURCES, Row
 from .splits import Split
@@ -31,13 +30,13 @@ _DIRECTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 def cosine(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
     def predict(rows: Sequence[Row]) -> np.ndarray:
-        return outputs_of(SENTENCE_ENCODER, split, rows).values.prod(axis=1).sum(axis=1)
+        return outputs_of(SENTENCE_ENCODER, split.output, rows).values.prod(axis=1).sum(axis=1)
 
     yield Candidate({}, predict, gives_chances=False, is_only=True)
 
 
 def _entailment(name: str, split: Split, directions: str, rows: Sequence[Row]) -> np.ndarray:
-    return special.expit(_DIRECTIONS[directions](outputs_of(name, split, rows).values[..., 0].astype(float)))
+    return special.expit(_DIRECTIONS[directions](outputs_of(name, split.output, rows).values[..., 0].astype(float)))
 
 
 def nli(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
@@ -62,27 +61,37 @@ def under_head(
     graph_control: str | None = None,
 ) -> Iterator[Candidate]:
     """The judge's fit, with zeros in place of a missing encoder. Without a `graph_control` it has no evidence."""
-    has_pairs = SOURCES[split.name].has_pairs
-    control = graph_control if has_pairs else None
-    evidence = EVIDENCE if control else judge_evidence(())
-
-    def features_of(rows: Sequence[Row]) -> tuple[Features, float]:
-        blank = np.zeros((len(rows), 1 + has_pairs, 3), np.float32), 0.0
-        (judged, embedded), seconds = zip(
-            *(outputs_of(name, split, rows) if name else blank for name in (nli_encoder, sentence_encoder)), strict=True
-        )
-        layout = FeatureLayout(judged.shape[-1] - 2 * has_pairs, embedded.shape[-1], has_pairs)
-        encoded = encoder_features(torch.tensor(judged), torch.tensor(embedded)).numpy()
-        found, matching_seconds = evidence_for(split, rows, control) if control else ([[] for _ in rows], 0.0)
-        features = Features(layout, encoded, evidence, count_matrix(found, evidence.num_features))
-        return features, sum(seconds) + matching_seconds
-
-    (features, encoding_seconds), stopwatch = features_of(train), Stopwatch()
+    encoders = (nli_encoder, sentence_encoder)
+    (features, encoding_seconds), stopwatch = features_of(split.output, train, graph_control, encoders), Stopwatch()
     with stopwatch:
         groups = text_groups(*zip(*(row.texts for row in train), strict=True))
-        head = fit_judge(features, np.eye(2)[[row.label for row in train]], SINGLE_LABEL, groups)
+        heads = [head_for(task, split.name) for task in READY_MODELS]
+        head = fit_judge(features, np.eye(2)[[row.label for row in train]], SINGLE_LABEL, groups, ready=heads)
 
     def predict(rows: Sequence[Row]) -> np.ndarray:
-        return special.softmax(head.logits(features_of(rows)[0]), axis=1)[:, 1]
+        return special.softmax(head.logits(features_of(split.output, rows, graph_control, encoders)[0]), axis=1)[:, 1]
 
     yield Candidate({}, predict, encoding_seconds + stopwatch.seconds, is_only=True)
+
+
+def ready(control: str, split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
+    head = head_for(SAME_MEANING if SOURCES[split.name].is_symmetric else SUPPORTED, split.name, control)
+
+    def predict(rows: Sequence[Row]) -> np.ndarray:
+        features, _ = features_of(split.output, rows, CONTROLS[control])
+        return special.expit(features.times(head.weights(features.layout, features.evidence)) + head.bias)
+
+    yield Candidate({}, predict, is_only=True)
+
+
+def duplicates(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
+    """The score that `find_duplicates` gives a pair."""
+    [judged], [close] = ready("ready", split, train, seed), cosine(split, train, seed)
+    yield Candidate({}, lambda rows: with_closeness(judged.predict(rows), close.predict(rows)), is_only=True)
+
+
+def on_unsure_rows(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
+    """The judge, on those rows of a random half of the pool that the ready model is least sure of."""
+    half, [judged] = random.Random(seed).sample(split.pool, len(split.pool) // 2), ready("ready", split, train, seed)
+    chosen = [half[index] for index in np.abs(judged.predict(half) - 0.5).argsort()[: len(train)]]
+    yield from under_head(NLI_ENCODER, SENTENCE_ENCODER, split, chosen, seed, "none")
