@@ -83,11 +83,12 @@ def mend_breaks(cleaned: Cleaned, other: str) -> Cleaned:
     """A word that a line's end broke is spelt as `other` spells it: "non-exclusive", but "landlord"."""
     if BREAK not in cleaned.text:
         return cleaned
+    unbroken = other.replace(BREAK, "")
     pieces, starts, ends = [], [], []
     for index, character in enumerate(cleaned.text):
         if character == BREAK:
             before, after = cleaned.text[max(index - 3, 0) : index], cleaned.text[index + 1 : index + 4]
-            joints = (joint for joint in ("-", "- ") if before + joint + after in other.replace(BREAK, ""))
+            joints = (joint for joint in ("-", "- ") if before + joint + after in unbroken)
             character = next(joints, "")
         pieces.append(character)
         starts += [cleaned.starts[index]] * len(character)

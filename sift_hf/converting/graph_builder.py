@@ -39,9 +39,7 @@ class GraphBuilder:
         array = np.asarray(value)
         array = array.astype(np.float32) if array.dtype == float else array
         name = f"constant_{len(self._graph.initializer)}"
-        self._graph.initializer.append(
-            numpy_helper.from_array(array.astype(np.float32) if array.dtype == float else array, name)
-        )
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
         return name
 
     def shape(self, *sizes: Value | int) -> Value:
