@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 
 # Each is a module of `sift_hf.commands`, with a `main`.
 COMMANDS = {

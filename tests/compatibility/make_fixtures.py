@@ -2,7 +2,7 @@
 
 Run it with the release installed, and never again for an archive that is committed:
 
-    python tests/compatibility/make_fixtures.py tests/compatibility/release-2.tar.xz
+    python tests/compatibility/make_fixtures.py tests/compatibility/release-3.tar.xz
 """
 
 import json
@@ -29,7 +29,7 @@ sys.path.append(str(Path(__file__).parent.parent))
 
 from support import flags, json_lines, make_encoder, make_other_encoder, write_bank, write_pairs
 
-from sift_hf import compare, finetune, load_parser, read_table
+from sift_hf import compare, finetune, load_model, load_parser, read_table
 from sift_hf.launcher import main
 
 TEXTS = ["The judge warned the actor.", "The pilot was thanked by the banker.", ""]
@@ -56,6 +56,46 @@ MODELS = {
     "matched": {"graph_matching": True, **GRAPH},
     "matched-baseline": {"graph_matching": True, "sift_variant": "baseline", "parser": "parser"},
 }
+# Pairs that call on every family of evidence, and on every word list behind them.
+EDITS = [
+    ("Pay within thirty (30) days.", "Pay within 60 days."),
+    ("The cable is 2 km long and costs $5 a metre.", "The cable is 2,000 m long and costs 500 cents per metre."),
+    ("It draws 5 mW at 20 °C.", "It draws 5 MW at 68 degrees Fahrenheit."),
+    ("Half of the two dozen came third.", "Twelve of the 24 came 3rd."),
+    ("Rent is due on 1 May 2024, a Wednesday.", "Rent is due on June 1st, 2024, a Saturday."),
+    ("The tenant shall heat the flat.", "The lessee may warm the apartment."),
+    ("We never share data unless you agree.", "We don't share data if you agree."),
+    ("All workers and their children must register.", "Some employees or their child should sign up."),
+    ("Deliver at least 10% prior to noon.", "Deliver no more than ten percent after noon."),
+    ("The buyer bought the colour printers.", "The seller sold the color printer."),
+    ("Prices rose quickly, which was unlawful.", "Prices will fall slowly, which is lawful."),
+    ("The World Health Organization thanked Dr. Smith.", "Mr. Jones was thanked by the WHO."),
+    ("Ann paid Bob 5 euros and Eve 7.", "Bob paid Ann €7 and Eve 5."),
+    ("She cannot go, because he has written it.", "He can't go, although she is writing it."),
+    ("The mice were bigger than the geese.", "The mouse was smaller than the goose."),
+    ("We begin the analysis, e.g. of harmful costs.", "We start to analyze harmless costs, for example."),
+]
+ON_EDITS = {"train_file": "edits.jsonl", "validation_file": "edits.jsonl", "parser": "parser"}
+JUDGE = {"sift_variant": "judge", "nli_encoder": "nli", "sentence_encoder": "bert", "model_name_or_path": "nli"}
+OF_EDITS = {"judge": JUDGE | ON_EDITS, "matcher-of-edits": {"sift_variant": "matcher", **ON_EDITS}}
+MODELS |= OF_EDITS
+EXPORTS = {
+    "judge-onnx": ["models/judge"],
+    "judge-int8": ["models/judge", "--precision=int8"],
+    "matcher-onnx": ["models/matcher-of-edits"],
+}
+OLD, NEW = (" ".join(texts) for texts in zip(*EDITS[:8], strict=True))
+# The command that writes each result file.
+RESULTS = {
+    "diff.json": ["diff", "old.txt", "new.txt", "--output"],
+    "diff-to-label.csv": ["diff", "old.txt", "new.txt", "--to_label"],
+    "check.json": ["check", "old.txt", "new.txt", "--output"],
+    **{
+        f"checked.{kind}": ["check", "--file=answers.jsonl", "--output"] for kind in ("jsonl", "csv", "xlsx", "parquet")
+    },
+    **{f"duplicates.{kind}": ["duplicates", "questions.txt", "--output"] for kind in ("jsonl", "csv")},
+    "groups.csv": ["duplicates", "questions.txt", "--groups", "--output"],
+}
 COPIES = {**JOB, "train_file": "copies.jsonl", "validation_file": None}
 RUNS = {
     "sift": {**JOB, **GRAPH, "save_steps": 2},
@@ -75,6 +115,14 @@ def save_tables():
     json_lines(Path("copies.jsonl"), rows[:12] * 3)
     others = [{"score": index % 2 + 0.5, "tags": [row["label"], "any"]} for index, row in enumerate(rows)]
     json_lines(Path("labels.jsonl"), map(dict.__or__, rows, others))
+    labelled = [(*pair, "changed") for pair in EDITS] + [(first, first, "same") for first, _ in EDITS]
+    json_lines(
+        Path("edits.jsonl"), [dict(zip(("premise", "hypothesis", "label"), row, strict=True)) for row in labelled]
+    )
+    json_lines(Path("answers.jsonl"), [{"contexts": [OLD, "Keep it."], "answer": answer} for answer in EDITS[0]])
+    Path("old.txt").write_text(OLD, encoding="utf-8")
+    Path("new.txt").write_text(NEW, encoding="utf-8")
+    Path("questions.txt").write_text("How do I reset my password?\nIs it raining?\nHow can I reset my password?\n")
 
 
 def save_encoders():
@@ -86,6 +134,8 @@ def save_encoders():
     with patch.dict("support.TINY", small):
         make_other_encoder("bert", "bert")
         make_other_encoder("classifier", "bert", AutoModelForSequenceClassification)
+        labels = {0: "contradiction", 1: "entailment", 2: "neutral"}
+        make_other_encoder("nli", "roberta", AutoModelForSequenceClassification, id2label=labels)
 
 
 def save_parser():
@@ -128,6 +178,11 @@ def save_everything():
     for name in ("matcher", "matched"):
         main(["predict", f"models/{name}", "--file=validation.tsv", "--explain", f"--output=explained-{name}.jsonl"])
     main(["export", "models/matched", "onnx", "--format=onnx"])
+    for name, (model, *options) in EXPORTS.items():
+        main(["export", model, name, "--format=onnx", *options])
+    for name, command in RESULTS.items():
+        main([*command, f"results/{name}"])
+    predicting = [*(f"models/{name}" for name in OF_EDITS), *EXPORTS, "same-meaning", "supported"]
     runs = {}
     for name, options in RUNS.items():
         save_half_a_run(options, f"half-runs/{name}")
@@ -142,6 +197,11 @@ def save_everything():
         "graphs": parsed,
         "fingerprints": {name: load_parser(name).fingerprint for name in parsed},
         "logits": {name: logits_of(f"models/{name}", graphs) for name in MODELS},
+        "edits": EDITS,
+        "probabilities": {
+            name: load_model(name).predict_proba(*zip(*EDITS, strict=True)).tolist() for name in predicting
+        },
+        "results": RESULTS,
         "runs": runs,
         "studies": STUDIES,
     }

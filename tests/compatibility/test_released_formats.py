@@ -5,25 +5,27 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 import pytest
 import torch
 from transformers import AutoModel, AutoProcessor, pipeline
 
-from sift_hf import compare, finetune, load_parser, read_table
+from sift_hf import compare, finetune, load_model, load_parser, read_table
 from sift_hf.comparison import job
 from sift_hf.launcher import main
 
 PAPERS = "sift light parallel frozen static gcn gat shuffled edgeless baseline hidden frozen-baseline frozen-hidden"
 LATER = "int8-parser bert kept-head matcher matcher-of-scores matcher-of-lists matched matched-baseline"
 CHECKPOINTS = [(1, name) for name in PAPERS.split()] + [(2, name) for name in f"{PAPERS} {LATER}".split()]
-each_release = pytest.mark.parametrize("release", [1, 2])
+CHECKPOINTS += [(3, name) for name in "sift light bert matcher matched judge matcher-of-edits".split()]
+each_release = pytest.mark.parametrize("release", [1, 2, 3])
 
 
 @pytest.fixture(scope="module")
 def archives(tmp_path_factory):
     folder = tmp_path_factory.mktemp("releases")
-    for release in (1, 2):
+    for release in (1, 2, 3):
         with tarfile.open(Path(__file__).with_name(f"release-{release}.tar.xz")) as archive:
             archive.extractall(folder / str(release), filter="data")
     return folder
@@ -76,7 +78,7 @@ def test_a_parser_gives_its_old_graphs(expected):
         assert parser.fingerprint == expected["fingerprints"][name]
 
 
-@pytest.mark.parametrize(("release", "name"), [(1, "sift"), (2, "matched")])
+@pytest.mark.parametrize(("release", "name"), [(1, "sift"), (2, "matched"), (3, "judge")])
 def test_the_pipeline_of_a_checkpoint_runs_on_this_releases_model(expected, name):
     classify = pipeline("sentiment-analysis", model=f"models/{name}", trust_remote_code=True, function_to_apply="none")
     answer = classify({"text": expected["texts"][0], "text_pair": expected["pairs"][0]})
@@ -89,7 +91,7 @@ def test_a_checkpoints_own_parser_gives_its_old_graphs(expected, name, source):
     assert parser(expected["texts"] + expected["pairs"]) == expected["graphs"][source]
 
 
-@pytest.mark.parametrize("name", ["matcher", "matched"])
+@pytest.mark.parametrize(("release", "name"), [(2, "matcher"), (2, "matched"), (3, "matcher")])
 def test_a_model_that_matches_gives_its_old_explanations(expected, name):
     main(["predict", f"models/{name}", "--file=validation.tsv", "--explain", "--output=now.jsonl"])
     for now, then in zip(read_table("now.jsonl"), read_table(f"explained-{name}.jsonl"), strict=True):
@@ -98,6 +100,42 @@ def test_a_model_that_matches_gives_its_old_explanations(expected, name):
         assert len(now["edges"]) == len(then["edges"])
 
 
+@pytest.mark.parametrize("release", [3])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "models/judge",
+        "models/matcher-of-edits",
+        "judge-onnx",
+        "judge-int8",
+        "matcher-onnx",
+        "same-meaning",
+        "supported",
+    ],
+)
+def test_every_family_of_evidence_gives_its_old_probabilities(expected, name):
+    found = load_model(name, device="cpu").predict_proba(*zip(*expected["edits"], strict=True))
+    tolerance = 0.02 if name.endswith("int8") else 1e-3  # another processor rounds some activations the other way
+    np.testing.assert_allclose(np.log(found), np.log(expected["probabilities"][name]), atol=tolerance)
+
+
+def layout_of(value):
+    """The keys and types of a result, without the scores that a better model may change."""
+    if isinstance(value, dict):
+        return {name: layout_of(item) for name, item in value.items()}
+    return [layout_of(item) for item in value[:1]] if isinstance(value, list) else type(value)
+
+
+@pytest.mark.parametrize("release", [3])
+def test_the_jobs_result_files_open_and_todays_have_their_fields(expected):
+    for name, command in expected["results"].items():
+        main([*command, name])
+        read = read_json if name.endswith(".json") else lambda path: read_table(path).to_list()
+        assert read(f"results/{name}") and layout_of(read(name)) == layout_of(read(f"results/{name}")), name
+    assert read_table("results/checked.parquet").to_list() == read_table("results/checked.jsonl").to_list()
+
+
+@pytest.mark.parametrize("release", [2, 3])
 def test_an_onnx_export_gives_its_old_logits_through_this_releases_processor(expected):
     [logits] = onnxruntime.InferenceSession("onnx/model.onnx").run(None, dict(inputs_for("onnx", expected, "np")))
     torch.testing.assert_close(torch.tensor(logits), torch.tensor(expected["logits"]["matched"]), atol=1e-4, rtol=0)
@@ -132,7 +170,7 @@ def test_columns_of_the_bundled_parser_give_a_model_that_carries_it(expected):
     assert AutoModel.from_pretrained("out").parser.fingerprint == expected["fingerprints"]["dm:2"]
 
 
-@pytest.mark.parametrize(("release", "name"), [(1, None), (2, "sift"), (2, "matched")])
+@pytest.mark.parametrize(("release", "name"), [(1, None), (2, "sift"), (2, "matched"), (3, "matched")])
 def test_half_a_run_ends_where_the_whole_one_did(expected, name, caplog):
     run, folder = (expected["runs"][name], f"half-runs/{name}") if name else (expected["run"], "half-run")
     with caplog.at_level("INFO", "sift_hf"):
@@ -148,6 +186,8 @@ def test_half_a_run_ends_where_the_whole_one_did(expected, name, caplog):
         (2, "study", "matched.all.seed2"),
         (2, "study-of-folds", "matcher.all.seed1.fold2"),
         (2, "study-of-a-split", "matcher.all.seed2"),
+        (3, "study-of-folds", "matcher.all.seed1.fold2"),
+        (3, "study-of-a-split", "matcher.all.seed2"),
     ],
 )
 @pytest.mark.slow
