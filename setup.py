@@ -19,6 +19,7 @@ DEVELOPMENT = [
     "hypothesis",
     "mwparserfromhell",
     "mypy",
+    "pathspec",
     "playwright",
     "pytest",
     "pytest-xdist",
@@ -40,7 +41,8 @@ setup(
     description="Classify and compare texts by their semantic graphs (SIFT), from raw text, with a parser in the box.",
     long_description=for_package_index((ROOT / "README.md").read_text(encoding="utf-8")),
     long_description_content_type="text/markdown",
-    license_expression="MIT",
+    license_expression="MIT AND Apache-2.0 AND CC-BY-SA-4.0",
+    license_files=["LICENSE", "sift_hf/licences/*"],
     python_requires=">=3.11",
     # `modeling` and `preprocessing` are too common to install as top-level names.
     packages=[
@@ -63,6 +65,7 @@ setup(
             "ready/*.json",
             "ready/*.md",
             "demo/*.txt",
+            "licences/*",
         ]
     },
     install_requires=[
@@ -72,9 +75,10 @@ setup(
         "datasets>=5.2",
         "evaluate>=0.4.6",
         "filelock>=3.16",
+        "filetype>=1.2",
         "jinja2>=3.1",
         "markdown-it-py>=3",
-        "mdit-py-plugins>=0.4",
+        "mdit-py-plugins>=0.4.1",
         "networkx>=3",
         "onnx>=1.24",
         "onnxruntime>=1.32",
@@ -90,6 +94,7 @@ setup(
         "torch>=2.7",
         "torch-geometric>=2.8",
         "transformers>=5.27,<6",
+        "xxhash>=3",
     ],
     extras_require={**EXTRAS, "dev": [*DEVELOPMENT, *(name for names in EXTRAS.values() for name in names)]},
     entry_points={"console_scripts": ["sift-hf = sift_hf_launcher:main"]},

@@ -10,6 +10,7 @@ from transformers import PreTrainedModel
 
 from .checkpoint_files import HANDLER, has_users_handler, replaced_files
 from .checkpoint_swap import swapping
+from .hub_trainer import limit_trainers_push
 
 _PUSH_OPTIONS = ("token", "private", "commit_message", "create_pr")
 
@@ -45,6 +46,7 @@ class SavedWhole(PreTrainedModel):
         with saving_model(folder, kwargs.get("variant")) as new:
             super().save_pretrained(new, is_main_process, state_dict, **kwargs)
             self._save_beside_weights(new, folder)
+        limit_trainers_push(folder)
         if push_to_hub:
             options = {name: kwargs[name] for name in _PUSH_OPTIONS if name in kwargs}
             self.push_to_hub(kwargs.get("repo_id", folder.resolve().name), **options)

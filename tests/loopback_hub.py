@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 from huggingface_hub import ModelCard
+from pathspec import GitIgnoreSpec
 
 TOKEN = "hf_loopback"
 _API = re.compile(r"/api/(models|datasets)/([^/]+/[^/]+)(?:/([a-z-]+)/[^/]+(?:/(.*))?)?")
@@ -79,7 +80,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(self.entries(files, files))
         if api and api[3] != "tree":
             return self.reply(
-                {"id": key[1], "sha": revision(files), "siblings": [{"rfilename": name} for name in files]}
+                {"id": key[1], "tags": [], "sha": revision(files), "siblings": [{"rfilename": name} for name in files]}
             )
         if api or file[3] not in files:
             return self.reply(status=404, headers={**headers, "X-Error-Code": "EntryNotFound"})
@@ -130,9 +131,10 @@ class Handler(BaseHTTPRequestHandler):
                 item["path"]: "lfs" if item["path"].endswith((".parquet", ".safetensors", ".bin")) else "regular"
                 for item in json.loads(body)["files"]
             }
-            return self.reply(
-                {"files": [{"path": name, "uploadMode": mode, "shouldIgnore": False} for name, mode in modes.items()]}
-            )
+            hosted = self.server.repos[api.group(1, 2)].get(".gitignore", b"").decode()
+            ignored = GitIgnoreSpec.from_lines(json.loads(body).get("gitIgnore", hosted).splitlines()).match_file
+            files = [{"path": name, "uploadMode": mode, "shouldIgnore": ignored(name)} for name, mode in modes.items()]
+            return self.reply({"files": files})
         return self.commit(api.group(1, 2), body)
 
     def commit(self, key, body):

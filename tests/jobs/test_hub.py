@@ -28,8 +28,21 @@ for name, command in json.loads(sys.argv[1]).items():
         exec(command) if isinstance(command, str) else main(command)
         endings[name] = "ok"
     except SystemExit as exit:
-        endings[name] = exit.code
+        endings[name] = str(exit)
 print(json.dumps(endings))
+"""
+STOCK_PUSH = """
+from datasets import Dataset
+from transformers import Trainer, TrainingArguments
+from sift_hf import SemanticGraphCollator, SemanticGraphProcessor, encode
+model = Sift.from_pretrained("me/encoder", sift_variant="baseline", sentence_pair=False)
+processor = SemanticGraphProcessor.from_pretrained("me/encoder")
+processor = SemanticGraphProcessor.from_config(model.config, processor.tokenizer)
+rows = encode(Dataset.from_dict(dict(text=["Good.", "Bad."], label=[0, 1])), processor, "text")
+args = TrainingArguments(r"{folder}", max_steps=2, save_steps=1, push_to_hub=True, hub_token="{token}", use_cpu=True)
+trainer = Trainer(model, args, SemanticGraphCollator(processor), rows, processing_class=processor)
+trainer.train()
+trainer.push_to_hub()
 """
 GLUE_CARD = """---
 configs:
@@ -108,7 +121,7 @@ def endings(hub, encoder, folder):
     local |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True}
     local |= {"metric_for_best_model": "loss", "learning_rate": 1e-4, "warmup_steps": 0}
     pushing = {"push_to_hub": True, "hub_token": TOKEN, "overwrite_output_dir": True, "save_steps": 1}
-    for name in (*STRATEGIES, "parser"):
+    for name in (*STRATEGIES, "parser", "stock"):
         for file in USERS_FILES:
             (folder / name / file).parent.mkdir(parents=True, exist_ok=True)
             write(folder / name / file, SECRET)
@@ -118,6 +131,7 @@ def endings(hub, encoder, folder):
             name: train(name, **local, **pushing, hub_strategy=name, model_name_or_path=encoders[number % 2])
             for number, name in enumerate(STRATEGIES)
         },
+        "stock Trainer": STOCK_PUSH.format(folder=folder / "stock", token=TOKEN),
         "push later": ["push", str(folder / "end"), "me/later", f"--hub_token={TOKEN}"],
         "download": f"import huggingface_hub as h; h.snapshot_download('me/checkpoint', local_dir=r'{folder}/fetched')",
         "resume from the Hub": train(
@@ -270,3 +284,12 @@ def test_a_parsed_dataset_gives_a_model_that_takes_raw_text(endings, hub, folder
         "dm",
         {"0": "entailment", "1": "not_entailment"},
     )
+
+
+def test_the_stock_trainer_pushes_the_model_alone(hub, endings):
+    pushed = hub.repos["models", "me/stock"]
+    assert endings["stock Trainer"] == "ok" and {"model.safetensors", "modeling_sift.py", "tokenizer.json"} < set(
+        pushed
+    )
+    sent = {name for repo, name, _ in hub.received if repo == "me/stock"}
+    assert not sent & {*USERS_FILES, "training_args.bin"} - {"README.md"}
