@@ -1,5 +1,10 @@
 """The pages of `diff` and `check`, in a real browser."""
 
+import os
+import subprocess
+import sys
+
+import httpx
 import pytest
 from playwright.sync_api import expect
 from support import write
@@ -71,8 +76,28 @@ def test_the_app_takes_texts_and_files_and_asks_no_other_host(phone, tmp_path, m
         expect(phone.get_by_role("textbox", name="Summary")).not_to_be_empty()
         phone.get_by_role("button", name="Check", exact=True).click()
         expect(phone.frame_locator("iframe:visible").locator("mark").first).to_have_text("$21 million")
+        stored = phone.evaluate(
+            "async () => JSON.stringify([localStorage, sessionStorage, await indexedDB.databases()])"
+        )
+        assert "council" not in stored and "days" not in stored and stored.endswith("[]]")
     finally:
         app.close()
     assert [
         url for url in requested if not url.startswith((app.local_url or "http://127.0.0.1:", "data:", "blob:"))
     ] == []
+
+
+def test_uploads_are_private_and_go_when_the_server_is_terminated(tmp_path):
+    command, environment = (
+        [sys.executable, "-u", "-m", "sift_hf", "app"],
+        os.environ | {"GRADIO_TEMP_DIR": str(tmp_path)},
+    )
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            url = next(line for line in server.stdout if "http://127.0.0.1" in line).split()[-1]
+            httpx.post(f"{url}/gradio_api/upload", files={"files": ("terms.txt", OLD)}, trust_env=False)
+            [folder] = tmp_path.iterdir()
+            assert len(list(folder.rglob("terms.txt"))) == 1 and folder.stat().st_mode & 0o077 == 0
+        finally:
+            server.terminate()
+    assert not list(tmp_path.iterdir())
