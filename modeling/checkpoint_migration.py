@@ -40,15 +40,19 @@ def _study_of_format_1(run: Record) -> Record:
     return {"settings": settings, "details": run.get("details", {}), "conventions": conventions}
 
 
+def _split_of_format_2(run: Record) -> Record:
+    return {"conventions": {**run.get("conventions", {}), "splits_by_output_order": True}}
+
+
 # For each kind of stored thing, what takes each format to the next, from format 1 on.
 _STEPS: dict[str, list[Callable[[Record], Record]]] = {
     "checkpoint": [lambda _: FORMAT_1_FIELDS, lambda _: _FORMAT_2_FIELDS],
     "parser": [],
     "graph": [],
-    "run": [_run_of_format_1],
-    "study": [_study_of_format_1],
+    "run": [_run_of_format_1, _split_of_format_2],
+    "study": [_study_of_format_1, _split_of_format_2],
     "results": [],
-    "runtime": [],
+    "runtime": [lambda _: {"graph_suffix": ".onnx"}],
 }
 FORMAT_VERSIONS = {kind: len(steps) + 1 for kind, steps in _STEPS.items()}
 

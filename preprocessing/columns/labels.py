@@ -193,12 +193,16 @@ class LabelSet:
 
 
 def _class_names(values: list[Any]) -> list[str]:
-    """Each class under its commonest spelling, numbers in order of size and words in that of the alphabet."""
+    """Each class under its commonest spelling."""
     spellings: dict[str, str] = {}
     for spelling, _ in Counter(" ".join(str(value).split()) for value in values).most_common():
         key = label_key(spelling)
         spellings.setdefault(key, spelling if to_number(key) is None or spelling == f"+{key}" else key)
     if not 2 <= len(spellings) <= MAX_LABELS:
         raise InputError(f"a classifier needs 2 to {MAX_LABELS:,} distinct labels, not {len(spellings):,}")
-    order = sorted(spellings, key=lambda key: (to_number(key) is None, to_number(key) or 0, key))
-    return [spellings[key] for key in order]
+    return [spellings[key] for key in sorted(spellings, key=class_order)]
+
+
+def class_order(key: str) -> tuple[bool, float, str]:
+    """Numbers in order of size, and then words in that of the alphabet."""
+    return to_number(key) is None, to_number(key) or 0, key

@@ -65,7 +65,7 @@ class Comparison:
         first = self.systems[0]
         self.all_rows = first.training_rows
         self.fold_numbers: Sequence[int | None] = range(args.folds) if args.folds else [None]
-        splitter = Splitter(first.data, first.conventions.splits_by_row)
+        splitter = Splitter(first.data, first.conventions)
         self.folds = [splitter.assign_folds(args.folds, seed) for seed in self.seeds] if args.folds else []
         if (self.sizes[-1] or 0) > self.all_rows:
             raise InputError(f"a sample of {self.sizes[-1]:,} is more than the {self.all_rows:,} training rows")

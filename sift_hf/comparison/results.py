@@ -54,11 +54,12 @@ def compare_runs(
     constant = score(guesses)
     has_learnt = {name: difference(found, constant)["verdict"] == "better" for name, found in scores.items()}
     means = {name: found.whole.mean() for name, found in scores.items()}
-    best, *_ = by_score = sorted(means, key=means.__getitem__, reverse=metric.main not in LOWER_IS_BETTER)
+    by_score = sorted(means, key=means.__getitem__, reverse=metric.main not in LOWER_IS_BETTER)
+    best = max(by_score, key=has_learnt.__getitem__)  # a higher mean that may be luck does not count
 
     def is_tied(name: str) -> bool:
         is_close = difference(scores[name], scores[best])["verdict"] == NO_DIFFERENCE
-        return means[name] == means[best] or (is_close and has_learnt[name] >= has_learnt[best])
+        return (means[name] == means[best] or is_close) and has_learnt[name] >= has_learnt[best]
 
     complexities = {system.name: complexity(system) for system in systems}
     tied = sorted(filter(is_tied, by_score), key=complexities.__getitem__)

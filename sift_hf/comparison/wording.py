@@ -49,6 +49,8 @@ class Wording:
         if tied:
             rivals = ", ".join(f"{other} ({scores[other]})" for other in tied)
             reason = f"{score}. It is the simplest of the best: these runs cannot tell it from {rivals}."
+        elif self.warning(self.main_part) and self.main_part["systems"][name]["beats_constant_guess"]:
+            reason = f"{score}, the best of those that beat a constant guess."
         elif len(scores) == 1:
             reason = f"{score}, and is the only system that was tried."
         else:

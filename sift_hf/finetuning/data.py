@@ -149,7 +149,7 @@ def _split(data: TaskData, args: Arguments) -> TaskData:
         return data
     sampling, study = args.sampling, args.study
     seed = args.training.seed if args.training.data_seed is None else args.training.data_seed
-    splitter = Splitter(data, args.conventions.splits_by_row)
+    splitter = Splitter(data, args.conventions)
     if sampling.validation_split:
         split_seed = seed if study is None else study.split_seed
         data = splitter.hold_out(
@@ -162,6 +162,6 @@ def _split(data: TaskData, args: Arguments) -> TaskData:
         return replace(data, splits={**data.splits, "validation": data.splits["train"]}, origins=origins)
     if sampling.train_subsample:
         data = subsample(data, sampling.train_subsample, seed)
-    if data.named("validation") and (splitter.by_row or not args.holds_out):
+    if data.named("validation") and (args.conventions.splits_by_row or not args.holds_out):
         report_overlap(data)
     return replace(data, splits={name: split for name, split in data.splits.items() if role_of(name) in args.roles})

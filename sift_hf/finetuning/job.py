@@ -245,7 +245,7 @@ class Finetuning:
 
     def _fit_matcher(self, rows: Dataset) -> float:
         """Beside an encoder, this also sets rows aside for the mix."""
-        splitter = Splitter(self.data, self.args.conventions.splits_by_row)
+        splitter = Splitter(self.data, self.args.conventions)
         matcher = MatcherFit(self.trainer.model, rows, splitter.group_ids(), self.balanced)
         loss = matcher.fit()
         if isinstance(self.trainer, MatchedTrainer):

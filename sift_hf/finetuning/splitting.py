@@ -2,14 +2,15 @@
 
 import random
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from ..jobs.conventions import Conventions
 from ..modeling.errors import InputError
 from ..preprocessing.columns.access import read_column
-from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, read_labels
+from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, class_order, label_key, read_labels
 from ..preprocessing.parsers.graph_cache import text_hash
 from .groups import group_rows
 from .task_data import TaskData
@@ -24,10 +25,14 @@ class Splitter:
     """Of the training rows of `data`."""
 
     data: TaskData
-    by_row: bool = False  # see `Conventions`
+    conventions: Conventions = field(default_factory=Conventions)
 
     def group_ids(self) -> np.ndarray:
-        return np.arange(len(self.data.splits["train"])) if self.by_row else group_rows(self.data, "train")
+        return (
+            np.arange(len(self.data.splits["train"]))
+            if self.conventions.splits_by_row
+            else group_rows(self.data, "train")
+        )
 
     def hold_out(self, is_held_out: np.ndarray, limit: int | None = None) -> TaskData:
         """The data with these training rows, or the first `limit` of them, as its validation rows."""
@@ -68,7 +73,6 @@ class Splitter:
         """Each row's fold. Groups are dealt out class by class, or in order of score, so the folds are alike."""
         labels, generator = self._labels(), random.Random(seed)
         strata, are_scores = self._strata(labels), self.data.labels.problem_type == REGRESSION
-        # Classes come as the rows have them, since a system that starts from a checkpoint numbers them in its own way.
         order = sorted(strata) if are_scores else list(strata)
         groups = [group for label in order for group in _shuffled(strata[label], generator)]
         if len(groups) < folds:
@@ -100,8 +104,25 @@ class Splitter:
         return sorted(rows or smallest)
 
     def _labels(self) -> list[Any]:
-        labels = map(self.data.labels.encode, read_labels(self.data.splits["train"], self.data.label_column))
-        return [tuple(label) if isinstance(label, list) else label for label in labels]
+        """Numbered as the data would number them, since a model that starts from a checkpoint has that one's order."""
+        train, column, label_set = self.data.splits["train"], self.data.label_column, self.data.labels
+        labels: list[Any] = list(map(label_set.encode, read_labels(train, column)))
+        if label_set.problem_type == REGRESSION:
+            return labels
+        order = list(range(len(label_set.names)))
+        if not (self.conventions.splits_by_output_order or label_set.is_unnamed):
+            feature = train.features[column]
+            declared = list(map(label_key, getattr(getattr(feature, "feature", feature), "names", [])))
+            keys = list(map(label_key, label_set.names))
+            order.sort(
+                key=lambda index: (
+                    declared.index(keys[index]) if keys[index] in declared else len(declared),
+                    class_order(keys[index]),
+                )
+            )
+        if label_set.problem_type == SINGLE_LABEL:
+            return np.argsort(order)[labels].tolist()
+        return [tuple(label[index] for index in order) for label in labels]
 
     def _groups(self) -> list[Group]:
         groups = defaultdict(list)

@@ -2,14 +2,17 @@ import json
 import re
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
-from support import chain_graph, edge_task, flags, json_lines, make_model
-from transformers import AutoTokenizer
+from support import chain_graph, edge_task, flags, json_lines, make_model, make_other_encoder, write_pairs
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sift_hf import InputError, SemanticGraphCollator, compare
 from sift_hf.comparison import job
-from sift_hf.comparison.results import NO_DIFFERENCE
+from sift_hf.comparison.results import NO_DIFFERENCE, compare_runs, gold_labels
+from sift_hf.comparison.systems import make_systems
 from sift_hf.comparison.wording import Wording
+from sift_hf.finetuning.metrics import task_metric
 from sift_hf.launcher import main
 
 HOSTILE = '<script>alert("x")</script>'
@@ -169,3 +172,29 @@ def test_mistakes_are_refused_before_any_training(options, change, message):
     with pytest.raises(InputError, match=re.escape(message)):
         compare(**options | change)
     assert not options["output_dir"].exists()
+
+
+def test_a_checkpoints_order_of_classes_does_not_move_the_held_out_rows(encoder, tmp_path):
+    classifier = make_other_encoder(
+        tmp_path / "turned", "bert", AutoModelForSequenceClassification, id2label={0: "not_entailment", 1: "entailment"}
+    )
+    shared = {"train_file": write_pairs(tmp_path, "train", 41), "validation_split": 0.2, "sift_variant": "baseline"}
+    systems = {"new": {"model_name_or_path": encoder}, "turned": {"model_name_or_path": classifier}}
+    new, turned = (system.data for system in make_systems(systems, shared))
+    assert new.labels.names[::-1] == turned.labels.names
+    assert new.splits["validation"].to_list() == turned.splits["validation"].to_list()
+
+
+def test_what_is_recommended_beats_a_constant_guess_if_anything_does(encoder, pairs, tmp_path):
+    shared = {**pairs, "validation_file": write_pairs(tmp_path, "validation", 400), "model_name_or_path": encoder}
+    systems = make_systems(["baseline", "matcher"], shared)
+    labels, gold = systems[0].data.labels, gold_labels(systems[0].data, "validation")
+
+    def runs(*accuracies):
+        guesses = (np.where(np.arange(400) < 400 * accuracy, gold, 1 - gold) for accuracy in accuracies)
+        return [{"labels": labels.names, "splits": {"validation": {"predictions": one}}} for one in guesses]
+
+    steady_and_lucky = {"baseline": runs(0.7, 0.7, 0.7), "matcher": runs(1.0, 1.0, 0.3)}
+    part = compare_runs(systems, steady_and_lucky, "validation", task_metric(None, labels, None))
+    assert [found["beats_constant_guess"] for found in part["systems"].values()] == [True, False]
+    assert part["ranking"][0] == "baseline"
