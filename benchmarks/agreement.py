@@ -18,7 +18,7 @@ PRECISIONS = ("float32", "bfloat16", "int8")
 
 def probabilities(name: str, rows: Dataset, columns: list[str], asked: str, batch_size: int) -> np.ndarray:
     model = load_model(name, device="cpu", precision=asked, batch_size=batch_size)
-    return model.predict_proba(*(rows[column] for column in columns), truncation=True)
+    return model.predict_proba(*(rows[column] for column in columns), truncation=True, any_language=True)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

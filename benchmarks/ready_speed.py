@@ -39,7 +39,7 @@ def ours(task: Task, turns: Turns, precision: str | None) -> None:
 
     model = load_model("same-meaning", precision=precision)
     for number in turns:
-        model.predict_proba(*_columns(task, number))
+        model.predict_proba(*_columns(task, number), any_language=True)
 
 
 def cross_encoder(task: Task, turns: Turns) -> None:
@@ -114,7 +114,10 @@ def agreement(task: Task, rounds: int) -> Iterator[str]:
     from sift_hf import load_model
 
     columns = [[row[name] for row in task.rows[:1000]] for name in ("sentence1", "sentence2")]
-    full, small = (load_model("same-meaning", precision=name).predict_proba(*columns)[:, 1] for name in (None, "int8"))
+    full, small = (
+        load_model("same-meaning", precision=name).predict_proba(*columns, any_language=True)[:, 1]
+        for name in (None, "int8")
+    )
     kept, moved = np.mean((full > 0.5) == (small > 0.5)), np.abs(full - small).mean()
     yield f"int8 keeps {kept:.1%} of {len(full):,} verdicts, and moves a chance by {moved:.3f} on average"
 

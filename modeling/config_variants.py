@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 NLI_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"  # the judge's, unless others are named
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# What the ready heads were fitted on. A new judge takes the same files, so one download serves both, offline too.
+PINNED_REVISIONS = {
+    NLI_ENCODER: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    SENTENCE_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+SENTENCE_POOLING, SENTENCE_WINDOW = "mean", 256  # of that revision
 
 
 @dataclass(frozen=True)

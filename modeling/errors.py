@@ -25,12 +25,13 @@ def at(place: object) -> Iterator[None]:
 
 
 @contextmanager
-def loading(what: str, *kinds: type[Exception]) -> Iterator[None]:
-    """Report an `OSError`, or an error of the given kinds, as a failure to load `what`."""
-    kinds = (OSError, *kinds)
+def loading(what: str) -> Iterator[None]:
+    """Report any error as a failure to load `what`. The HTTP client's and the file readers' share no class."""
     try:
         yield
-    except kinds as error:
+    except InputError:
+        raise
+    except Exception as error:
         raise InputError(f"cannot load {what}: {first_line(error)}") from error
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from transformers.utils import cached_file
 
+from .config_variants import SENTENCE_ENCODER, SENTENCE_POOLING, SENTENCE_WINDOW
 from .errors import InputError, excerpt, loading
 from .judge_deberta import near_positions_only
 from .judge_features import Examples, Inputs, embed_windows, general_layers, judge_windows, pool_windows
@@ -18,9 +19,11 @@ _POOLINGS = {"mean": "pooling_mode_mean_tokens", "cls": "pooling_mode_cls_token"
 
 def sentence_settings(name: str, **hub_options: Any) -> tuple[str, int | None]:
     """A sentence-transformers model's pooling and window. A plain encoder is pooled by the mean."""
+    if name == SENTENCE_ENCODER:
+        return SENTENCE_POOLING, SENTENCE_WINDOW
 
     def read(file: str) -> Any:
-        with loading(f"the sentence encoder {name}", ValueError):
+        with loading(f"the sentence encoder {name}"):
             path = cached_file(name, file, _raise_exceptions_for_missing_entries=False, **hub_options)
             return json.loads(Path(path).read_text(encoding="utf-8")) if path else {}
 

@@ -17,6 +17,7 @@ from transformers import (
 )
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
+from .config_variants import PINNED_REVISIONS
 from .encoder_backbone import load_quietly
 from .errors import InputError, at, loading
 from .hub_damage import naming_damage
@@ -76,7 +77,7 @@ def load_judge_encoders(nli_name: str, config: Any, hub_options: dict[str, Any])
     with at(nli_name):
         nli_labels(AutoConfig.from_pretrained(nli_name, **hub_options).id2label)
     nli = _load_encoder(AutoModelForSequenceClassification, nli_name, hub_options)
-    name, elsewhere = config.sentence_encoder, _for_another_repository(hub_options)
+    name, elsewhere = config.sentence_encoder, _for_sentence_encoder(config, hub_options)
     pooling, window = sentence_settings(name, **elsewhere)
     sentence, packed = _load_encoder(AutoModel, name, elsewhere), _packed_tokenizer(name, elsewhere)
     config.judge_config = {
@@ -97,16 +98,18 @@ def load_sentence_tokenizer(config: Any, hub_options: dict[str, Any]) -> Any:
     stored = read_stored(name, "judge.tokenizer_", None, hub_options) if config.is_finetuned and name else {}
     if stored:
         return _unpack_tokenizer(stored["data"].numpy().tobytes())
-    return _unpack_tokenizer(_packed_tokenizer(config.sentence_encoder, _for_another_repository(hub_options)))
+    return _unpack_tokenizer(_packed_tokenizer(config.sentence_encoder, _for_sentence_encoder(config, hub_options)))
 
 
-def _for_another_repository(hub_options: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in hub_options.items() if key not in ("revision", "subfolder")}
+def _for_sentence_encoder(config: Any, hub_options: dict[str, Any]) -> dict[str, Any]:
+    """The caller's revision and subfolder are those of another repository."""
+    options = {key: value for key, value in hub_options.items() if key != "subfolder"}
+    return options | {"revision": PINNED_REVISIONS.get(config.sentence_encoder)}
 
 
 def _load_encoder(auto_class: Any, name: str, hub_options: dict[str, Any]) -> Any:
     options = {"trust_remote_code": False, **hub_options}
-    with loading(f"the encoder {name}", ValueError), naming_damage(name, **hub_options):
+    with loading(f"the encoder {name}"), naming_damage(name, **hub_options):
         encoder, left_random = load_quietly(auto_class, name, dtype=torch.float32, **options)
     if lacking := sorted(key for key in left_random if not (auto_class is AutoModel and key.startswith("pooler."))):
         raise InputError(f"{name} has no weights for {lacking[0]}, which would stay random")
@@ -122,7 +125,7 @@ def _window(encoder: Any, name: str, hub_options: dict[str, Any]) -> int:
 
 
 def _packed_tokenizer(name: str, hub_options: dict[str, Any]) -> bytes:
-    with loading(f"the sentence encoder {name}", ValueError), naming_damage(name, **hub_options):
+    with loading(f"the sentence encoder {name}"), naming_damage(name, **hub_options):
         backend = AutoTokenizer.from_pretrained(name, **{"trust_remote_code": False, **hub_options}).backend_tokenizer
     backend.no_padding()
     backend.no_truncation()

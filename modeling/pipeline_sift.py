@@ -17,7 +17,8 @@ from .processing_sift import SemanticGraphProcessor
 class SemanticGraphPipeline(TextClassificationPipeline):
     """Takes a string, or a dict of "text" with any of "text_pair", "graph" and "graph_pair", or a list of those.
 
-    Every answer about a text that was cut has `"truncated": True`.
+    Every answer about a text that was cut has `"truncated": True`, and one about a text in a language that the model
+    does not know `"not_english": True`.
     `precision` is "auto", "float32", "bfloat16" or "int8", for the encoder and the parser.
     """
 
@@ -63,9 +64,8 @@ class SemanticGraphPipeline(TextClassificationPipeline):
             postprocess_params = {"function_to_apply": ClassificationFunction.NONE, **postprocess_params}
         for prediction in self.predictor(map(self._as_example, inputs), batch_size, **preprocess_params):
             answer = self.postprocess({"logits": torch.from_numpy(prediction.logits)[None]}, **postprocess_params)
-            if prediction.truncated:
-                for label in answer if isinstance(answer, list) else [answer]:
-                    label["truncated"] = True
+            for label in answer if isinstance(answer, list) else [answer]:
+                label |= prediction.flags(self.model.config)
             yield answer
 
     def _as_example(self, item: Any) -> Example:

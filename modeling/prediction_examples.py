@@ -7,6 +7,7 @@ import numpy as np
 
 from .errors import InputError, at
 from .graph import check_formalism, check_graph, check_text
+from .language import is_unreadable, knows_only_english
 
 
 class Example(NamedTuple):
@@ -18,6 +19,11 @@ class Prediction(NamedTuple):
     example: Example  # with the graphs that the model read, if it reads any
     logits: np.ndarray  # [label]
     truncated: bool
+
+    def flags(self, config: Any) -> dict[str, bool]:
+        """Those that are set, for an answer in the pipeline's form."""
+        not_english = knows_only_english(config) and is_unreadable(self.example.texts)
+        return {name: True for name, is_set in (("truncated", self.truncated), ("not_english", not_english)) if is_set}
 
 
 class LinearHead(NamedTuple):

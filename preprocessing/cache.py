@@ -16,20 +16,19 @@ from filelock import FileLock
 from tqdm.auto import tqdm
 
 from ..modeling.errors import InputError
+from .file_types import refuse_pipe
 from .mapped_files import release_pages
-from .output import write_text, written_whole
+from .output import private_folder, write_text, written_whole
 
 logger = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
-    return Path(datasets.config.HF_DATASETS_CACHE, "sift_hf")
+    return private_folder(Path(datasets.config.HF_DATASETS_CACHE, "sift_hf"))
 
 
 def writable_cache_folder() -> Path:
     """For what has to be on disk: a temporary folder stands in if the cache is off or cannot be written."""
-    with suppress(OSError):
-        cache_folder().mkdir(parents=True, exist_ok=True)
     if datasets.is_caching_enabled() and os.access(cache_folder(), os.W_OK | os.X_OK):
         return cache_folder()
     return Path(get_temporary_cache_files_directory())
@@ -39,6 +38,7 @@ def content_hash(paths: Iterable[Path]) -> str:
     """A hash of the files' bytes, in order. A folder stands for the files in it."""
     digest = hashlib.sha256()
     for path in paths:
+        refuse_pipe(path)
         for file in sorted(item for item in path.rglob("*") if item.is_file()) if path.is_dir() else [path]:
             try:
                 with file.open("rb") as stream:
@@ -65,7 +65,7 @@ def cached_file(name: str, build: Callable[[Path], None]) -> Path:
             if checksum.read_bytes() == content_hash([path]).encode():
                 return path
             report_damage(path)
-        with written_whole(path) as scratch:
+        with written_whole(path, private=True) as scratch:
             build(scratch)
         write_text(checksum, content_hash([path]))
     return path
@@ -100,15 +100,23 @@ def map_rows(split: Any, function: Callable[..., Any], identity: object, **optio
             mapped.data.validate()
         return mapped if len(mapped) == len(split) else None
 
+    def private(mapped: datasets.Dataset) -> datasets.Dataset:
+        """`datasets` writes it beside the split's own files, which may be outside our folder."""
+        for file in mapped.cache_files if calls else ():
+            if file not in split.cache_files:
+                with suppress(OSError):
+                    Path(file["filename"]).chmod(0o600)
+        return mapped
+
     try:
         with bar:
             if (mapped := checked(split.map(counted, **options))) is not None:
-                return mapped
+                return private(mapped)
     except (pa.ArrowException, OSError):
         if calls:  # so the cache played no part
             raise
     report_damage(options.get("cache_file_name") or split._get_cache_file_path(options["new_fingerprint"]))
-    return split.map(function, **options, load_from_cache_file=False)
+    return private(split.map(counted, **options, load_from_cache_file=False))
 
 
 def report_damage(path: object) -> None:

@@ -45,7 +45,7 @@ class Store:
     def _open(self) -> sqlite3.Connection:
         if self.path and datasets.is_caching_enabled():
             try:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.touch(0o600)
                 with self._mending_damage():
                     return _connect(str(self.path))
                 return _connect(str(self.path))

@@ -14,6 +14,7 @@ from typing import Any
 import chardet
 
 from ..modeling.errors import InputError, excerpt
+from .file_types import BINARY_SUFFIXES, SIGNATURE_BYTES, binary_suffix, describe_type, refuse_pipe
 
 MAX_LINE_CHARACTERS = 100_000_000
 _SAMPLE_LINES = 100
@@ -22,7 +23,7 @@ _ENCODINGS = (
     "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 mac-roman "
     "cp932 cp949 gb18030 big5hkscs"
 ).split()
-_ADVICE = "save the file as UTF-8, or name a table's encoding, as in --encoding cp1251"
+_ADVICE = "save the file as UTF-8, or name its encoding, as in --encoding cp1251"
 
 
 def file_suffix(path: Path) -> str:
@@ -38,11 +39,33 @@ def plain_or_gzipped(path: Path) -> Path:
 
 @contextmanager
 def open_binary(path: Path) -> Iterator[Any]:
+    refuse_pipe(path)
     try:
         with path.open("rb") as file:
             yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or f'damaged or cut short: {error}'}") from error
+
+
+def first_bytes(path: Path) -> bytes:
+    with open_binary(path) as file:
+        return file.read(SIGNATURE_BYTES)
+
+
+def refuse_binary(path: Path, readable: str) -> None:
+    """`readable` names the types that the caller takes."""
+    found, named = binary_suffix(first_bytes(path)), file_suffix(path)
+    if named in BINARY_SUFFIXES or found:
+        raise InputError(
+            f"{path}: this is {describe_type(named if named in BINARY_SUFFIXES else str(found))}. Give {readable}"
+        )
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise InputError(f"--encoding {encoding!r} is no text encoding, as utf-8 and cp1251 are") from error
 
 
 def guess_encoding(path: Path) -> str:
@@ -59,6 +82,8 @@ def guess_encoding(path: Path) -> str:
 
 def read_lines(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[str]:
     """Yield each line with its ending: "\\n", unless `newline` is "", which keeps the file's."""
+    check_encoding(encoding)
+    refuse_binary(path, "a text file")
     encoding = encoding or guess_encoding(path)
     with open_binary(path) as file, io.TextIOWrapper(file, encoding, "surrogateescape", newline) as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), start=1):

@@ -1,9 +1,13 @@
 """Classify and compare texts by their semantic graphs, with Hugging Face models. `__all__` is the public interface."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+# Before any library imports ONNX Runtime, which starts its telemetry as it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # An installed package holds `modeling` and `preprocessing`; in a checkout they stand beside it.
 if not (Path(__file__).parent / "modeling").is_dir():

@@ -22,6 +22,7 @@ from transformers import (
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.demo.training import generate_pairs
+from sift_hf.launcher import main
 from sift_hf.modeling.checkpoint_migration import FORMAT_1_FIELDS
 from sift_hf.modeling.cpu_products import HAS_ONEDNN
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
@@ -201,6 +202,14 @@ def json_lines(path, rows):
 
 def flags(**options):
     return [f"--{name}={value}" for name, value in options.items()]
+
+
+def failure(*arguments):
+    """The message of a command that must fail."""
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    assert stop.value.code == 2
+    return str(stop.value)
 
 
 def run_python(*arguments, env=None, cwd=ROOT, check=True):

@@ -9,19 +9,22 @@ from typing import Any
 
 from ...modeling.errors import InputError, at, excerpt, first_line
 from ..extras import import_extra
-from ..text_files import file_suffix, read_lines
+from ..file_types import as_regular_file, binary_suffix
+from ..text_files import check_encoding, file_suffix, first_bytes, read_lines, refuse_binary
 from .document import MAX_CHARACTERS, Document, check_size
 from .html_text import read_html
 from .pdf import read_pdf
 
 DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".xhtml", ".docx", ".pdf")
-_UNREAD_SUFFIXES = (".doc", ".odt", ".rtf", ".pages", ".epub")
+_READABLE = "text, Markdown, HTML, Word (.docx) or PDF"
+_MAX_PIPED_BYTES = 200_000_000
 _QUOTES = "'\""
 _MAX_MARKUP = 20 * MAX_CHARACTERS
 
 
 def as_document(given: Any, encoding: str | None = None) -> Document:
     """A string is the text itself, and a `Path` a file."""
+    check_encoding(encoding)
     if isinstance(given, Document):
         return given
     if isinstance(given, os.PathLike):
@@ -32,23 +35,26 @@ def as_document(given: Any, encoding: str | None = None) -> Document:
     return Document(given)
 
 
-def read_document(path: Path, encoding: str | None = None) -> Document:
-    suffix = file_suffix(path)
-    with at(path):
-        if suffix in _UNREAD_SUFFIXES:
-            raise InputError(f"{suffix} files are not read: save it as .docx, PDF or text")
-        if suffix == ".pdf":
-            document = read_pdf(path)
-        elif suffix == ".docx":
-            document = read_html(_word_as_html(path))
-        elif suffix in (".html", ".htm", ".xhtml"):
-            document = read_html(_read_text(path, encoding, _MAX_MARKUP))
-        elif suffix in (".md", ".markdown"):
-            document = read_html(_markdown_as_html(_read_text(path, encoding, MAX_CHARACTERS)))
-        else:
-            document = Document(_read_text(path, encoding, MAX_CHARACTERS))
+def read_document(path: Path, encoding: str | None = None, default_suffix: str = "") -> Document:
+    """`default_suffix` is the format of a text whose name gives none, as a pipe's does not."""
+    with at(path), as_regular_file(path, _MAX_PIPED_BYTES) as file:
+        document = _read_file(file, file_suffix(path) or default_suffix, encoding)
         check_size(len(document.text))
     return document._replace(name=path.name)
+
+
+def _read_file(path: Path, suffix: str, encoding: str | None) -> Document:
+    found, named = binary_suffix(first_bytes(path)), file_suffix(path)
+    if ".pdf" in (found, named):
+        return read_pdf(path)
+    if ".docx" in (found, named) or (found == ".zip" and not named):  # not every writer puts the telling parts first
+        return read_html(_word_as_html(path))
+    refuse_binary(path, _READABLE)
+    if suffix in (".html", ".htm", ".xhtml"):
+        return read_html(_read_text(path, encoding, _MAX_MARKUP))
+    if suffix in (".md", ".markdown"):
+        return read_html(_markdown_as_html(_read_text(path, encoding, MAX_CHARACTERS)))
+    return Document(_read_text(path, encoding, MAX_CHARACTERS))
 
 
 def _read_text(path: Path, encoding: str | None, limit: int) -> str:

@@ -1,11 +1,14 @@
-"""Keep a table in the cache as an Arrow file, where it takes no memory and `map` caches what is made from it."""
+"""Keep a table in an Arrow file, where it takes no memory. In the cache, `map` also keeps what is made from it."""
 
 import json
+import mmap
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +22,7 @@ from ..text_files import file_suffix, open_binary
 from .records import Record
 
 # Part of the cache key: raise it when the same file starts to give another table.
-_READER_VERSION = 4
+_READER_VERSION = 5
 _BATCH_ROWS = 2_000
 
 
@@ -27,17 +30,41 @@ def cached_table(path: Path, reading: object, read_batches: Callable[[], Iterabl
     """`reading` is all else that decides the batches."""
 
     def build(target: Path) -> None:
-        batches = (batch for batch in read_batches() if batch.num_rows)
-        if (first := next(batches, None)) is None:
-            raise InputError("the table has no rows")
-        with target.open("wb") as file, pa.ipc.new_stream(file, first.schema) as writer:
-            for batch in chain([first], batches):
-                writer.write_batch(batch)
+        with target.open("wb") as file:
+            _write_batches(file, read_batches())
 
-    key = Hasher.hash(repr([_READER_VERSION, file_suffix(path), reading, content_hash([path])]))
-    file = cached_file(f"tables/{key}/table.arrow", build)
-    try:
+    file = cached_file(f"tables/{_table_key(path, reading)}/table.arrow", build)
+    with _naming_unread_types():
         return Dataset.from_file(str(file))
+
+
+def temporary_table(path: Path, reading: object, read_batches: Callable[[], Iterable[pa.RecordBatch]]) -> Dataset:
+    """As `cached_table`, in a file with no name, so that even a killed job leaves no copy."""
+    with TemporaryFile() as file:
+        _write_batches(file, read_batches())
+        file.flush()
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with _naming_unread_types():
+        return Dataset(pa.ipc.open_stream(pa.py_buffer(mapped)).read_all(), fingerprint=_table_key(path, reading))
+
+
+def _table_key(path: Path, reading: object) -> str:
+    return Hasher.hash(repr([_READER_VERSION, file_suffix(path), reading, content_hash([path])]))
+
+
+def _write_batches(file: IO[bytes], batches: Iterable[pa.RecordBatch]) -> None:
+    filled = (batch for batch in batches if batch.num_rows)
+    if (first := next(filled, None)) is None:
+        raise InputError("the table has no rows")
+    with pa.ipc.new_stream(file, first.schema) as writer:
+        for batch in chain([first], filled):
+            writer.write_batch(batch)
+
+
+@contextmanager
+def _naming_unread_types() -> Iterator[None]:
+    try:
+        yield
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"it has a column of a type that cannot be read ({error})") from error
 

@@ -57,6 +57,11 @@ class DelimitedFile:
     def __iter__(self) -> Iterator[Row]:
         return self._rows(self.split)
 
+    def blank_rows(self) -> dict[int, int]:
+        """Each one's line, and its number of cells."""
+        rows = self.split(self._lines(), self.delimiter)
+        return {number: len(cells) for number, cells in rows if not "".join(cells).strip()}
+
     def _rows(self, split: Splitter) -> Iterator[Row]:
         return (row for row in split(self._lines(), self.delimiter) if "".join(row[1]).strip())
 

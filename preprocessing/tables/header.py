@@ -1,14 +1,16 @@
 """Find the header of a sheet or a delimited file, and name the cells under it."""
 
+import heapq
 import logging
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple, Self
 
 from ...modeling.errors import InputError, excerpt
 from ..columns.access import name_key, split_names
 from ..numbers import to_number
+from ..text_files import check_encoding
 from .totals import is_example, reads_as_total
 
 logger = logging.getLogger(__name__)
@@ -24,13 +26,11 @@ class Hints(NamedTuple):
     encoding: str | None = None
     column_names: Sequence[str] | None = None
     expected: Collection[str] | None = None  # names of columns that the caller could use
+    keeps_blank_rows: bool = False  # between other rows, for a caller whose output must line up with the file
 
     @classmethod
     def checked(cls, encoding: str | None, column_names: str | Sequence[str] | None, expected: Any = None) -> Self:
-        try:
-            "a".encode(encoding or "utf-8")
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"--encoding {encoding!r} is no text encoding, as utf-8 and cp1251 are") from error
+        check_encoding(encoding)
         return cls(encoding, split_names(column_names), expected)
 
     def expects(self, names: Iterable[str]) -> bool:
@@ -101,9 +101,14 @@ def fits(cells: Sequence[str], allowed: range) -> bool:
 
 
 class HeadedRows:
-    """Rows of cells as records. `unit` is what the rows' numbers count."""
+    """Rows of cells as records. `unit` is what the rows' numbers count.
 
-    def __init__(self, rows: Iterable[Row], source: object, unit: str, hints: Hints) -> None:
+    `blank_rows` are those that `rows` leaves out, each with its number of cells. A mere empty line has at most one.
+    """
+
+    def __init__(
+        self, rows: Iterable[Row], blank_rows: Mapping[int, int], source: object, unit: str, hints: Hints
+    ) -> None:
         self.rows, self.unit = rows, unit
         self.header = number, cells = find_header(rows, hints)
         self.widths = widths(rows, self.header, hints)
@@ -126,6 +131,13 @@ class HeadedRows:
         self.totals = self._totals(last_rows) if used_width(self.names) > 1 else []
         for number in self.totals:
             logger.warning("%s: %s %d is a total, and is left out.", source, unit, number)
+        blank = [number for number in blank_rows if last_rows and self.header[0] < number < last_rows[-1][0]]
+        are_rows = (number for number in blank if blank_rows[number] > 1 or len(self.names) == 1)
+        self._kept_blank = set(are_rows) if hints.keeps_blank_rows else set()
+        if left_out := [number for number in blank if number not in self._kept_blank]:
+            logger.info(
+                "%s: blank rows are left out: %d, the first on %s %d.", source, len(left_out), unit, left_out[0]
+            )
 
     def _totals(self, last_rows: Iterable[Row]) -> list[int]:
         found = {number: cells for number, cells in last_rows if reads_as_total(cells)}
@@ -149,7 +161,8 @@ class HeadedRows:
 
     def __iter__(self) -> Iterator[dict[str, str | None]]:
         is_spaced = len(self.names) > 1 and all(name.startswith(" ") for name in self.header[1][1:])  # "a, b, c"
-        for number, cells in self._body():
+        blank_rows: list[Row] = [(number, []) for number in sorted(self._kept_blank)]
+        for number, cells in heapq.merge(self._body(), blank_rows):
             if not self._is_header(cells) and number not in self.totals:
                 values = [cell.removeprefix(" ") for cell in cells] if is_spaced else cells
-                yield {name: value for name, value in zip_longest(self.names, values) if name}
+                yield {name: value for name, value in zip_longest(self.names, values or [""] * len(self.names)) if name}

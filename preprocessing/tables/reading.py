@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import pyarrow as pa
 from datasets import Dataset, List
 
 from ...modeling.errors import InputError, at, excerpt
+from ..file_types import as_regular_file, binary_suffix, is_pipe, refuse_pipe
 from ..numbers import plain_numbers
-from ..text_files import file_suffix, guess_encoding, read_lines
-from .arrow import cached_table, parquet_batches, record_batches
+from ..text_files import file_suffix, first_bytes, guess_encoding, read_lines, refuse_binary
+from .arrow import cached_table, parquet_batches, record_batches, temporary_table
 from .delimited import DelimitedFile, Splitter
 from .fasttext import fasttext_records, is_fasttext
 from .header import NO_HEADER, NO_HINTS, HeadedRows, Hints, are_names, find_header, lacks_header, used_width
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 _DELIMITED, _JSON, _SHEET = (".csv", ".tsv", ".tab", ".txt"), (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm")
 _FASTTEXT = (".txt", ".tsv", ".train", ".valid", ".dev", ".test", ".ft")
+_READABLE = "a .csv, .tsv, .txt, .json, .jsonl, .parquet or .xlsx table"
 _SAMPLE_ROWS = 50
 
 
@@ -36,6 +39,7 @@ def read_table(
     stays text. `column_names` are for a file without a header.
     """
     path = Path(path)
+    refuse_pipe(path)
     table = read_table_as_written(path, Hints.checked(encoding, column_names))
     if file_suffix(path) not in _DELIMITED + _SHEET or (file_suffix(path) == ".txt" and table.num_columns == 1):
         return table
@@ -47,35 +51,56 @@ def read_table(
     return cached_table(path, ["numbers", table.cache_files], lambda: pa.table(columns).to_batches())
 
 
-def read_table_as_written(path: Path, hints: Hints = NO_HINTS, tsv_split: Splitter | None = None) -> Dataset:
+def read_table_as_written(
+    path: Path, hints: Hints = NO_HINTS, tsv_split: Splitter | None = None, cache: bool = True
+) -> Dataset:
     """As `read_table`, but no text becomes a number. `tsv_split` is for a file whose conventions are known."""
-    suffix = file_suffix(path)
-    with at(path):
+    with at(path), as_regular_file(path) as file:
         if path.is_dir():
             raise InputError("this is a folder, not a table file")
-        if suffix in (".parquet", ".pq"):
-            return cached_table(path, suffix, lambda: parquet_batches(path))
-        if suffix in _SHEET:
-            rows = HeadedRows(sheet_rows(path, hints), path, "row", hints)
-            return cached_table(path, hints, lambda: record_batches(rows.__iter__))
-        if suffix not in _DELIMITED + _JSON + _FASTTEXT:
-            raise InputError(f"cannot read {suffix or 'such'} files; save it as .csv, .tsv, .jsonl, .parquet or .xlsx")
-        hints = hints._replace(encoding=hints.encoding or guess_encoding(path))
-        if not str(hints.encoding).lower().startswith(("utf", "ascii")):
-            logger.info("%s is read as %s.", path, hints.encoding)
-        if suffix in _JSON:
-            return cached_table(path, hints, lambda: record_batches(lambda: json_records(path, hints.encoding)))
-        if suffix in _FASTTEXT and not hints.column_names and is_fasttext(path, hints.encoding):
-            return cached_table(path, hints, lambda: record_batches(lambda: fasttext_records(path, hints.encoding)))
-        if suffix not in _DELIMITED:
-            raise InputError(f"a {suffix} file is read as fastText's, and its first line has no __label__")
-        file = DelimitedFile(path, hints, "\t", tsv_split) if tsv_split else DelimitedFile(path, hints)
-        if suffix == ".txt" and not _is_table(file):
-            return cached_table(path, hints, lambda: record_batches(lambda: _texts(path, hints)))
-        if not tsv_split:
-            file.choose_splitter()
-        rows = HeadedRows(file, path, "line", hints)
-        return cached_table(path, [hints, file.split.__name__], lambda: record_batches(lambda: map(unguarded, rows)))
+        suffix = file_suffix(path) or (_suffix_by_content(file) if is_pipe(path) else "")
+        return (cached_table if cache else temporary_table)(file, *_choose_reader(file, suffix, hints, tsv_split))
+
+
+def _suffix_by_content(path: Path) -> str:
+    start = first_bytes(path)
+    if start.startswith(b"PAR1"):
+        return ".parquet"
+    if binary_suffix(start) in (".xlsx", ".zip"):
+        return ".xlsx"
+    return ".jsonl" if re.match(rb'\W*\{\s*"', start) else ".txt"
+
+
+def _choose_reader(
+    path: Path, suffix: str, hints: Hints, tsv_split: Splitter | None
+) -> tuple[object, Callable[[], Iterable[pa.RecordBatch]]]:
+    """All but the file's bytes that decides the table, and a function that reads it."""
+    if suffix in (".parquet", ".pq"):
+        return suffix, lambda: parquet_batches(path)
+    if suffix in _SHEET:
+        filled = dict(sheet_rows(path, hints))
+        blank = {number: 2 for number in range(1, max(filled, default=0)) if number not in filled}
+        rows = HeadedRows(filled.items(), blank, path, "row", hints)
+        return hints, lambda: record_batches(rows.__iter__)
+    refuse_binary(path, _READABLE)
+    if suffix not in _DELIMITED + _JSON + _FASTTEXT:
+        raise InputError(f"cannot read {suffix or 'such'} files. Give {_READABLE}")
+    hints = hints._replace(encoding=hints.encoding or guess_encoding(path))
+    if not str(hints.encoding).lower().startswith(("utf", "ascii")):
+        logger.info("%s is read as %s.", path, hints.encoding)
+    if suffix in _JSON:
+        return hints, lambda: record_batches(lambda: json_records(path, hints.encoding))
+    if suffix in _FASTTEXT and not hints.column_names and is_fasttext(path, hints.encoding):
+        return hints, lambda: record_batches(lambda: fasttext_records(path, hints.encoding))
+    if suffix not in _DELIMITED:
+        raise InputError(f"a {suffix} file is read as fastText's, and its first line has no __label__")
+    file = DelimitedFile(path, hints, "\t", tsv_split) if tsv_split else DelimitedFile(path, hints)
+    if suffix == ".txt" and not _is_table(file):
+        return hints, lambda: record_batches(lambda: _texts(path, hints))
+    if not tsv_split:
+        file.choose_splitter()
+    rows = HeadedRows(file, file.blank_rows(), path, "line", hints)
+    return [hints, file.split.__name__], lambda: record_batches(lambda: rows if tsv_split else map(unguarded, rows))
 
 
 def _is_table(file: DelimitedFile) -> bool:

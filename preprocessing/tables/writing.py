@@ -21,6 +21,14 @@ from ..output import written_whole
 logger = logging.getLogger(__name__)
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+TO_LABEL_COLUMNS = ("sentence1", "sentence2", "label")
+_OUR_COLUMNS = [
+    {"prediction"},
+    {*TO_LABEL_COLUMNS},
+    {"supported", "sentences"},
+    {"first_row", "second_row"},
+    {"group", "row"},
+]
 _PARQUET_ROWS = 2000
 _MAX_SHEET_ROWS, _MAX_SHEET_COLUMNS, _MAX_SHEET_CELL = 1_048_576, 16_384, 32_767
 # What XML cannot hold or would change, and the start of what a spreadsheet would take for an escape.
@@ -74,8 +82,8 @@ def delimited_lines(columns: Sequence[str], rows: Rows, delimiter: str) -> Itera
 
 
 def unguarded(record: dict[str, Any]) -> dict[str, Any]:
-    """A row of predictions without those apostrophes. In other tables they are the user's own."""
-    if "prediction" not in record:
+    """A row of a table that we wrote, without those apostrophes. In other tables they are the user's own."""
+    if not any(record.keys() >= columns for columns in _OUR_COLUMNS):
         return record
     return {_unguard(name): cell and _unguard(cell) for name, cell in record.items()}
 

@@ -9,6 +9,7 @@ from ..diffing.diff import diff
 from ..drawing.drawing import draw
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph
+from ..modeling.language import NOT_ENGLISH
 from ..modeling.prediction_examples import Example, Prediction
 from ..modeling.prediction_labels import REGRESSION, probabilities
 from ..modeling.prediction_running import Predictor
@@ -16,7 +17,6 @@ from ..parsers.choice import choose_parser
 from ..parsers.loading import on_device
 from ..prediction.classifier import Classifier
 from ..prediction.inference import choose_device, load_finetuned
-from ..prediction.language import NOT_ENGLISH
 
 MAX_CHARACTERS = 5_000  # a public page must answer everyone soon
 _MAX_DRAWN_NODES = 300

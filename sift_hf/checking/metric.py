@@ -1,12 +1,15 @@
 """`check` as a metric of the `evaluate` library."""
 
+from itertools import zip_longest
 from statistics import fmean
 from typing import Any
 
 import datasets
 import evaluate
 
+from ..modeling.errors import InputError, at, excerpt
 from ..prediction.chances import load_agreement
+from ..prediction.classifier import as_column
 from ..ready.heads import SUPPORTED
 from .check import check_rows
 from .scoring import Scorer
@@ -23,8 +26,26 @@ class Faithfulness(evaluate.Metric):
 
     def _info(self) -> evaluate.MetricInfo:
         text = datasets.Value("string")
-        features = [datasets.Features(predictions=text, references=source) for source in (text, datasets.List(text))]
+        features = datasets.Features(predictions=text, references=datasets.List(text))
         return evaluate.MetricInfo(description=self.__doc__, citation="", features=features)
+
+    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+        """One summary and its source."""
+        self.add_batch(predictions=[prediction], references=[reference])
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
+        """`evaluate` would cast every row to the first one's type, and so a text to a list of its characters."""
+        summaries, sources = list(as_column("predictions", predictions)), []
+        for row, (summary, source) in enumerate(zip_longest(summaries, as_column("references", references)), start=1):
+            with at(f"row {row}"):
+                passages = [source] if source is None or isinstance(source, str) else as_column("a reference", source)
+                sources.append(list(passages))
+                for text in (summary, *sources[-1]):
+                    if not isinstance(text, str):
+                        raise InputError(
+                            "the text is missing" if text is None else f"expected a text, got {excerpt(text)}"
+                        )
+        super().add_batch(predictions=summaries, references=sources)
 
     def _compute(self, predictions: Any, references: Any) -> dict[str, Any]:
         scorer, scores, verdicts = Scorer(load_agreement(self.model)), [], []

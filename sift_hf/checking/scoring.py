@@ -15,7 +15,6 @@ from ..modeling.graph import Graph, Span
 from ..modeling.match_sides import Side, match
 from ..parsers.quick import quick_parser
 from ..prediction.chances import Agreement
-from ..prediction.language import NOT_ENGLISH
 from ..preprocessing.anchors import join_graphs
 from ..ready.heads import SUPPORTED
 from .source import Source
@@ -59,6 +58,8 @@ class Scorer:
         self._graphs: dict[str, Graph] = {}
 
     def score(self, claims: Sequence[Claim]) -> None:
+        if not claims:
+            return
         for claim in claims:
             claim.evidence = claim.source.evidence_for(claim.text)
         distinct = {(claim.premise, claim.text): claim for claim in claims}
@@ -73,12 +74,11 @@ class Scorer:
             _, side = match(*self._pair(claim), self.model.classifier.config.graph_control)
             odds = math.exp(self._shift(side) + _IF_MISSING * bool(claim.suspects))
             claim.score = odds * chance / (odds * chance + 1 - chance)
-            if not claim.is_supported:
+            claim.note = self.model.why_unread(prediction)
+            if claim.note:  # nothing has been shown to be supported
+                claim.score, claim.suspects = 0.0, []
+            elif not claim.is_supported:
                 _add_suspects(claim, side)
-            if self.model.classifier.is_foreign(prediction.example.texts):
-                claim.note = NOT_ENGLISH
-            elif prediction.truncated:
-                claim.note = self.model.classifier.truncation_note
 
     def _parse(self, texts: list[str]) -> None:
         if len(self._graphs) > _MOST_KEPT_GRAPHS:

@@ -1,18 +1,21 @@
 """`sift-hf check --file`."""
 
+import ast
+import json
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from ..checking.check import Check, check_rows
+from ..checking.check import Check, read_source
 from ..checking.scoring import Scorer
 from ..data.text_tables import read_text_table
 from ..jobs.shards import Shards, source_identity
 from ..modeling.errors import InputError, at, excerpt
 from ..prediction.chances import load_agreement
-from ..preprocessing.columns.access import read_column
 from ..preprocessing.documents.document import check_size
+from ..preprocessing.documents.reading import as_document
 from ..preprocessing.mapped_files import release_pages
 from ._tables import put_beside
 
@@ -27,60 +30,73 @@ _SHARD_ROWS = 32
 
 
 def check_table(args: Any, labels: Sequence[str]) -> bool:
-    """Whether every row is supported."""
+    """Whether every row is supported. A row that cannot be checked fails the run, once the others are written."""
     table, columns = read_text_table(
         args.file, args.text_column_names, args.encoding, args.column_names, usual=_USUAL_COLUMNS
     )
-    with at(args.file):
-        if len(columns) != 2:
-            raise InputError("name the source's column and the summary's, as in --text_column_names source,summary")
-        _check_cells(table, columns)
-    identity = [
-        *map(source_identity, (args.file, args.model)),
-        columns,
-        args.encoding,
-        args.column_names,
-        args.precision,
-    ]
-    shards = Shards(args.output, ["check", *identity])
-    scorer = Scorer(load_agreement(args.model, device=shards.device(args.device), precision=args.precision))
+    if len(columns) != 2:
+        raise InputError(
+            f"{args.file}: name the source's column and the summary's, as in --text_column_names source,summary"
+        )
+    identity = ["check", table._fingerprint, columns, source_identity(args.model), args.precision]
+    with Shards(args.output, identity) as shards:
+        scorer = Scorer(load_agreement(args.model, device=shards.device(args.device), precision=args.precision))
 
-    def compute(rows: range) -> list[dict[str, Any]]:
-        batch = table[rows.start : rows.stop]
-        release_pages(table)
-        with at(args.file):
-            return list(map(_record, check_rows(batch[columns[0]], batch[columns[1]], scorer, rows.start + 1)))
+        def compute(rows: range) -> list[dict[str, Any]]:
+            batch = table[rows.start : rows.stop]
+            release_pages(table)
+            results = [_prepare(cells, columns) for cells in zip(*(batch[name] for name in columns), strict=True)]
+            scorer.score([claim for result in results if isinstance(result, Check) for claim in result.claims])
+            return list(map(_record, results))
 
-    read = shards.run("Checking", len(table), _SHARD_ROWS, compute)
+        read = shards.run("Checking", len(table), _SHARD_ROWS, compute)
+        if not shards.is_main:
+            return True
 
-    def records() -> Iterator[dict[str, Any]]:
-        return chain.from_iterable(read())
+        def records() -> Iterator[dict[str, Any]]:
+            return chain.from_iterable(read())
 
-    unsupported = sum(not record["supported"] for record in records())
-    if shards.is_main:
-        put_beside(args.output, table, ["score", "supported", "sentences"], records())
+        errors = {row: record["error"] for row, record in enumerate(records(), start=1) if record["error"]}
+        unsupported = sum(not record["supported"] for record in records()) - len(errors)
+        put_beside(args.output, table, ["score", "supported", "sentences", *["error"] * bool(errors)], records())
         logger.info("%s of %s rows have a sentence that is not supported.", f"{unsupported:,}", f"{len(table):,}")
         if args.to_label:
             args.write_pairs((pair for record in records() for pair in record["pairs"]), labels)
-    shards.remove()
+    if errors:
+        raise InputError(
+            f"{args.file}, row {min(errors)}, {errors[min(errors)]}. {len(errors):,} of {len(table):,} rows failed, "
+            "and the output gives each one's error"
+        )
     return not unsupported
 
 
-def _check_cells(table: Any, columns: Sequence[str]) -> None:
-    """Before any work is done."""
-    for name in columns:
-        for number, cell in enumerate(read_column(table, name), start=1):
-            passages = cell if isinstance(cell, list) and name == columns[0] else [cell]
-            with at(f"row {number}, column {name!r}"):
-                if not all(isinstance(one, str) for one in passages) or not "".join(passages).strip():
-                    raise InputError(f"expected a text, got {excerpt(cell)}" if cell else "the text is missing")
-                check_size(sum(map(len, passages)))
+def _prepare(cells: Sequence[Any], columns: Sequence[str]) -> Check | InputError:
+    source, summary = _as_passages(cells[0]), cells[1]
+    try:
+        for name, cell, texts in zip(columns, cells, (source, [summary]), strict=True):
+            with at(f"column {name!r}"):
+                if not all(text is None or isinstance(text, str) for text in texts):
+                    raise InputError(f"expected a text, got {excerpt(cell)}")
+                if not "".join(filter(None, texts)).strip():
+                    raise InputError("the text is missing")
+                check_size(sum(map(len, filter(None, texts))))
+        return Check(read_source(filter(None, source)), as_document(summary))
+    except InputError as error:
+        return error
 
 
-def _record(result: Check) -> dict[str, Any]:
-    return {
-        "score": result.score,
-        "supported": result.supported,
-        "sentences": result.sentences,
-        "pairs": result.judged_pairs,
-    }
+def _as_passages(cell: Any) -> list[Any]:
+    """CSV files, and columns of both texts and lists, hold a list as JSON or as Python prints it."""
+    if isinstance(cell, str) and cell.startswith("["):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                if isinstance(items := parse(cell), list) and all(isinstance(item, str | None) for item in items):
+                    return items
+    return cell if isinstance(cell, list) else [cell]
+
+
+def _record(result: Check | InputError) -> dict[str, Any]:
+    if isinstance(result, InputError):
+        return {"score": None, "supported": False, "sentences": [], "pairs": [], "error": str(result)}
+    verdict = {"score": result.score, "supported": result.supported, "sentences": result.sentences}
+    return {**verdict, "pairs": result.judged_pairs, "error": None}

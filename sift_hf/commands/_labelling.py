@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..jobs.options import UsageError, option, switch
+from ..preprocessing.output import refuse_existing, refuse_losses
 from ..reports.labelling import write_to_label
 
 logger = logging.getLogger(__name__)
@@ -17,7 +18,9 @@ class LabellingArguments:
     label_count: int = option(64, "How many pairs --to_label writes.")
     overwrite: bool = switch("Replace --output and --to_label if they exist.")
 
-    def check_labelling(self) -> None:
+    def check_outputs(self, output: Path | None, inputs: Sequence[str | Path | None]) -> None:
+        refuse_losses([output, self.to_label], inputs)
+        refuse_existing(output, self.overwrite)
         if self.to_label and self.to_label.suffix.lower() not in (".csv", ".tsv", ".jsonl", ".xlsx"):
             raise UsageError("--to_label must end in .csv, .tsv, .jsonl or .xlsx")
         if self.label_count < 1:

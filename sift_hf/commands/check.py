@@ -10,7 +10,8 @@ from ..jobs.command_line import with_pytorch
 from ..jobs.options import UsageError, option, parse_command, positional
 from ..ready.heads import SUPPORTED
 from ..reports.terminal import Terminal
-from ._reporting import ReportArguments, exit_status, text_or_file
+from ._paths import texts_or_files
+from ._reporting import ReportArguments
 
 LABELS = ("supported", "unsupported")
 
@@ -18,7 +19,9 @@ LABELS = ("supported", "unsupported")
 @dataclass
 class CheckArguments(ReportArguments):
     texts: list[str] = positional(
-        "The source, or its passages, and last the summary: texts or files.", nargs="*", metavar="SOURCE SUMMARY"
+        "The source, or its passages, and last the summary: texts, files or - for standard input.",
+        nargs="*",
+        metavar="SOURCE SUMMARY",
     )
     file: Path | None = option(
         None, "A table with a source and a summary in each row. It goes on after an interruption."
@@ -34,18 +37,18 @@ class CheckArguments(ReportArguments):
             raise UsageError("--text_column_names and --column_names go with --file")
         if self.file and self.json:
             raise UsageError("for a table as JSON, give --output NAME.jsonl")
-        self.check_output((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx") if self.file else (".html", ".json"))
+        suffixes = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx") if self.file else (".html", ".json")
+        self.check_output(suffixes, [self.file, *self.texts])
 
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(CheckArguments, argv, "sift-hf check", __doc__)
-    with exit_status(args) as report_findings:
-        is_supported = _check_table(args) if args.file else _check_one(args)
-        report_findings(args.exit_code and not is_supported)
+    is_supported = _check_table(args) if args.file else _check_one(args)
+    args.exit_if(not is_supported)
 
 
 def _check_one(args: CheckArguments) -> bool:
-    *passages, summary = map(text_or_file, args.texts)
+    *passages, summary = texts_or_files(args.texts, args.literal)
     source = passages if len(passages) > 1 else passages[0]
     result = check(source, summary, model=args.model, encoding=args.encoding, **args.running)
     if args.output:

@@ -13,7 +13,7 @@ from ..modeling.errors import at
 from ..modeling.hub_markdown import public_name, table
 from ..prediction.inference import choose_device
 from ..preprocessing.columns.access import split_names
-from ..preprocessing.output import refuse_existing, write_json
+from ..preprocessing.output import refuse_existing, refuse_losses, write_json
 
 
 @dataclass
@@ -34,6 +34,7 @@ class DiagnoseArguments:
             raise UsageError("give --hans, --glue_diagnostic or both")
         if self.batch_size < 1 or (self.sample is not None and self.sample < 1):
             raise UsageError("--batch_size and --sample must be at least 1")
+        refuse_losses([self.output], [self.hans, self.glue_diagnostic, *(self.parser or ())])
         refuse_existing(self.output, self.overwrite)
 
 

@@ -8,15 +8,20 @@ from pathlib import Path
 
 from ..diffing.diff import OUTPUT_SUFFIXES, Diff, diff
 from ..jobs.options import UsageError, option, parse_command, positional, switch
+from ..modeling.errors import InputError
+from ..preprocessing.documents.document import Document
+from ..preprocessing.documents.reading import as_document, read_document
 from ..preprocessing.output import write_json
+from ..preprocessing.text_files import file_suffix
 from ..ready.heads import SAME_MEANING
 from ..reports.terminal import Terminal
-from ._reporting import ReportArguments, exit_status, text_or_file
+from ._paths import texts_or_files
+from ._reporting import ReportArguments
 
 
 @dataclass
 class DiffArguments(ReportArguments):
-    old: str = positional("A text, or a text, Markdown, HTML, Word or PDF file.", metavar="OLD")
+    old: str = positional("A text, or a text, Markdown, HTML, Word or PDF file; - is standard input.", metavar="OLD")
     new: str = positional("Its new version.", metavar="NEW")
     model: str = option(SAME_MEANING, f"A model of your own, or none for no download. Default: {SAME_MEANING}.")
     all: bool = switch("List the rewordings too, and shorten nothing.")
@@ -28,33 +33,44 @@ class DiffArguments(ReportArguments):
     parser: list[str] | None = option(None, "For the edges, as in training. Default: dm.")
 
     def __post_init__(self) -> None:
-        self.check_output(OUTPUT_SUFFIXES)
+        self.check_output(OUTPUT_SUFFIXES, [self.old, self.new, *(self.parser or ())])
         if self.show == "edges" and self.suffix in (".html", ".md"):
             raise UsageError("the edges go to .svg or .json")
 
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(DiffArguments, argv, "sift-hf diff", __doc__)
-    with exit_status(args) as report_findings:
-        old, new = text_or_file(args.old), text_or_file(args.new)
-        if isinstance(old, Path) != isinstance(new, Path):
-            file, other = (old, new) if isinstance(old, Path) else (new, old)
-            raise UsageError(f"{file} is a file, and there is no file {other!r}: give two files, or two texts")
-        model = None if args.model == "none" else args.model
-        result = diff(old, new, model=model, parser=args.parser, encoding=args.encoding, **args.running)
-        is_json = args.json or args.suffix == ".json"
-        if args.show == "edges" or (args.show is None and is_json and isinstance(old, str)):
-            _show_edges(result, args)
-        elif args.output:
-            result.save(args.output)
-        elif args.json:
-            json.dump(result.as_dict(), sys.stdout, indent=2)
-            print()
-        else:
-            print(result.as_text(Terminal.of_output(), args.all))
-        if args.to_label:
-            args.write_pairs(result.judged_pairs, ("same", "changed"))
-        report_findings(args.exit_code and result.has_changes)
+    old, new = _read(texts_or_files([args.old, args.new], args.literal), args.encoding)
+    model = None if args.model == "none" else args.model
+    result = diff(old, new, model=model, parser=args.parser, **args.running)
+    is_json = args.json or args.suffix == ".json"
+    if args.show == "edges" or (args.show is None and is_json and not old.name):
+        _show_edges(result, args)
+    elif args.output:
+        result.save(args.output)
+    elif args.json:
+        json.dump(result.as_dict(), sys.stdout, indent=2)
+        print()
+    else:
+        print(result.as_text(Terminal.of_output(), args.all))
+    if args.to_label:
+        args.write_pairs(result.judged_pairs, ("same", "changed"))
+    args.exit_if(args.exit_code and result.has_changes)
+
+
+def _read(versions: list[str | Path], encoding: str | None) -> list[Document]:
+    old, new = versions
+    if isinstance(old, Path) and isinstance(new, Path):
+        documents = [read_document(path, encoding, file_suffix(old) or file_suffix(new)) for path in (old, new)]
+        are_files = old.is_file() or new.is_file()
+    elif isinstance(old, str) and isinstance(new, str):
+        documents, are_files = [as_document(old), as_document(new)], False
+    else:
+        file, other = (old, new) if isinstance(old, Path) else (new, old)
+        raise InputError(f"{file} is a file, and there is no file {other!r}: give two files, or two texts")
+    if not are_files and not any(document.text.strip() for document in documents):
+        raise InputError("both versions are empty, as when the commands that should give them have failed")
+    return documents
 
 
 def _show_edges(result: Diff, args: DiffArguments) -> None:

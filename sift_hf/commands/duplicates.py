@@ -10,7 +10,7 @@ from datasets import Dataset
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..data.text_tables import read_text_table
-from ..deduplicating.duplicates import NEIGHBOURS, THRESHOLD, check_options, warn_of_language
+from ..deduplicating.duplicates import NEIGHBOURS, THRESHOLD, check_options, report_unreadable
 from ..deduplicating.groups import list_groups
 from ..deduplicating.search import Distinct, judge_candidates, list_pairs
 from ..jobs.options import UsageError, option, parse_command, positional, switch
@@ -19,10 +19,10 @@ from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
 from ..modeling.encoder_batching import batched
 from ..modeling.errors import InputError, at
 from ..prediction.chances import load_agreement
-from ..preprocessing.output import refuse_existing
 from ..preprocessing.tables.writing import OUTPUT_SUFFIXES
 from ..ready.heads import SAME_MEANING
 from ._labelling import LabellingArguments
+from ._paths import refuse_one_pipe_twice
 from ._tables import put_table
 
 logger = logging.getLogger(__name__)
@@ -50,8 +50,8 @@ class DuplicatesArguments(LabellingArguments):
         if self.output and self.output.suffix.lower() not in OUTPUT_SUFFIXES:
             raise UsageError(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
         check_options(bool(self.against), self.groups, self.threshold)
-        refuse_existing(self.output, self.overwrite)
-        self.check_labelling()
+        refuse_one_pipe_twice([self.file, *filter(None, [self.against])])
+        self.check_outputs(self.output, [self.file, self.against])
 
 
 class _Texts(NamedTuple):
@@ -62,20 +62,15 @@ class _Texts(NamedTuple):
 def main(argv: Sequence[str]) -> None:
     args = parse_command(DuplicatesArguments, argv, "sift-hf duplicates", __doc__)
     new, known = _read(args.file, args), _read(args.against, args) if args.against else None
-    reading = [
-        args.text_column_names,
-        args.encoding,
-        args.column_names,
-        args.neighbours,
-        args.threshold,
-        args.precision,
-    ]
-    shards = Shards(args.output, ["duplicates", *map(source_identity, (args.file, args.against, args.model)), *reading])
-    model = load_agreement(args.model, device=shards.device(args.device), precision=args.precision)
-    warn_of_language(model, new.distinct)
-    texts, others = new.distinct.texts, known.distinct.texts if known else None
-    judged = judge_candidates(texts, others, model, args.neighbours, args.threshold, shards.run)
-    if shards.is_main:
+    tables = [one.table._fingerprint for one in (new, known) if one]
+    settings = [args.text_column_names, args.neighbours, args.threshold, args.precision]
+    with Shards(args.output, ["duplicates", tables, source_identity(args.model), settings]) as shards:
+        model = load_agreement(args.model, device=shards.device(args.device), precision=args.precision)
+        unreadable = report_unreadable(model, new.distinct)
+        texts, others = new.distinct.texts, known.distinct.texts if known else None
+        judged = judge_candidates(texts, others, model, args.neighbours, args.threshold, shards.run)
+        if not shards.is_main:
+            return
         if args.groups:
             _put_groups(args.output, new.table, list_groups(new.distinct, judged, args.threshold))
         else:
@@ -84,7 +79,8 @@ def main(argv: Sequence[str]) -> None:
         if args.to_label:
             pairs_of_texts = ((texts[one], (others or texts)[other]) for one, other in judged.pairs)
             args.write_pairs(pairs_of_texts, ("same", "changed"))
-    shards.remove()
+    if 2 * unreadable > len(texts):
+        raise InputError(f"{args.file}: most of its texts are not English, so only their exact copies are listed")
 
 
 def _read(path: Path, args: DuplicatesArguments) -> _Texts:

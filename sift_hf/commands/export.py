@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..exporting.cards import write_licences
 from ..exporting.onnx_model import export_onnx
 from ..exporting.stock import export
 from ..jobs.options import UsageError, option, parse_command, positional
@@ -39,6 +40,7 @@ def main(argv: Sequence[str]) -> None:
     elif args.format == "checkpoint":
         refuse_unless_empty(folder)
         save_checkpoint(args.model, folder)
+        write_licences(folder)
         print(f"Saved a checkpoint in {folder}")
     else:
         print(f"Saved a stock {export(args.model, folder)} in {folder}")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,7 @@ from ..data.dataset_card import dataset_card
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
 from ..jobs.flags import parse_flags
 from ..jobs.options import option
+from ..jobs.trainer import LONGEST_WAIT_SECONDS
 from ..modeling.checkpoint_files import CARD, is_our_card
 from ..modeling.checkpoint_swap import finish_swap, swapping
 from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
@@ -26,7 +28,7 @@ from ..parsers.parse_splits import parse_splits
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
 from ..preprocessing.formats.writing import WRITERS, write_graphs
-from ..preprocessing.output import names_in, refuse_existing, written_whole
+from ..preprocessing.output import names_in, refuse_existing, refuse_losses, written_whole
 from ..preprocessing.tables.writing import write_table
 
 logger = logging.getLogger(__name__)
@@ -66,6 +68,10 @@ class ParseArguments(SourceArguments):
         finish_swap(path)
         if self.output and (not path.is_dir() or names_in(path)):
             refuse_existing(path, self.overwrite)
+        splits = [path / f"{role}.{self.format}" for role in ROLES] if self.output else []
+        refuse_losses([self.output_file] if self.output_file else splits, [*self.files.values(), *(self.parser or ())])
+        if self.output and self.dataset_name and path.resolve() == Path(self.dataset_name).resolve():
+            raise InputError(f"{path} is an input too, which would be lost. Choose another name.")
 
     @property
     def output_file(self) -> Path | None:
@@ -76,7 +82,7 @@ def main(argv: Sequence[str]) -> None:
     if argv and not argv[0].startswith("-"):
         argv = ["--train_file", *argv]
     [args] = parse_flags([ParseArguments], argv, "sift-hf parse [FILE]")
-    state = PartialState(cpu=not torch.accelerator.is_available())
+    state = PartialState(cpu=not torch.accelerator.is_available(), timeout=timedelta(seconds=LONGEST_WAIT_SECONDS))
     source = load_source(args, [*ROLES, None], token=args.hub_token)
     if not source.splits:
         raise InputError(f"{args.data_dir} holds none of the task's files")

@@ -12,19 +12,21 @@ from datasets import Dataset
 
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
 from ..data.text_tables import read_text_table
-from ..jobs.options import UsageError, names_a_file, option, parse_command, positional, switch
+from ..jobs.options import UsageError, option, parse_command, positional, switch
 from ..jobs.shards import Shards, source_identity
 from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
 from ..modeling.errors import at
+from ..modeling.language import NOT_ENGLISH
+from ..modeling.prediction_examples import Prediction
 from ..prediction.classifier import ROWS_AT_ONCE, Classifier
 from ..prediction.inference import choose_device, finetuned_config
-from ..prediction.language import NOT_ENGLISH
 from ..prediction.loading import load_model
-from ..prediction.tables import cache_graphs, input_columns, predict_rows
-from ..preprocessing.output import refuse_existing
+from ..prediction.tables import input_columns, predict_rows
+from ..preprocessing.output import refuse_existing, refuse_losses
 from ..preprocessing.tables.writing import OUTPUT_SUFFIXES
 from ..ready.heads import is_ready
 from ..runtime.parts import SETTINGS_FILE
+from ._paths import LITERAL_HELP, text_or_file
 from ._tables import put_beside
 
 logger = logging.getLogger(__name__)
@@ -34,13 +36,14 @@ logger = logging.getLogger(__name__)
 class PredictArguments:
     model: str = positional("same-meaning, supported, or a finetuned model's folder or Hub id.")
     text: list[str] = positional("A text, or the two of a pair.", nargs="*")
-    file: Path | None = option(None, "A table, or a .txt file with one text a line.")
+    file: Path | None = option(None, "A table, or a .txt file with one text a line; - is standard input.")
     output: Path | None = option(None, f"A new {', '.join(OUTPUT_SUFFIXES)} file. Default: print as TSV.")
     overwrite: bool = switch("Replace --output if it exists.")
     text_column_names: list[str] | None = option(None, "Default: those of training, or guessed from the names.")
     encoding: str | None = option(None, ENCODING_HELP)
     column_names: list[str] | None = option(None, COLUMN_NAMES_HELP)
     parser: list[str] | None = option(None, "As in training. Default: the file's graph columns, or the model's parser.")
+    literal: bool = switch(LITERAL_HELP)
     explain: bool = switch("Add the edges, nodes or words behind each prediction.")
     precision: str | None = option(None, f"{PRECISION_HELP} Default: the checkpoint's.", choices=PRECISIONS)
     batch_size: int = option(32, "Examples in a batch.")
@@ -54,10 +57,12 @@ class PredictArguments:
                 raise UsageError(f"--{name} goes with --file")
         if self.batch_size < 1:
             raise UsageError("--batch_size must be at least 1")
-        if len(self.text) == 1 and names_a_file(self.text[0]):
+        is_name = len(self.text) == 1 and bool(Path(self.text[0]).suffix) and not self.literal
+        if is_name and isinstance(text_or_file(self.text[0], is_literal=False), Path):
             raise UsageError(f"{self.text[0]} is a file: give it as --file")
         if self.output and self.output.suffix.lower() not in OUTPUT_SUFFIXES:
             raise UsageError(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}")
+        refuse_losses([self.output], [self.file, *(self.parser or ())])
         refuse_existing(self.output, self.overwrite)
 
 
@@ -66,25 +71,29 @@ def main(argv: Sequence[str]) -> None:
     choose_device(args.device)
     is_saved_with_config = not (is_ready(args.model) or Path(args.model, SETTINGS_FILE).exists())
     table, text_columns = _read_input(args, finetuned_config(args.model).text_columns if is_saved_with_config else None)
-    sources = map(source_identity, (args.file, args.model, *(args.parser or ())))
-    settings = [args.text, text_columns, args.encoding, args.column_names, args.explain, args.precision]
-    shards = Shards(args.output, ["predict", *sources, *settings])
-    options: dict[str, Any] = {"precision": args.precision, "parser": args.parser, "batch_size": args.batch_size}
-    model = load_model(args.model, device=shards.device(args.device), **options)
-    if args.precision == "auto":
-        logger.info("Predicting in %s.", model.predictor.precision_name)
-    if args.file:
-        cache_graphs(model)
-    with at(args.file):
-        columns = input_columns(model, table, text_columns, parses_anew=bool(args.parser))
+    sources = [table._fingerprint, *map(source_identity, (args.model, *(args.parser or ())))]
+    with Shards(args.output, ["predict", sources, args.text, text_columns, args.explain, args.precision]) as shards:
+        options: dict[str, Any] = {"precision": args.precision, "parser": args.parser, "batch_size": args.batch_size}
+        model = load_model(args.model, device=shards.device(args.device), **options)
+        if args.precision == "auto":
+            logger.info("Predicting in %s.", model.predictor.precision_name)
+        with at(args.file):
+            columns = input_columns(model, table, text_columns, parses_anew=bool(args.parser))
 
-        def compute(rows: range) -> list[dict[str, Any]]:
-            return [model.record(prediction, args.explain) for prediction in predict_rows(model, table, columns, rows)]
+            def compute(rows: range) -> list[dict[str, Any]]:
+                return [_record(model, one, args) for one in predict_rows(model, table, columns, rows)]
 
-        read = shards.run("Predicting", len(table), max(ROWS_AT_ONCE, args.batch_size), compute)
-    if shards.is_main:
-        put_beside(args.output, table, _added_columns(model, chain.from_iterable(read())), chain.from_iterable(read()))
-    shards.remove()
+            read = shards.run("Predicting", len(table), max(ROWS_AT_ONCE, args.batch_size), compute)
+        if shards.is_main:
+            added = _added_columns(model, chain.from_iterable(read()))
+            put_beside(args.output, table, added, chain.from_iterable(read()))
+
+
+def _record(model: Classifier, prediction: Prediction, args: PredictArguments) -> dict[str, Any]:
+    """A file's blank row keeps its place, and gets no answer."""
+    record = model.record(prediction, args.explain)
+    is_blank = args.file and not "".join(prediction.example.texts).strip()
+    return dict.fromkeys(record) if is_blank else record
 
 
 def _added_columns(model: Classifier, records: Iterable[dict[str, Any]]) -> list[str]:
@@ -106,4 +115,5 @@ def _read_input(args: PredictArguments, trained_on: list[str] | None) -> tuple[D
         texts = [text.encode(errors="replace").decode() for text in args.text]
         table = Dataset.from_dict({"text_pair" if i == 1 else f"text{i or ''}": [text] for i, text in enumerate(texts)})
         return table, table.column_names
-    return read_text_table(args.file, args.text_column_names, args.encoding, args.column_names, trained_on)
+    reading = args.text_column_names, args.encoding, args.column_names
+    return read_text_table(args.file, *reading, trained_on, keeps_blank_rows=True)

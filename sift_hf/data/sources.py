@@ -12,6 +12,7 @@ from ..jobs.options import as_list, option, settle
 from ..modeling.checkpoint_swap import finish_swap
 from ..modeling.errors import InputError, at, first_line
 from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names
+from ..preprocessing.output import private_folder
 from ..preprocessing.tables.header import Hints
 from ..preprocessing.tables.nested import with_fields
 from ..preprocessing.tables.reading import read_table_as_written
@@ -157,9 +158,8 @@ def _load_dataset(name: str, configuration: str | None, **options: Any) -> Any:
         # `datasets` would serve a folder from the cache of another with the same name and card.
         files = sorted(file for file in Path(name).resolve().rglob("*") if file.is_file())
         state = Hasher.hash([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-        options["cache_dir"] = str(
-            Path(options.get("cache_dir") or datasets.config.HF_DATASETS_CACHE, "sift_hf", state)
-        )
+        cache = Path(options.get("cache_dir") or datasets.config.HF_DATASETS_CACHE, "sift_hf")
+        options["cache_dir"] = str(private_folder(cache) / state)
     try:
         return datasets.load_dataset(name, configuration, **options)
     except Exception as error:  # the Hub's, the HTTP client's and Arrow's errors share no class

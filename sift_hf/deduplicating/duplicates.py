@@ -6,7 +6,6 @@ from typing import Any
 from ..modeling.errors import InputError, at
 from ..prediction.chances import Agreement, load_agreement
 from ..prediction.classifier import as_column
-from ..prediction.language import NOT_ENGLISH
 from ..ready.heads import SAME_MEANING
 from .groups import list_groups
 from .search import Distinct, judge_candidates, list_pairs
@@ -14,7 +13,6 @@ from .search import Distinct, judge_candidates, list_pairs
 logger = logging.getLogger(__name__)
 
 NEIGHBOURS, THRESHOLD = 5, 0.5
-_LANGUAGE_SAMPLE = 200
 
 
 def find_duplicates(
@@ -38,7 +36,7 @@ def find_duplicates(
     with at("against"):
         known = None if against is None else Distinct.of(as_column("against", against))
     agreement = load_agreement(model, device=device, precision=precision)
-    warn_of_language(agreement, distinct)
+    report_unreadable(agreement, distinct)
     judged = judge_candidates(distinct.texts, known.texts if known else None, agreement, neighbours, threshold)
     return list_groups(distinct, judged, threshold) if groups else list_pairs(distinct, known, judged, threshold)
 
@@ -50,7 +48,11 @@ def check_options(has_known: bool, groups: bool, threshold: float) -> None:
         raise InputError(f"the threshold is a chance from 0 up to 1, not {threshold}")
 
 
-def warn_of_language(model: Agreement, distinct: Distinct) -> None:
-    sample = range(0, len(distinct.texts), len(distinct.texts) // _LANGUAGE_SAMPLE + 1)
-    if foreign := [index for index in sample if model.classifier.is_foreign([distinct.texts[index]])]:
-        logger.warning("Some texts are not English, such as row %d. %s", distinct.rows[foreign[0]][0] + 1, NOT_ENGLISH)
+def report_unreadable(model: Agreement, distinct: Distinct) -> int:
+    """Returns how many of the texts the model cannot read."""
+    rows = [rows[0] + 1 for text, rows in zip(*distinct, strict=True) if model.classifier.is_foreign([text])]
+    if rows:
+        logger.warning(
+            "%d texts are not English, first row %d. They match only their exact copies.", len(rows), rows[0]
+        )
+    return len(rows)

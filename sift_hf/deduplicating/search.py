@@ -103,11 +103,15 @@ def judge_candidates(
 
     def judge(rows: range) -> np.ndarray:
         firsts, seconds = pairs[rows.start : rows.stop].T
-        answers = model.predict([texts[at] for at in firsts], [others[at] for at in seconds])
+        answers = list(model.predict([texts[at] for at in firsts], [others[at] for at in seconds]))
         chances = np.array([chance for chance, _ in answers])
-        if not is_ready:
-            return chances
-        return with_closeness(chances, (embeddings[firsts] * of_others[seconds]).sum(axis=1))
+        if is_ready:
+            chances = with_closeness(chances, (embeddings[firsts] * of_others[seconds]).sum(axis=1))
+        for index, (_, prediction) in enumerate(answers):
+            first, second = prediction.example.texts
+            if first == second or model.why_unread(prediction, both_ways=True):
+                chances[index] = first == second
+        return chances
 
     return Judged(pairs, _joined(run("Judging", len(pairs), _JUDGED_AT_ONCE, judge)), embeddings)
 
@@ -138,5 +142,4 @@ def _row_pairs(
         if known is None and score > threshold:
             yield texts.rows[one][0], texts.rows[other][0], score
         elif known is not None and score > threshold:
-            score = 1.0 if texts.texts[one] == known.texts[other] else score
             yield from ((row, known.rows[other][0], score) for row in texts.rows[one])

@@ -13,7 +13,7 @@ from ..modeling.encoder_batching import batched
 from ..modeling.errors import InputError, loading
 from ..modeling.hub_damage import naming_damage
 from ..prediction.loading import load_model
-from ..prediction.tables import cache_graphs, input_columns
+from ..prediction.tables import input_columns
 from .sets import ENTAILMENT, OTHER, TEXT_COLUMNS, Answer, nli_label
 
 _CLASS_SETS = ({ENTAILMENT, OTHER}, {ENTAILMENT, "neutral", "contradiction"})
@@ -23,13 +23,12 @@ class NliModel:
     def __init__(
         self, name: str, labels: Sequence[str] | None, device: torch.device, parser: list[str] | None, batch_size: int
     ) -> None:
-        with loading(f"the model {name}", ValueError):
+        with loading(f"the model {name}"):
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         self.labels = _choose_labels(name, [config.id2label[index] for index in range(config.num_labels)], labels)
         self.is_ours, self.parser, self.batch_size = isinstance(config, SiftConfigBase), parser, batch_size
         if self.is_ours:
             self.classifier = load_model(name, device=device, parser=parser, batch_size=batch_size)
-            cache_graphs(self.classifier)
         elif parser:
             raise InputError(f"{name} is a stock model, which reads no graphs, so it takes no --parser")
         else:
@@ -75,7 +74,7 @@ def _choose_labels(name: str, own: list[str], asked: Sequence[str] | None) -> li
 
 
 def _load_stock(name: str) -> tuple[Any, Any]:
-    with loading(f"the model {name}", ValueError), naming_damage(name):
+    with loading(f"the model {name}"), naming_damage(name):
         model, report = AutoModelForSequenceClassification.from_pretrained(
             name, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )

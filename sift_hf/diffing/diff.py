@@ -127,8 +127,8 @@ class Diff:
 
 
 def diff(
-    text: str | os.PathLike[str],
-    text_pair: str | os.PathLike[str],
+    text: str | os.PathLike[str] | Document,
+    text_pair: str | os.PathLike[str] | Document,
     graph: Graph | None = None,
     graph_pair: Graph | None = None,
     *,

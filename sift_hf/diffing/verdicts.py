@@ -9,7 +9,7 @@ from ..modeling.encoder_batching import batched
 from ..modeling.graph import Graph
 from ..parsers.quick import quick_parser
 from ..prediction.chances import Agreement
-from ..prediction.language import NOT_ENGLISH, any_foreign
+from ..prediction.language import any_foreign
 from ..preprocessing.documents.cleaning import clean, wording_key
 from ..preprocessing.documents.sentences import Sentences
 from .alignment import align
@@ -71,8 +71,7 @@ def _judge(passages: list[Passage], model: Agreement | None, clauses: Clauses) -
             passages, model.predict(firsts, [one.texts[1] for one in passages]), strict=True
         ):
             passage.score = 1 - chance
-            passage.note = model.classifier.truncation_note if prediction.truncated else ""
-            passage.note = NOT_ENGLISH if model.classifier.is_foreign(passage.texts) else passage.note
+            passage.note = model.why_unread(prediction, both_ways=True)
             graphs |= {
                 text: graph for text, graph in zip(*prediction.example, strict=False) if graph.get("formalism") == "dm"
             }

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,11 +20,13 @@ from ..modeling.processing_sift import SemanticGraphProcessor
 from ..prediction.inference import load_finetuned
 from ..preprocessing.extras import import_extra
 from ..preprocessing.output import refuse_unless_empty, written_whole
+from ..runtime.parts import create_session
+from .cards import GRAPH_USE, RUNTIME_USE, write_licences, write_onnx_card
 from .dense_graphs import DenseGraphEncoder
 from .runtime_folder import write_runtime
 
 MODEL_FILE = "model.onnx"
-TOLERANCE, _RUNTIME_TOLERANCE = 1e-4, 1e-3
+TOLERANCE, _RUNTIME_TOLERANCE, _INT8_TOLERANCE = 1e-4, 1e-3, 0.05
 _SECOND_AXES = {
     "graph_nodes": "nodes",
     "graph_edges": "edges",
@@ -51,12 +52,14 @@ def export_onnx(name: str, output: Path, in_int8: bool = False) -> float:
         folder.mkdir()
         if not cause:
             differences.append(write_runtime(model, processor, folder, in_int8))
-            if not differences[0] <= (1 if in_int8 else _RUNTIME_TOLERANCE):
+            if not differences[0] <= (_INT8_TOLERANCE if in_int8 else _RUNTIME_TOLERANCE):
                 raise InputError(
                     f"as ONNX, {name} gives answers that differ by {differences[0]:.2g}, so it is not saved"
                 )
         if not config.is_judge:
             differences.append(_write_whole_model(name, model, processor, folder))
+        write_onnx_card(name, config, folder, GRAPH_USE if cause else RUNTIME_USE)
+        write_licences(folder)
     return max(differences)
 
 
@@ -69,7 +72,7 @@ def _write_whole_model(name: str, model: Any, processor: SemanticGraphProcessor,
         expected = model(**inputs).logits.numpy()
     _save_processor(model, processor, folder)
     _convert(name, model, _sample_inputs(processor, _TRACED), folder / MODEL_FILE)
-    session = onnxruntime.InferenceSession(folder / MODEL_FILE, providers=["CPUExecutionProvider"])
+    session = create_session(folder / MODEL_FILE)
     [logits] = session.run(None, {key: tensor.numpy() for key, tensor in inputs.items()})
     difference = float(np.abs(logits - expected).max())
     if not difference <= TOLERANCE * max(1.0, np.abs(expected).max()):

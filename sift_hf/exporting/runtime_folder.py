@@ -15,18 +15,19 @@ from ..modeling.prediction_labels import REGRESSION, probabilities, problem_type
 from ..modeling.prediction_running import Predictor
 from ..runtime.model import OnnxModel
 
-PACKAGE = "sift_onnx"
+PACKAGE = "sift_runtime"  # the Inference Endpoints toolkit downloads no file with "onnx" in its path
 _ENTRY = "sift_hf.runtime.endpoint"
 _FILES = {
-    f"{PACKAGE}/__init__.py": '''\
-"""Runs the model in the folder above, with only onnxruntime, tokenizers and numpy."""
+    f"{PACKAGE}/__init__.py": 'import os\n\nos.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")\n',
+    "sift_onnx.py": f'''\
+"""Runs the model in this folder, with only onnxruntime, tokenizers and numpy."""
 
 from pathlib import Path
 
-from .runtime.model import OnnxModel
+from {PACKAGE}.runtime.model import OnnxModel
 
 
-def load(folder=Path(__file__).parents[1]):
+def load(folder=Path(__file__).parent):
     return OnnxModel(folder)
 ''',
     "handler.py": f"""\
@@ -39,7 +40,17 @@ from {PACKAGE}.runtime.endpoint import EndpointHandler
 """,
     "requirements.txt": "numpy\nonnxruntime>=1.22\ntokenizers\n",
 }
-_SAMPLE = ("The judge thanked the pilot who landed 2 planes.", "The pilot was thanked.", "", "Dogs bark. Cats don't.")
+# Each is paired with the next. Close pairs get middling probabilities, which show an error best.
+_SAMPLE = (
+    "The judge thanked the pilot who landed 2 planes.",
+    "The pilot who landed two planes was thanked by the judge.",
+    "The pilot was thanked.",
+    "Someone praised the pilot.",
+    "",
+    "Dogs bark. Cats don't.",
+    "Dogs often bark, and cats do not.",
+    "Dogs bark a lot, unlike most cats.",
+)
 
 
 def write_runtime(model: Any, processor: Any, folder: Path, in_int8: bool) -> float:

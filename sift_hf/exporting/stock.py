@@ -13,6 +13,7 @@ from ..modeling.inputs_wordpieces import marks_words_by_space
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..prediction.inference import load_finetuned
 from ..preprocessing.output import refuse_unless_empty, written_whole
+from .cards import write_licences
 
 _OUR_FIELDS = {item.name for item in fields(SemanticGraphConfig)} - {item.name for item in fields(RobertaConfig)}
 _REMOTE_CODE_FIELDS = {"auto_map", "custom_pipelines", "model_type", "architectures"}
@@ -27,6 +28,7 @@ def export(name: str, output: Path) -> str:
         stock.save_pretrained(scratch)
         _save_tokenizer(processor, scratch)
         model_card(model.config, output.name, exported=True).save(scratch / "README.md")
+        write_licences(scratch)
     return type(stock).__name__
 
 

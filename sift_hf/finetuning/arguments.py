@@ -14,7 +14,7 @@ from ..jobs.options import as_list, option, settle
 from ..jobs.trainer import JobArguments
 from ..modeling.checkpoint_loading import is_stock_classifier
 from ..modeling.config_options import OPTIONS, Option
-from ..modeling.config_variants import NLI_ENCODER
+from ..modeling.config_variants import NLI_ENCODER, PINNED_REVISIONS
 from ..modeling.errors import InputError, at, excerpt, loading
 from ..modeling.match_evidence import FAMILIES
 from ..preprocessing.columns.access import split_names
@@ -105,7 +105,8 @@ class ModelArguments(OptionFlags):
     @property
     def download_options(self) -> dict[str, Any]:
         """For `model_name_or_path`."""
-        return {"revision": self.model_revision, **self.hub_options}
+        pinned = PINNED_REVISIONS.get(self.model_name_or_path) if self.model_revision == "main" else None
+        return {"revision": pinned or self.model_revision, **self.hub_options}
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import field, fields
-from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -59,8 +58,3 @@ def parse_command(cls: type[Command], argv: Sequence[str], prog: str, descriptio
         return cls(**vars(parser.parse_intermixed_args(argv)))
     except UsageError as error:
         parser.error(str(error))
-
-
-def names_a_file(argument: str) -> bool:
-    """Whether what a command takes for a text was surely meant as a file's name."""
-    return len(argument.encode(errors="replace")) < 256 and bool(Path(argument).suffix) and Path(argument).is_file()

@@ -42,6 +42,7 @@ _DETAIL_OPTIONS = (
     "dataloader_in_order load_best_model_at_end"
 ).split()
 _SELECTION_OPTIONS = "metric_for_best_model greater_is_better eval_strategy eval_steps eval_delay".split()
+LONGEST_WAIT_SECONDS = 7 * 24 * 3600  # one process encodes the rows, however many, while the others wait
 _MAX_OVERFLOWS = 50  # steps in a row, in which fp16's scaler is still looking for its scale
 # The Trainer would meet a smaller value late, and with a traceback.
 _LEAST = {
@@ -59,6 +60,7 @@ class JobArguments(TrainingArguments):
     bf16: bool | None = option(None, BF16_HELP, nargs="?", const=True)
     head_learning_rate: float | None = option(None, "For everything but the encoder. Default: --learning_rate.")
     overwrite_output_dir: bool = option(False, "Replace the run that --output_dir holds.")
+    ddp_timeout: int = option(LONGEST_WAIT_SECONDS, "How long a process waits for the others, in seconds.")
     save_total_limit: int | None = option(2, "How many checkpoints to keep.")
 
     def __post_init__(self) -> None:

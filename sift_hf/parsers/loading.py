@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
@@ -92,7 +91,7 @@ def describe_parser(names: Sequence[str] | Parser | None) -> str:
 
 
 def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
-    with loading(f"the parser {name}", SafetensorError), naming_damage(name, **hub_options):
+    with loading(f"the parser {name}"), naming_damage(name, **hub_options):
         config, _ = PreTrainedConfig.get_config_dict(name, **hub_options)
         if config.get("model_type") != BiaffineParserConfig.model_type:
             raise InputError(f"{name} is not a parser from `sift-hf train-parser`; to use graph files, name each file")

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..modeling.errors import InputError
+from ..modeling.language import NOT_ENGLISH
 from ..modeling.prediction_examples import Prediction
 from ..modeling.prediction_labels import SINGLE_LABEL, probabilities
 from ..ready.heads import is_ready
@@ -38,6 +39,13 @@ class Agreement:
         """A pair that the model cannot read whole is cut, and its prediction says so."""
         for prediction in self.classifier.run_checked([firsts, seconds], graphs):
             yield float(probabilities(prediction.logits, SINGLE_LABEL)[self.label]), prediction
+
+    def why_unread(self, prediction: Prediction, both_ways: bool = False) -> str:
+        """Empty if the model has read all of the pair. If it has not, a job must not let the pair pass."""
+        first, second = prediction.example.texts
+        if self.classifier.is_foreign([first, second]) or (both_ways and self.classifier.is_foreign([second, first])):
+            return NOT_ENGLISH
+        return self.classifier.truncation_note if prediction.truncated else ""
 
 
 def load_agreement(model: Any, device: Any = None, precision: str | None = None) -> Agreement:

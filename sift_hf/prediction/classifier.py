@@ -1,24 +1,21 @@
 """The classifier that `load_model` returns."""
 
-import logging
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..modeling.config_variants import NLI_ENCODER
 from ..modeling.encoder_batching import batched
 from ..modeling.errors import InputError, at, excerpt
 from ..modeling.graph import check_text
+from ..modeling.language import REFUSAL, are_copies, knows_only_english
 from ..modeling.prediction_examples import Example, Prediction, too_long
 from ..modeling.prediction_labels import REGRESSION, name_predictions, probabilities, problem_type_of
 from .explanations import explain
-from .language import NOT_ENGLISH, any_foreign
-
-logger = logging.getLogger(__name__)
+from .language import any_foreign
 
 ROWS_AT_ONCE = 256  # for the parser, which sorts them by length and reads a repeated text once
 _SECONDS_WITHOUT_BAR = 3
@@ -28,7 +25,8 @@ class Classifier:
     """Answers for texts, or for pairs of them, in their order.
 
     `texts` and `pairs` are lists, arrays, Series or dataset columns. One string gets one answer, and not a list.
-    `graphs` and `pair_graphs` go with them, and spare the parser.
+    `graphs` and `pair_graphs` go with them, and spare the parser. An answer with no room for a flag refuses a row that
+    is too long, unless `truncation` is set, and a judge's one that it cannot read, unless `any_language` is.
     """
 
     def __init__(self, predictor: Any, batch_size: int = 32, save: Callable[[Any], None] | None = None) -> None:
@@ -52,27 +50,41 @@ class Classifier:
         return f"{note} The matcher reads everything." if self.config.has_matcher else note
 
     def predict(
-        self, texts: Any, pairs: Any = None, *, graphs: Any = None, pair_graphs: Any = None, truncation: bool = False
+        self,
+        texts: Any,
+        pairs: Any = None,
+        *,
+        graphs: Any = None,
+        pair_graphs: Any = None,
+        truncation: bool = False,
+        any_language: bool = False,
     ) -> Any:
-        """Each row's label, list of labels or score. A row that is too long is refused, unless `truncation` is set."""
-        logits = self._logits(self._run_arguments(texts, pairs, graphs, pair_graphs, truncation))
+        """Each row's label, list of labels or score."""
+        logits = self._logits(self._run_arguments(texts, pairs, graphs, pair_graphs, truncation, any_language))
         answers = name_predictions(logits, self.problem_type, self.labels)
         return answers[0] if isinstance(texts, str) else answers
 
     def predict_proba(
-        self, texts: Any, pairs: Any = None, *, graphs: Any = None, pair_graphs: Any = None, truncation: bool = False
+        self,
+        texts: Any,
+        pairs: Any = None,
+        *,
+        graphs: Any = None,
+        pair_graphs: Any = None,
+        truncation: bool = False,
+        any_language: bool = False,
     ) -> np.ndarray:
-        """[row, label], in the order of `labels`. A row that is too long is refused, unless `truncation` is set."""
+        """[row, label], in the order of `labels`."""
         if self.problem_type == REGRESSION:
             raise InputError("this model gives scores, which have no probabilities: call predict")
-        logits = self._logits(self._run_arguments(texts, pairs, graphs, pair_graphs, truncation))
+        logits = self._logits(self._run_arguments(texts, pairs, graphs, pair_graphs, truncation, any_language))
         return probabilities(logits[0] if isinstance(texts, str) else logits, self.problem_type)
 
     def explain(
         self, texts: Any, pairs: Any = None, *, graphs: Any = None, pair_graphs: Any = None, truncation: bool = True
     ) -> Any:
         """For each row, a dict of the columns that `sift-hf predict --explain` adds. `truncated` says if it was cut."""
-        predictions = self._run_arguments(texts, pairs, graphs, pair_graphs, truncation)
+        predictions = self._run_arguments(texts, pairs, graphs, pair_graphs, truncation, any_language=True)
         records = [self.record(prediction, with_explanation=True) for prediction in predictions]
         return records[0] if isinstance(texts, str) else records
 
@@ -81,9 +93,9 @@ class Classifier:
         assert self._save, "only load_model's classifiers know where they came from"
         self._save(folder)
 
-    def is_foreign(self, texts: Iterable[str]) -> bool:
-        """Whether this is a judge that knows only English, and one of the texts is in another language."""
-        return self.config.is_judge and self.config.base_model == NLI_ENCODER and any_foreign(texts)
+    def is_foreign(self, texts: Sequence[str]) -> bool:
+        """Whether this model knows only English, and a text or a pair is in another language."""
+        return knows_only_english(self.config) and any_foreign(texts)
 
     def record(self, prediction: Prediction, with_explanation: bool = False) -> dict[str, Any]:
         """A prediction as the columns of a table."""
@@ -93,7 +105,7 @@ class Classifier:
             chances = probabilities(prediction.logits, self.problem_type).round(6).tolist()
             record |= {f"probability_{name}": chance for name, chance in zip(self.labels, chances, strict=True)}
         record["truncated"] = prediction.truncated
-        if self.config.is_judge:
+        if knows_only_english(self.config) or self.config.is_judge:
             record["not_english"] = self.is_foreign(prediction.example.texts)
         return record | explain(self.predictor, prediction) if with_explanation else record
 
@@ -119,7 +131,7 @@ class Classifier:
         return self.predictor(map(Example, zip(*texts, strict=True), given), self.batch_size, ROWS_AT_ONCE, first_row)
 
     def _run_arguments(
-        self, texts: Any, pairs: Any, graphs: Any, pair_graphs: Any, truncation: bool
+        self, texts: Any, pairs: Any, graphs: Any, pair_graphs: Any, truncation: bool, any_language: bool
     ) -> Iterator[Prediction]:
         def columns(**arguments: Any) -> dict[str, Any]:
             given = {name: value for name, value in arguments.items() if value is not None}
@@ -131,19 +143,16 @@ class Classifier:
             raise InputError("the texts are missing")
         if (graphs is not None and pairs is not None) != (pair_graphs is not None):
             raise InputError("graphs go with texts and pair_graphs with pairs: give them for both, or for neither")
-        return self.run(columns(texts=texts, pairs=pairs), columns(graphs=graphs, pair_graphs=pair_graphs), truncation)
+        named = columns(texts=texts, pairs=pairs)
+        predictions = self.run(named, columns(graphs=graphs, pair_graphs=pair_graphs), truncation)
+        if self.config.is_judge and not any_language:
+            for row, its_texts in enumerate(zip(*named.values(), strict=True), start=1):
+                if not are_copies(its_texts) and self.is_foreign(its_texts):
+                    raise InputError(f"row {row}: {REFUSAL}")
+        return predictions
 
     def _logits(self, predictions: Iterable[Prediction]) -> np.ndarray:
-        logits, foreign = [], []
-        for row, prediction in enumerate(predictions, start=1):
-            logits.append(prediction.logits)
-            if self.is_foreign(prediction.example.texts):
-                foreign.append(row)
-        if foreign:
-            logger.warning(
-                "%d of %d rows are not English, first row %d. %s", len(foreign), row, foreign[0], NOT_ENGLISH
-            )
-        return np.array(logits).reshape(-1, len(self.labels))
+        return np.array([prediction.logits for prediction in predictions]).reshape(-1, len(self.labels))
 
     def _check_texts(self, texts: Mapping[str, Any], truncation: bool) -> None:
         for batch in batched(enumerate(zip(*texts.values(), strict=True), start=1), ROWS_AT_ONCE):

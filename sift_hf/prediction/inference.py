@@ -1,6 +1,5 @@
 """Load a finetuned model with PyTorch, and choose a device for it."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import torch
 
 from ..jobs.auto_classes import register_auto_classes
 from ..jobs.console import without_weight_bars
-from ..modeling.checkpoint_files import card_file
+from ..modeling.checkpoint_files import card_file, is_our_card
 from ..modeling.configuration_sift import SiftConfigBase, read_config
 from ..modeling.errors import InputError, first_line, loading
 from ..modeling.modeling_sift import model_class_for
@@ -16,8 +15,8 @@ from ..modeling.prediction_running import Predictor
 from ..modeling.processing_sift import SemanticGraphProcessor
 from ..parsers.choice import choose_parser
 from ..parsers.loading import on_device
+from ..preprocessing.output import write_text
 from ..ready.checkpoint import as_checkpoint
-from ..ready.heads import FOLDER, is_ready
 
 
 def load_predictor(
@@ -50,11 +49,13 @@ def load_finetuned(name: str, **hub_options: Any) -> tuple[Any, SemanticGraphPro
 
 
 def save_checkpoint(name: str, folder: Any, **hub_options: Any) -> None:
-    """A ready model brings its card."""
-    for part in load_finetuned(name, **hub_options):
+    """With its card, or a new one if it has none."""
+    model, processor = load_finetuned(name, **hub_options)
+    for part in (model, processor):
         part.save_pretrained(folder)
-    if is_ready(name):
-        shutil.copyfile(FOLDER / f"{name}.md", card_file(Path(folder)))
+    saved = card_file(Path(as_checkpoint(name, **hub_options)))
+    card = saved.read_text(encoding="utf-8") if is_our_card(saved) else str(model.card(Path(folder).name))
+    write_text(card_file(Path(folder)), card)
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -7,16 +7,7 @@ from datasets import Dataset
 from ..modeling.prediction_examples import Prediction
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.mapped_files import release_pages
-from ..preprocessing.parsers.graph_cache import CachedParser
-from ..runtime.parser import OnnxParser
 from .classifier import Classifier
-
-
-def cache_graphs(classifier: Classifier) -> None:
-    """Keep its parser's graphs on disk, so that a second or an interrupted run parses only what is new."""
-    parser = classifier.predictor.parser
-    if classifier.config.needs_graphs and parser is not None and not isinstance(parser, OnnxParser):
-        classifier.predictor.parser = CachedParser(parser)
 
 
 def input_columns(

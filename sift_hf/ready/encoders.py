@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from huggingface_hub import hf_hub_download
 
-from ..modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
+from ..modeling.config_variants import NLI_ENCODER, PINNED_REVISIONS, SENTENCE_ENCODER, SENTENCE_WINDOW
 from ..modeling.errors import InputError, first_line
 
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
@@ -22,8 +22,8 @@ class PinnedEncoder(NamedTuple):
         return f"hf download {self.name} {' '.join(_FILES)} --revision {self.revision}"
 
 
-NLI = PinnedEncoder(NLI_ENCODER, "a150876415327c80daeff35ca6f68f5ed8cf5c24", 512, 292)
-SENTENCE = PinnedEncoder(SENTENCE_ENCODER, "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 256, 91)
+NLI = PinnedEncoder(NLI_ENCODER, PINNED_REVISIONS[NLI_ENCODER], 512, 292)
+SENTENCE = PinnedEncoder(SENTENCE_ENCODER, PINNED_REVISIONS[SENTENCE_ENCODER], SENTENCE_WINDOW, 91)
 
 
 class DownloadError(InputError):
@@ -34,7 +34,7 @@ def fetch(encoder: PinnedEncoder, **hub_options: Any) -> Path:
     """Its folder in the Hub's cache. Once it is there, nothing is asked of the network."""
     try:
         paths = [hf_hub_download(encoder.name, file, revision=encoder.revision, **hub_options) for file in _FILES]
-    except OSError as error:
+    except Exception as error:  # the HTTP client's are no OSError
         raise DownloadError(
             f"the ready models need two encoders ({NLI.megabytes + SENTENCE.megabytes} MB), and {encoder.name} cannot "
             f"be downloaded: {first_line(error)}\nWhere the Hub can be reached, run these, and bring the Hub's cache "

@@ -7,6 +7,7 @@ from typing import Any
 from ..converting.cache import cached_parts
 from ..converting.head import head_parts
 from ..converting.weights import Weights
+from ..modeling.errors import loading
 from ..modeling.judge_features import FeatureLayout
 from ..modeling.match_evidence import judge_evidence
 from ..parsers.quick import bundled_parts
@@ -48,5 +49,7 @@ def _convert(nli: Path, sentence: Path, in_int8: bool) -> Parts:
 
 
 def _read(folder: Path) -> tuple[dict[str, Any], Weights, str]:
-    config, tokenizer = ((folder / f"{name}.json").read_text(encoding="utf-8") for name in ("config", "tokenizer"))
-    return json.loads(config), Weights([folder / "model.safetensors"]), tokenizer
+    with loading(f"the download in {folder}, which is fetched again if you delete it"):
+        config, tokenizer = ((folder / f"{name}.json").read_text(encoding="utf-8") for name in ("config", "tokenizer"))
+        json.loads(tokenizer)  # so that no damaged one is cached
+        return json.loads(config), Weights([folder / "model.safetensors"]), tokenizer

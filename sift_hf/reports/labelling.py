@@ -11,9 +11,9 @@ def write_to_label(path: Path, pairs: Iterable[Sequence[str]], count: int) -> in
 
     The table has no score, which would sway the labels.
     """
-    from ..preprocessing.tables.writing import write_table  # Arrow takes a while to import
+    from ..preprocessing.tables.writing import TO_LABEL_COLUMNS, write_table  # Arrow takes a while to import
 
     chosen = heapq.nsmallest(count, pairs, key=lambda pair: sha256(ascii(list(pair)).encode()).digest())
     rows = list(dict.fromkeys((first, second, None) for first, second in chosen))
-    write_table(path, ["sentence1", "sentence2", "label"], rows)
+    write_table(path, TO_LABEL_COLUMNS, rows)
     return len(rows)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..modeling.errors import InputError
-from ..modeling.prediction_labels import REGRESSION
+from ..modeling.prediction_labels import REGRESSION, probabilities
 from .model import OnnxModel
 
 
@@ -20,16 +20,14 @@ class EndpointHandler:
         rows = [
             row if isinstance(row, dict) else {"text": row} for row in (data["inputs"] if is_list else [data["inputs"]])
         ]
-        columns = [[row.get(name) for row in rows] for name in ("text", "text_pair")[: self.model.config.num_texts]]
-        truncation = bool(options.get("truncation"))
-        if self.model.problem_type == REGRESSION:
-            scores = [[score] for score in self.model.predict(*columns, truncation=truncation)]
-        else:
-            scores = self.model.predict_proba(*columns, truncation=truncation).tolist()
-        ranked = [sorted(zip(row, self.model.labels, strict=True), reverse=True) for row in scores]
-        answers = [
-            [{"label": label, "score": score} for score, label in row[: options.get("top_k", 1)]] for row in ranked
-        ]
+        texts, pairs = ([row.get(name) for row in rows] for name in ("text", "text_pair"))
+        config, kind, answers = self.model.config, self.model.problem_type, []
+        for prediction in self.model.run(
+            texts, pairs if config.sentence_pair else None, bool(options.get("truncation"))
+        ):
+            scores = prediction.logits if kind == REGRESSION else probabilities(prediction.logits, kind)
+            best = sorted(zip(scores.tolist(), self.model.labels, strict=True), reverse=True)[: options.get("top_k", 1)]
+            answers.append([{"label": label, "score": score, **prediction.flags(config)} for score, label in best])
         if "top_k" not in options:
             return [best for [best] in answers]
         return answers if is_list else answers[0]

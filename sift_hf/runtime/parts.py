@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import onnxruntime
 
 from ..modeling.checkpoint_migration import FORMAT_VERSIONS, missing_fields
+from ..modeling.errors import loading
 
 SETTINGS_FILE = "runtime.json"
+GRAPH_SUFFIX = ".pb"  # the Inference Endpoints toolkit downloads no file with "onnx" in its path
 
 
 @dataclass
@@ -26,10 +27,15 @@ class Parts:
 
     def save(self, folder: Path) -> None:
         names = {kind: list(getattr(self, kind)) for kind in ("graphs", "arrays", "tokenizers")}
-        index = {"format_version": FORMAT_VERSIONS["runtime"], **names, "settings": self.settings}
+        index = {
+            "format_version": FORMAT_VERSIONS["runtime"],
+            "graph_suffix": GRAPH_SUFFIX,
+            **names,
+            "settings": self.settings,
+        }
         (folder / SETTINGS_FILE).write_text(json.dumps(index, indent=2), encoding="utf-8")
         for name, graph in self.graphs.items():
-            (folder / f"{name}.onnx").write_bytes(graph if isinstance(graph, bytes) else graph.read_bytes())
+            (folder / f"{name}{GRAPH_SUFFIX}").write_bytes(graph if isinstance(graph, bytes) else graph.read_bytes())
         for name, array in self.arrays.items():
             np.save(folder / f"{name}.npy", array)
         for name, tokenizer in self.tokenizers.items():
@@ -39,18 +45,34 @@ class Parts:
     def load(cls, folder: Path) -> Self:
         """The arrays are mapped, so only the embeddings of words that come up take memory."""
         index = json.loads((folder / SETTINGS_FILE).read_text(encoding="utf-8"))
-        missing_fields("runtime", index)  # which refuses a later release's
+        index |= missing_fields("runtime", index)
         return cls(
             index["settings"],
-            {name: folder / f"{name}.onnx" for name in index["graphs"]},
+            {name: folder / (name + index["graph_suffix"]) for name in index["graphs"]},
             {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in index["arrays"]},
             {name: (folder / f"{name}-tokenizer.json").read_text(encoding="utf-8") for name in index["tokenizers"]},
         )
 
     def start(self, name: str) -> Any:
-        """A session for one of the graphs. Like PyTorch, it takes every core unless OMP_NUM_THREADS says otherwise."""
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
-        options.enable_mem_pattern = False  # no two batches have one shape
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow the next encoder
-        return onnxruntime.InferenceSession(self.graphs[name], options, providers=["CPUExecutionProvider"])
+        graph = self.graphs[name]
+        with loading(str(graph) if isinstance(graph, Path) else f"the graph {name}"):
+            return create_session(graph)
+
+
+def create_session(graph: bytes | Path) -> Any:
+    # Its telemetry starts on import, which is too early for the call that turns it off.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = _count_threads()  # left to itself, it would pin a thread to every core there is
+    options.enable_mem_pattern = False  # no two batches have one shape
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow the next encoder
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _count_threads() -> int:
+    """One for each core that this process may use, unless OMP_NUM_THREADS asks for fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(int(asked) or cores, cores) if asked.isdecimal() else cores

@@ -61,9 +61,14 @@ def test_bad_input_and_hostile_text():
 
 
 def test_as_a_metric():
-    for sources in ([SOURCE] * 2, [PASSAGES] * 2):
+    for sources in ([SOURCE] * 2, [PASSAGES] * 2, [PASSAGES, SOURCE], [SOURCE, PASSAGES]):
         found = Faithfulness().compute(predictions=[RIGHT, WRONG], references=sources)
         assert found["supported"] == 0.5 and found["scores"][0] == pytest.approx(check(SOURCE, RIGHT).score, abs=1e-4)
+        assert found["scores"][1] == pytest.approx(check(SOURCE, WRONG).score, abs=1e-4)
+    metric = Faithfulness()
+    for source in (PASSAGES, SOURCE):
+        metric.add(prediction=RIGHT, reference=source)
+    assert metric.compute()["supported"] == 1
 
 
 def test_the_command(tmp_path, capsys):

@@ -1,4 +1,7 @@
+import itertools
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -12,7 +15,7 @@ from sift_hf.preprocessing.tables.writing import write_table
 
 # Small shards, and a record of who wrote which.
 SCRIPT = """
-import os, sys
+import glob, os, sys, time
 from sift_hf.commands import _check_table, predict
 from sift_hf.deduplicating import search
 from sift_hf.jobs.shards import Shards
@@ -21,6 +24,8 @@ predict.ROWS_AT_ONCE = _check_table._SHARD_ROWS = search._EMBEDDED_AT_ONCE = sea
 write = Shards._write
 def noted(self, stage, *rest):
     open(f"{stage}-by-{os.environ['RANK']}", "w").close()
+    while stage in ("Predicting", "Checking") and len(glob.glob(f"{stage}-by-*")) < 2:
+        time.sleep(0.1)  # or the quicker process would take them all
     write(self, stage, *rest)
 Shards._write = noted
 for command in sys.argv[1:]:
@@ -28,11 +33,51 @@ for command in sys.argv[1:]:
 """
 
 
-def test_shards_of_another_job_are_not_taken(tmp_path):
-    def run(identity, value):
-        return list(Shards(tmp_path / "out.csv", identity).run("Stage", 5, 2, lambda rows: [value] * len(rows))())
+def run(folder, identity, compute):
+    with Shards(folder / "out.csv", identity) as shards:
+        return list(shards.run("Stage", 5, 2, compute)())
 
-    assert run("a", 1) == run("a", 2) == [[1, 1], [1, 1], [1]] != run("b", 2)
+
+def interrupt(folder, identity):
+    def compute(rows):
+        if rows.start:
+            raise KeyboardInterrupt
+        return "kept"
+
+    with pytest.raises(KeyboardInterrupt):
+        run(folder, identity, compute)
+
+
+def test_only_the_same_job_goes_on_from_its_shards(tmp_path):
+    for identity, first in (("a", "kept"), ("b", 2)):
+        interrupt(tmp_path, "a")
+        assert run(tmp_path, identity, len) == [first, 2, 1] and not list(tmp_path.iterdir())
+
+
+def test_a_damaged_shard_is_done_again(tmp_path):
+    interrupt(tmp_path, "a")
+    next(tmp_path.rglob("*.json")).write_text('"ke')
+    assert run(tmp_path, "a", len) == [2, 2, 1]
+
+
+def test_a_job_that_ends_leaves_the_shards_that_an_equal_one_still_needs(tmp_path):
+    counter = itertools.count()
+    with Shards(tmp_path / "out.csv", "a") as slower:
+        read = slower.run("Stage", 5, 2, lambda rows: next(counter))
+        assert run(tmp_path, "a", None) == list(read()) == [0, 1, 2]
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_process_waits_while_there_is_work(tmp_path):
+    others_are_done = threading.Event()
+
+    def compute(rows):
+        if rows.start == 4:
+            others_are_done.set()
+        return rows.start > 0 or others_are_done.wait(60)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda _: run(tmp_path, "a", compute), range(2))) == [[True] * 3] * 2
 
 
 def test_parquet_takes_a_column_whose_first_batch_is_empty(tmp_path):
@@ -57,8 +102,7 @@ def test_two_processes_give_the_rows_of_one(tmp_path, monkeypatch):
     launch = f"--multi_gpu --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1 --main_process_port {port}"
     environment = {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
     run_python("-m", "accelerate.commands.launch", *launch.split(), "job.py", *commands, cwd=tmp_path, env=environment)
-    stages = ("Predicting", "Checking", "Embedding", "Judging")
-    assert all((tmp_path / f"{stage}-by-{rank}").exists() for stage in stages for rank in "01")
+    assert all((tmp_path / f"{stage}-by-{rank}").exists() for stage in ("Predicting", "Checking") for rank in "01")
     assert not list(tmp_path.glob("*shards*"))
     monkeypatch.chdir(tmp_path)
     for command in commands:

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from huggingface_hub import constants
 from scipy import sparse
-from support import WITHOUT_SIFT_HF, run_python
+from support import WITHOUT_SIFT_HF, flags, run_python
+from transformers import pipeline
 
 from benchmarks.judge.evidence import EVIDENCE
 from benchmarks.ready.fitting import FittingSet, Task, fit_head, row_weights
@@ -16,9 +17,12 @@ from sift_hf import InputError, compare, diff, finetune, load_model
 from sift_hf.fitting.judge_head import Features
 from sift_hf.launcher import main
 from sift_hf.modeling.judge_features import FeatureLayout
+from sift_hf.modeling.language import is_unreadable
 from sift_hf.modeling.prediction_examples import Example
 from sift_hf.prediction.chances import load_agreement
-from sift_hf.prediction.language import is_foreign
+from sift_hf.prediction.language import any_foreign
+from sift_hf.ready.encoders import NLI, SENTENCE, fetch
+from sift_hf.runtime.endpoint import EndpointHandler
 
 LONG = (
     "After a long review of the accounts, the committee in Lisbon agreed that Mr Okafor will receive 40 shares of the "
@@ -68,7 +72,7 @@ def test_supported_has_a_direction_and_its_shortcuts_change_nothing(supported):
     assert sum(parts.values()) == pytest.approx(np.ptp(prediction.logits), abs=1e-3)
 
 
-def test_text_that_is_not_english_is_flagged(same_meaning, caplog):
+def test_text_that_is_not_english_is_flagged(same_meaning):
     foreign = [
         "Der Mieter zahlt die Miete im Mai.",
         "Le locataire paie le loyer en mai.",
@@ -82,15 +86,50 @@ def test_text_that_is_not_english_is_flagged(same_meaning, caplog):
         "Exhibit A",
         "Moreno et al. (2011)",
         "Payment terms apply",
+        "Los Angeles to La Paz via El Paso",
+        "α = 0.05",
         LONG,
     ]
-    assert all(map(is_foreign, foreign)) and not any(map(is_foreign, english))
+    assert all(any_foreign([text]) and is_unreadable([text]) for text in foreign)
+    assert not any(any_foreign([text]) for text in english)
     assert [row["not_english"] for row in same_meaning.explain(["Hello.", foreign[0]], ["Hi.", foreign[1]])] == [
         False,
         True,
     ]
-    same_meaning.predict(foreign[0], foreign[1])
-    assert "not English" in caplog.text
+    with pytest.raises(InputError, match="row 2: it is not English"):
+        same_meaning.predict(["Hello.", foreign[0]], ["Hi.", foreign[1]])
+    assert same_meaning.predict(foreign[0], foreign[1], any_language=True) in same_meaning.labels
+
+
+@pytest.mark.slow
+def test_the_pipeline_and_an_export_flag_other_languages(tmp_path):
+    pairs = [{"text": "药是安全的", "text_pair": "药是不安全的"}, {"text": "It is safe.", "text_pair": "It is not."}]
+    main(["export", "supported", str(tmp_path / "saved"), "--format=checkpoint"])
+    main(["export", "supported", str(tmp_path / "exported"), "--format=onnx", "--precision=int8"])
+    classify = pipeline("text-classification", model=str(tmp_path / "saved"), trust_remote_code=True)
+    handler = EndpointHandler(str(tmp_path / "exported"))
+    for answers in (classify(pairs), handler({"inputs": pairs})):
+        assert [answer.get("not_english") for answer in answers] == [True, None]
+    with pytest.raises(InputError, match="not English"):
+        handler.model.predict(*pairs[0].values())
+    for folder in tmp_path.iterdir():
+        assert "license: cc-by-sa-4.0" in (folder / "README.md").read_text()
+        assert "ShareAlike" in (folder / "licences/CC-BY-SA-4.0.txt").read_text()
+
+
+@pytest.mark.slow
+def test_offline_a_judge_trains_on_the_encoders_that_a_job_has_downloaded(pairs, tmp_path):
+    for encoder in (NLI, SENTENCE):
+        snapshot = fetch(encoder)
+        copy = tmp_path / "hub" / snapshot.relative_to(snapshot.parents[2])
+        copy.mkdir(parents=True)
+        for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+            (copy / name).symlink_to(snapshot / name)
+    options = flags(
+        train_file=pairs["validation_file"], sift_variant="judge", do_train=True, output_dir=tmp_path / "out"
+    )
+    run_python("-m", "sift_hf", "train", *options, env={"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")})
+    assert (tmp_path / "out/model.safetensors").exists()
 
 
 def test_offline_the_message_says_what_to_fetch(tmp_path, monkeypatch):

@@ -5,6 +5,8 @@ import json
 import pytest
 from support import WITHOUT_SIFT_HF, make_model, run_python, write
 
+from sift_hf import load_model
+
 AS_THE_TOOLKIT_DOES = """
 import importlib.util, json
 folder = sys.argv[1]
@@ -28,7 +30,9 @@ print(json.dumps(answers))
 def test_the_handler_answers_in_json_without_this_package(trained, tmp_path):
     printed = run_python("-B", "-c", WITHOUT_SIFT_HF + AS_THE_TOOLKIT_DOES, trained, cwd=tmp_path).stdout
     [one], several, empty, single = json.loads(printed)
-    assert one["label"] in ("entailment", "not_entailment") and 0.5 <= one["score"] <= 1
+    model = load_model(trained)
+    expected = model.predict_proba("The judge thanked the pilot.", "The pilot was thanked.")
+    assert one == {"label": model.labels[expected.argmax()], "score": pytest.approx(expected.max(), abs=1e-5)}
     assert [both[0]["label"] for both in several] == [one["label"]] * 3 and len(several[0]) == 2
     assert '"inputs"' in empty and "takes pairs" in single
 

@@ -1,6 +1,7 @@
 """ONNX Runtime gives what PyTorch gives."""
 
 import json
+import shutil
 import subprocess
 import sys
 import venv
@@ -10,20 +11,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import make_other_encoder
+from support import failure, make_other_encoder, run_python
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sift_hf import InputError, finetune, load_model
 from sift_hf.converting.encoders import nli_parts
 from sift_hf.converting.transformer import can_convert
-from sift_hf.converting.weights import Weights
+from sift_hf.converting.weights import Weights, to_int8
 from sift_hf.launcher import main
 from sift_hf.modeling.judge_encoders import judge_pairs
 from sift_hf.modeling.judge_features import judge_windows
 from sift_hf.modeling.judge_inputs import read_together
-from sift_hf.parsers.quick import quick_parser
+from sift_hf.parsers.quick import bundled_parts, quick_parser
 from sift_hf.runtime.encoder import OnnxEncoder
 from sift_hf.runtime.endpoint import EndpointHandler
+from sift_hf.runtime.parser import OnnxParser
 from sift_hf.runtime.predictor import OnnxPredictor
 
 FIRSTS = [
@@ -49,6 +51,7 @@ def test_each_architecture_in_both_precisions(kind, tmp_path):
         AutoModelForSequenceClassification.from_pretrained(tmp_path),
         AutoTokenizer.from_pretrained(tmp_path),
     )
+    torch.manual_seed(0)
     for name, parameter in model.named_parameters():  # or every bias would be zero, and every scale one
         if "bias" in name or "LayerNorm" in name:
             parameter.data += 0.2 * torch.randn_like(parameter)
@@ -62,9 +65,9 @@ def test_each_architecture_in_both_precisions(kind, tmp_path):
         )
         encoder = OnnxEncoder(parts, "nli")
         found = judge_windows(encoder, tokens, labels)
-        np.testing.assert_allclose(found[:2], expected[:2], atol=0.3 if in_int8 else 1e-4)
+        error = np.sqrt(((found - expected) ** 2).mean(axis=-1) / (expected**2).mean(axis=-1))
+        assert error.max() < (0.1 if in_int8 else 1e-4), error
         np.testing.assert_allclose(judge_windows(encoder, tokens[1:2], labels), found[1:2], atol=1e-4)
-        assert in_int8 or np.abs(found - expected).max() < 1e-4
 
 
 def test_the_parser_gives_the_same_graphs(dm):
@@ -109,6 +112,34 @@ def test_an_export_loads_again_and_answers_requests(judge, exported):
     with pytest.raises(InputError, match="exported in float32"):
         load_model(exported, precision="int8")
     assert str(judge.parent) not in (exported / "runtime.json").read_text()
+    assert "sift_onnx.load()" in (exported / "README.md").read_text() and (exported / "licences/MIT.txt").exists()
+
+
+def test_the_handler_needs_no_file_that_the_endpoints_toolkit_skips(exported, tmp_path):
+    shutil.copytree(exported, tmp_path / "fetched", ignore=shutil.ignore_patterns("*onnx*"))
+    script = "import handler; print(handler.EndpointHandler()({'inputs': {'text': 'A.', 'text_pair': 'B.'}}))"
+    assert "entailment" in run_python("-c", script, cwd=tmp_path / "fetched").stdout
+
+
+def test_an_int8_export_that_is_wrong_is_not_saved(judge, tmp_path, monkeypatch):
+    def with_wrong_scales(rows, largest):
+        integers, scales = to_int8(rows, largest)
+        return integers, 3 * scales
+
+    main(["export", str(judge), str(tmp_path / "right"), "--format=onnx", "--precision=int8"])
+    monkeypatch.setattr("sift_hf.converting.transformer.to_int8", with_wrong_scales)
+    assert "is not saved" in failure("export", judge, tmp_path / "wrong", "--format=onnx", "--precision=int8")
+    assert not (tmp_path / "wrong").exists()
+
+
+@pytest.mark.parametrize("name", ["parser.pb", "parser-embeddings.npy", "parser-tokenizer.json", "runtime.json"])
+def test_a_damaged_cache_is_made_again(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
+    expected = OnnxParser(bundled_parts("dm:2"))(FIRSTS)
+    [file] = tmp_path.rglob(name)
+    whole = file.read_bytes()
+    file.write_bytes(whole[: len(whole) // 2])
+    assert OnnxParser(bundled_parts("dm:2"))(FIRSTS) == expected and file.read_bytes() == whole
 
 
 @pytest.mark.slow

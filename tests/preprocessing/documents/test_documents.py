@@ -178,7 +178,7 @@ def test_files_that_cannot_be_read_are_refused_by_name(tmp_path, monkeypatch):
         ("scan.pdf", "scanned"),
         ("a.pdf", "damaged"),
         ("a.docx", "damaged"),
-        ("a.doc", "save it as"),
+        ("a.doc", "this is a document"),
     ]:
         if name != "scan.pdf":
             write(tmp_path / name, "Not that kind of file.")
