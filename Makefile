@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/.installed
 
-.venv/.installed: setup.py constraints.txt
+.venv/.installed: setup.py requirements-jobs.txt constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) torch
 	$(INSTALL) --quiet -e ".[dev]"

@@ -8,9 +8,9 @@ It takes every `TrainingArguments` flag and its own (see --help), or a JSON file
 
 import sys
 
-from sift_hf.finetuning.arguments import Arguments
-from sift_hf.finetuning.job import Finetuning
-from sift_hf.jobs.command_line import command_line
+from sift_hf.console import command_line
+from sift_hf.training.finetuning.arguments import Arguments
+from sift_hf.training.finetuning.job import Finetuning
 
 
 def main() -> None:

@@ -4,6 +4,19 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
+JOBS = re.findall(r"(?m)^[^#\n]+", (ROOT / "requirements-jobs.txt").read_text(encoding="utf-8"))
+TRAINING = [
+    "accelerate>=1.16",
+    "conllu>=6",
+    "evaluate>=0.4.6",
+    "networkx>=3",
+    "penman>=1.3",
+    "scikit-learn>=1.5",
+    "scipy>=1.13",
+    "torch>=2.7",
+    "torch-geometric>=2.8",
+    "transformers>=5.27,<6",
+]
 EXTRAS = {
     "redwoods": ["pydelphin>=1.9"],
     # amrlib needs unidecode (GPL) and word2number without saying so.
@@ -37,65 +50,36 @@ def for_package_index(readme: str) -> str:
 
 setup(
     name="sift_hf",
-    version=re.findall(r'__version__ = "(.+)"', (ROOT / "sift_hf/launcher/__init__.py").read_text(encoding="utf-8"))[0],
+    version=re.findall(r'__version__ = "(.+)"', (ROOT / "sift_hf/__init__.py").read_text(encoding="utf-8"))[0],
     description="Classify and compare texts by their semantic graphs (SIFT), from raw text, with a parser in the box.",
     long_description=for_package_index((ROOT / "README.md").read_text(encoding="utf-8")),
     long_description_content_type="text/markdown",
     license_expression="MIT AND Apache-2.0 AND CC-BY-SA-4.0",
-    license_files=["LICENSE", "sift_hf/licences/*"],
+    license_files=["LICENSE", "sift_hf/hub/licences/*"],
     python_requires=">=3.11",
     # `modeling` and `preprocessing` are too common to install as top-level names.
     packages=[
         *find_packages(include=["sift_hf*"]),
         *(f"sift_hf.{name}" for name in find_packages(include=["modeling", "preprocessing*"])),
-        "sift_hf_launcher",
     ],
     package_dir={
         "sift_hf": "sift_hf",
         "sift_hf.modeling": "modeling",
         "sift_hf.preprocessing": "preprocessing",
-        "sift_hf_launcher": "sift_hf/launcher",
     },
     package_data={
         "sift_hf": [
             "py.typed",
             "bundled_dm/README.md",
             "bundled_dm/*/*",
-            "*/*.jinja",
-            "ready/*.json",
-            "ready/*.md",
+            "**/*.jinja",
+            "inference/ready_models/*",
             "demo/*.txt",
-            "licences/*",
-        ]
+            "hub/licences/*",
+        ],
+        "sift_hf.modeling": ["lexicon-*.json"],
     },
-    install_requires=[
-        "accelerate>=1.16",
-        "chardet>=7.8",
-        "conllu>=6",
-        "datasets>=5.2",
-        "evaluate>=0.4.6",
-        "filelock>=3.16",
-        "filetype>=1.2",
-        "jinja2>=3.1",
-        "markdown-it-py>=3",
-        "mdit-py-plugins>=0.4.1",
-        "networkx>=3",
-        "onnx>=1.24",
-        "onnxruntime>=1.32",
-        "openpyxl>=3.1",
-        "pandas>=2",
-        "penman>=1.3",
-        "py3langid>=0.3",
-        "rapidfuzz>=3",
-        "regex",
-        "scikit-learn>=1.5",
-        "scipy>=1.13",
-        "sentencex>=1.0",
-        "torch>=2.7",
-        "torch-geometric>=2.8",
-        "transformers>=5.27,<6",
-        "xxhash>=3",
-    ],
+    install_requires=[*JOBS, *TRAINING],
     extras_require={**EXTRAS, "dev": [*DEVELOPMENT, *(name for names in EXTRAS.values() for name in names)]},
-    entry_points={"console_scripts": ["sift-hf = sift_hf_launcher:main"]},
+    entry_points={"console_scripts": ["sift-hf = sift_hf.commands:main"]},
 )

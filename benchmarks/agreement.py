@@ -10,8 +10,8 @@ import numpy as np
 from datasets import Dataset
 
 from sift_hf import load_model, load_parser, read_graphs, read_table
-from sift_hf.modeling.hub_markdown import table
-from sift_hf.parser_training.scores import score_parser
+from sift_hf.hub.markdown import table
+from sift_hf.training.parsers.scores import score_parser
 
 PRECISIONS = ("float32", "bfloat16", "int8")
 
@@ -32,14 +32,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     rows, bank = read_table(args.table), list(read_graphs(args.bank))
     found = {asked: probabilities(args.model, rows, args.text_column_names, asked, 32) for asked in PRECISIONS}
     lines = []
-    for asked, chances in found.items():
+    for asked, scores in found.items():
         in_other_batches = probabilities(args.model, rows, args.text_column_names, asked, 5)
         lines.append(
             [
                 asked,
-                f"{(chances.argmax(1) == found['float32'].argmax(1)).mean():.1%}",
-                f"{np.abs(chances - found['float32']).mean():.4f}",
-                f"{np.abs(chances - in_other_batches).max():.1e}",
+                f"{(scores.argmax(1) == found['float32'].argmax(1)).mean():.1%}",
+                f"{np.abs(scores - found['float32']).mean():.4f}",
+                f"{np.abs(scores - in_other_batches).max():.1e}",
                 f"{score_parser(load_parser(args.parser, precision=asked), bank)['labelled_f1']:.2f}",
             ]
         )

@@ -9,6 +9,8 @@ from typing import Any
 
 from turns import WARM_UP_ROUNDS, Turns
 
+from sift_hf.modeling.match_lexicon import load_lexicon
+
 BATCH_SIZE, MAX_LENGTH, SINGLE_PAIRS = 32, 256, 8
 LIMIT_SHAPE = (512, 768, 3072)  # rows, inputs and outputs of the product that shows a processor's limit
 LIMIT_PRODUCTS = 40
@@ -32,7 +34,7 @@ def our_training(task: Task, turns: Turns, **options: Any) -> None:
     from datasets import Dataset
 
     from sift_hf import finetune
-    from sift_hf.jobs.command_line import command_line
+    from sift_hf.console import command_line
 
     with command_line(), TemporaryDirectory() as folder, redirect_stdout(sys.stderr):  # stdout is the table's
         finetune(
@@ -93,7 +95,6 @@ def our_pipeline(task: Task, turns: Turns, precision: str | None, singly: bool =
     from transformers import AutoTokenizer
 
     from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
-    from sift_hf.modeling.match_word_forms import is_inflected, word_key
     from sift_hf.modeling.pipeline_sift import SemanticGraphPipeline
 
     parser = load_parser("dm")
@@ -104,7 +105,8 @@ def our_pipeline(task: Task, turns: Turns, precision: str | None, singly: bool =
     processor = SemanticGraphProcessor(AutoTokenizer.from_pretrained(task.encoder), model.config)
     classify = SemanticGraphPipeline(model, precision, processor=processor, device="cpu")
     for number in turns:
-        for cached in (parser.word_encoder.pieces, word_key, is_inflected):
+        lexicon = load_lexicon(model.config.lexicon)
+        for cached in (parser.word_encoder.pieces, lexicon.word_key, lexicon.is_inflected):
             cached.cache_clear()  # as if every word were new
         _classify(classify, task.pairs(number), singly)
 
@@ -159,7 +161,7 @@ def bare_products(turns: Turns, precision: str) -> None:
     """oneDNN's products and nothing else: no model can go faster."""
     import torch
 
-    from sift_hf.modeling.cpu_products import Int8Product
+    from sift_hf.modeling.cpu_kernels import Int8Product
 
     rows, width, outputs = LIMIT_SHAPE
     dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32

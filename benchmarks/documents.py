@@ -21,8 +21,8 @@ from rapidfuzz.distance import Levenshtein
 from sklearn.metrics import roc_auc_score
 
 from sift_hf import diff, load_model
-from sift_hf.diffing.alignment import align
 from sift_hf.preprocessing.documents.cleaning import clean, wording_key
+from sift_hf.tasks.diff.alignment import align
 
 from .judge.sets import read_tsv
 from .processes import run_cold

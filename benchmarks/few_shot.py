@@ -10,9 +10,9 @@ from statistics import fmean, stdev
 from tempfile import TemporaryDirectory
 
 from sift_hf import finetune, read_table
-from sift_hf.comparison.arguments import PRESETS
-from sift_hf.modeling.hub_markdown import table
+from sift_hf.hub.markdown import table
 from sift_hf.preprocessing.tables.writing import write_table
+from sift_hf.studies.compare.systems import PRESETS
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ import torch
 from torch.profiler import profile
 
 from sift_hf import read_table
-from sift_hf.modeling.hub_markdown import table
+from sift_hf.hub.markdown import table
 from sift_hf.modeling.layers_pair_attention import PairAttention
 from sift_hf.modeling.parser_words import split_words
 

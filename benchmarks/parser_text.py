@@ -24,8 +24,8 @@ import mwparserfromhell
 
 from sift_hf import read_graphs, read_table
 from sift_hf.modeling.parser_words import MAX_SENTENCE_WORDS, split_sentences
-from sift_hf.parser_training.examples import letters
 from sift_hf.preprocessing.text_files import read_lines
+from sift_hf.training.parsers.examples import letters
 
 FIRST_ADDRESS = "1975"  # older speeches are far from today's English
 MIN_WORDS, MAX_WORDS = 4, 50

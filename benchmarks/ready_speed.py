@@ -119,7 +119,7 @@ def agreement(task: Task, rounds: int) -> Iterator[str]:
         for name in (None, "int8")
     )
     kept, moved = np.mean((full > 0.5) == (small > 0.5)), np.abs(full - small).mean()
-    yield f"int8 keeps {kept:.1%} of {len(full):,} verdicts, and moves a chance by {moved:.3f} on average"
+    yield f"int8 keeps {kept:.1%} of {len(full):,} verdicts, and moves a probability by {moved:.3f} on average"
 
 
 PARTS = {part.__name__: part for part in (pairs, cold, check, agreement)}

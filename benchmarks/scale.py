@@ -28,8 +28,8 @@ from sift_hf import (
     load_parser,
     read_table,
 )
+from sift_hf.hub.markdown import table
 from sift_hf.modeling.graph import Graph, edges_of, graph_over_words, spans_of
-from sift_hf.modeling.hub_markdown import table
 from sift_hf.preprocessing.anchors import joined
 from sift_hf.preprocessing.tables.writing import write_table
 

@@ -11,8 +11,8 @@ import torch
 from timing import time_interleaved
 from workloads import GRAPH_LAYERS, Workloads
 
-from sift_hf.modeling.hub_markdown import table
-from sift_hf.prediction.inference import choose_device
+from sift_hf.hub.markdown import table
+from sift_hf.inference.loading import choose_device
 
 Row = tuple[str, str, float, float]  # what, against what, and the seconds of each
 

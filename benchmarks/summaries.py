@@ -29,15 +29,14 @@ from scipy import special, stats
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from sift_hf import load_model
-from sift_hf.checking.check import Check, check_rows, read_source
-from sift_hf.checking.scoring import Scorer
+from sift_hf.inference.pair_scorer import PairScorer
+from sift_hf.inference.ready import SUPPORTED, ReadyHead
 from sift_hf.modeling.judge_inputs import read_together
-from sift_hf.modeling.match_evidence import judge_evidence
-from sift_hf.modeling.prediction_examples import LinearHead
-from sift_hf.prediction.chances import Agreement
+from sift_hf.modeling.prediction import LinearHead
+from sift_hf.preprocessing.cache import Store
 from sift_hf.preprocessing.documents.document import Document
-from sift_hf.preprocessing.store import Store
-from sift_hf.ready.heads import FAMILIES, SUPPORTED, ReadyHead
+from sift_hf.tasks.check.check import Check, check_rows, read_source
+from sift_hf.tasks.check.scoring import Scorer
 
 from .judge.heads import CONTROLS, head_file
 from .ready.made_claims import make_claims
@@ -106,17 +105,17 @@ class Cached:
 
 def load_system(name: str) -> tuple[System, list[Cached]]:
     classifier = load_model(SUPPORTED, device="cpu")
-    predictor = classifier.predictor
+    predictor: Any = classifier.predictor  # whose parts are replaced here
     encode = predictor.encode
     caches = [Cached(lambda read: encode(read, True).tolist(), "nli"), Cached(predictor.parser, "graph")]
     predictor.encode, predictor.parser = lambda read, is_for_head: np.array(caches[0](read)), caches[1]
     if name == "summac":
         return lambda sources, summaries: summac(predictor, encode, sources, summaries), []
-    tensors = ReadyHead.read(head_file(SUPPORTED, name)).tensors(predictor.layout, judge_evidence(FAMILIES))
+    tensors = ReadyHead.read(head_file(SUPPORTED, name)).tensors(predictor.config.judge_config)
     predictor.judge_head = LinearHead(tensors["judge.out_proj.weight"].T, tensors["judge.out_proj.bias"])
     predictor.matcher_head = LinearHead(tensors["matcher.weight"], tensors["matcher.bias"])
     predictor.config.graph_control = CONTROLS[name] or "none"
-    scorer = Scorer(Agreement(classifier))
+    scorer = Scorer(PairScorer(classifier))
     return lambda sources, texts: ((one.score, one.supported) for one in check_rows(sources, texts, scorer)), caches
 
 

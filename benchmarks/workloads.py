@@ -11,10 +11,10 @@ from transformers import AutoModel, AutoTokenizer
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
 from sift_hf.data.glue import TASKS, read_glue_file, to_hub_layout
-from sift_hf.modeling.encoder_batching import batched
-from sift_hf.modeling.layers_heads import Features
+from sift_hf.modeling.batching import batched
+from sift_hf.modeling.layers_heads import HeadInputs
 from sift_hf.modeling.layers_rgcn import GroupedEdges, GroupedRGCNConv
-from sift_hf.modeling.match_word_forms import word_key
+from sift_hf.modeling.match_lexicon import load_lexicon
 
 BATCH_SIZE, MAX_LENGTH = 32, 256
 
@@ -62,10 +62,10 @@ class Workloads:
         prepared = self._prepared("matched")
 
         def match(number: int) -> None:
-            word_key.cache_clear()
+            load_lexicon(model.config.lexicon).word_key.cache_clear()
             inputs = self._inputs("matched", self.batches[number], self.graphs[number])
             model.marks(inputs.match_marks, inputs.input_ids.shape[1]).sum().backward()
-            model.matcher(Features(match_evidence=inputs.match_evidence))
+            model.matcher(HeadInputs(match_evidence=inputs.match_evidence))
 
         return {"matching": match, "step": self.training("matched", prepared)}
 

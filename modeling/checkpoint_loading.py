@@ -1,24 +1,89 @@
-"""How a classifier is loaded, from a checkpoint of ours or from an encoder."""
+"""How a classifier is loaded, from a checkpoint of ours or from an encoder, and saved with the code that runs it."""
 
 import copy
+import inspect
+import shutil
+import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from transformers import PreTrainedConfig
+from transformers.dynamic_module_utils import custom_object_save
 
-from .checkpoint_code import OUR_MODULE, SavedWithCode
-from .checkpoint_migration import missing_fields
-from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig
+from .checkpoint_damage import naming_damage
+from .checkpoint_files import HANDLER, keeps_tokenizer
+from .checkpoint_names import hub_id, hub_options_in
+from .checkpoint_saving import SavedWhole
+from .configuration_sift import PipelineTasks, SemanticGraphAnyEncoderConfig, SemanticGraphConfig, SiftConfigBase
 from .encoder_backbone import has_stock_classifier, keys_left_random, load_backbone
+from .endpoint import EndpointHandler
 from .errors import InputError
-from .hub_damage import naming_damage
-from .hub_push import hub_options_in
 from .judge_layers import load_judge_encoders
-from .layers_outputs import replace_outputs
-from .parser_int8 import expand
+from .layers_heads import replace_outputs
+from .migration import CHECKPOINT_FORMAT
+from .modeling_parser import expand
+from .parser_carried import with_small_parser
+from .pipeline_sift import SemanticGraphPipeline
+from .processing_sift import SemanticGraphProcessor
+
+OUR_MODULE = f"{__package__}.modeling_sift"
 
 _OUR_TYPES = (SemanticGraphConfig.model_type, SemanticGraphAnyEncoderConfig.model_type)
 _WEIGHT_OPTIONS = ("dtype", "torch_dtype", "use_safetensors", "variant", "weights_only")
+
+
+class SavedWithCode(SavedWhole):
+    def name_remote_code(self) -> None:
+        """Saving copies the code; these entries tell the Auto classes what is where."""
+        model_class = type(self) if _has_a_file(type(self)) else self._our_class()
+        classes = {
+            "AutoConfig": type(self.config),
+            "AutoModel": model_class,
+            "AutoModelForSequenceClassification": model_class,
+            "AutoProcessor": SemanticGraphProcessor,
+        }
+        self.config.auto_map = {name: _reference(cls) for name, cls in classes.items()}
+        task = {"impl": _reference(SemanticGraphPipeline), "pt": ["AutoModelForSequenceClassification"]}
+        self.config.custom_pipelines = PipelineTasks({"text-classification": task})
+
+    @classmethod
+    def _our_class(cls) -> Any:
+        return next(kind for kind in cls.__mro__ if kind.__module__ == OUR_MODULE)
+
+    @classmethod
+    def is_remote_code(cls) -> bool:
+        """A subclass from a notebook or a script's main file has no code that could be copied."""
+        return super().is_remote_code() and _has_a_file(cls)
+
+    def save_pretrained(
+        self, save_directory: Any, is_main_process: bool = True, state_dict: Any = None, *args: Any, **kwargs: Any
+    ) -> None:
+        if self.parser is not None:
+            state_dict = with_small_parser(self.state_dict() if state_dict is None else state_dict)
+        super().save_pretrained(save_directory, is_main_process, state_dict, *args, **kwargs)
+
+    def _save_beside_weights(self, new: Path, destination: Path) -> None:
+        for kind in filter(_has_a_file, {self._our_class(), type(self)}):
+            custom_object_save(kind, new)
+        shutil.copyfile(inspect.getfile(EndpointHandler), new / HANDLER)
+        if not hub_id(self.config.base_model) and not keeps_tokenizer(destination, new):
+            self._save_local_tokenizer(new)
+
+    def _save_local_tokenizer(self, folder: Path) -> None:
+        """The config cannot lead the processor to a local encoder's tokenizer, since it names no local folder."""
+        for source in filter(None, (self.name_or_path, self.config.base_model)):
+            if Path(source, "config.json").is_file() and any(Path(source).glob("tokenizer*.json")):
+                SemanticGraphProcessor.from_pretrained(source).tokenizer.save_pretrained(folder)
+                return
+
+
+def _has_a_file(cls: type) -> bool:
+    return cls.__module__ != "__main__" and bool(getattr(sys.modules.get(cls.__module__), "__file__", None))
+
+
+def _reference(cls: type) -> str:
+    return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
 
 
 class SiftPreTrainedModel(SavedWithCode):
@@ -55,7 +120,7 @@ class SiftPreTrainedModel(SavedWithCode):
             raise InputError(f"{cls.__name__} needs RoBERTa or XLM-R: use SemanticGraphForSequenceClassification")
         [wanted] = saved.get("architectures") or [fitting[0].__name__]
         named = [kind for kind in fitting if kind.__name__ == wanted]
-        if not named and {**saved, **missing_fields("checkpoint", saved)}.get("requires_saved_class", True):
+        if not named and {**saved, **CHECKPOINT_FORMAT.missing_fields(saved)}.get("requires_saved_class", True):
             raise InputError(f"this model was saved by the class {wanted}: import or define that first")
         return named[-1] if named else fitting[0]
 
@@ -106,7 +171,7 @@ class SiftPreTrainedModel(SavedWithCode):
             )
 
 
-def head_fits(saved: Mapping[str, Any], config: Any) -> bool:
+def head_fits(saved: Mapping[str, Any], config: SiftConfigBase) -> bool:
     """Whether `saved`, a config.json, is a classifier's whose outputs mean what ours are to mean."""
     if not is_stock_classifier(saved) or not config.has_encoder or config.encoder_mode == "static":
         return False
@@ -127,7 +192,7 @@ def _stock_labels(saved: Mapping[str, Any]) -> PreTrainedConfig:
     return PreTrainedConfig(**{key: saved[key] for key in ("id2label", "num_labels") if key in saved})
 
 
-def _label_names(config: Any) -> list[str]:
+def _label_names(config: SiftConfigBase) -> list[str]:
     """Empty if the classes are only numbered."""
     names = [str(name).casefold() for _, name in sorted((int(key), name) for key, name in config.id2label.items())]
     return [] if all(name in (str(index), f"label_{index}") for index, name in enumerate(names)) else names

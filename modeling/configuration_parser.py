@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-from .checkpoint_migration import FORMAT_VERSIONS, migrate_config
+from .checkpoint_names import without_folders
 from .errors import InputError
-from .hub_markdown import without_folders
+from .migration import PARSER_FORMAT
 
 
 class BiaffineParserConfig(PreTrainedConfig):
@@ -41,10 +41,10 @@ class BiaffineParserConfig(PreTrainedConfig):
     head_dropout: float = 0.1
     max_wordpieces: int = 512
     tokenizer_bytes: int = 0
-    format_version: int = FORMAT_VERSIONS["parser"]
+    format_version: int = PARSER_FORMAT.version
 
     def __post_init__(self, **kwargs: Any) -> None:
-        migrate_config("parser", self)
+        PARSER_FORMAT.migrate(self)
         if self.structure not in ("graph", "tree"):
             raise InputError(f"structure must be 'graph' or 'tree', not {self.structure!r}")
         if isinstance(self.encoder_config, dict):

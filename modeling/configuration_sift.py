@@ -8,17 +8,17 @@ from typing import Any
 # First, to tell an older transformers that it is too old. That one copies only the files that are named here.
 from .checkpoint_requirements import OLDEST_TRANSFORMERS  # noqa: F401
 from .checkpoint_swap import finish_swap  # noqa: F401
-from .config_variants import VARIANTS  # noqa: F401
+from .config_options import VARIANTS  # noqa: F401
 
 # isort: split
 from transformers import AutoConfig, PreTrainedConfig, RobertaConfig
 
-from .checkpoint_migration import FORMAT_VERSIONS, migrate_config
+from .checkpoint_damage import naming_damage
+from .checkpoint_names import without_folders
 from .config_options import ModelOptions
 from .encoder_backbone import refuse_unfit_encoder
 from .errors import InputError
-from .hub_damage import naming_damage
-from .hub_markdown import without_folders
+from .migration import CHECKPOINT_FORMAT
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +36,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         sentence_pair: Whether an example is two texts or one.
         text_columns: The columns that it was trained on, which the commands look for first in a new file.
         evidence_families: What a matcher weighs, in the order of its weights. A new one takes every family.
+        lexicon: The word lists and unit tables that matching reads. A new matcher saves the package's newest.
         chunk_by_length: Spare the encoder a batch's padding. `None` does so on CPU only.
         base_model: The pretrained encoder that finetuning began from.
         keeps_head: Whether that was a finetuned classifier whose logits are part of ours. `None` keeps one that fits.
@@ -58,6 +59,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     sentence_pair: bool = True
     text_columns: list[str] | None = None
     evidence_families: list[str] | None = None
+    lexicon: dict[str, Any] | str | None = None
     chunk_by_length: bool | None = None
     base_model: str | None = None
     keeps_head: bool | None = None
@@ -71,12 +73,12 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     keep_lone_tops: bool = False
     fast_training_kernels: bool = True
     requires_saved_class: bool = True
-    format_version: int = FORMAT_VERSIONS["checkpoint"]
+    format_version: int = CHECKPOINT_FORMAT.version
 
     def __post_init__(self, **kwargs: Any) -> None:
         if "custom_pipelines" in kwargs:
             kwargs["custom_pipelines"] = PipelineTasks(kwargs["custom_pipelines"])
-        migrate_config("checkpoint", self)
+        CHECKPOINT_FORMAT.migrate(self)
         super().__post_init__(**kwargs)
 
     @property

@@ -6,13 +6,11 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
-from .cpu_kernels import Products, cpu_kernels
-from .cpu_products import HAS_ONEDNN, Bfloat16Product, Int8Product
+from .cpu_kernels import HAS_ONEDNN, Bfloat16Product, Int8Product, Products, cpu_kernels
 from .errors import InputError, excerpt
-
-PRECISIONS = ("auto", "float32", "bfloat16", "int8")
-PRECISION_HELP = "auto is bfloat16 where the hardware has it. int8 is the fastest on an x86 processor."
+from .prediction import PRECISIONS
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -80,7 +78,7 @@ def _bfloat16_products(encoder: nn.Module) -> Products:
 
 
 @torch.no_grad()
-def _int8_products(encoder: Any) -> Products:
+def _int8_products(encoder: PreTrainedModel) -> Products:
     """Which of a layer's inputs are large depends little on the text, so the same random tokens always tell it."""
     peaks: dict[Tensor, Tensor] = {}
 

@@ -11,6 +11,8 @@ from transformers import (
     AutoConfig,
     AutoModel,
     AutoModelForSequenceClassification,
+    PreTrainedConfig,
+    PreTrainedModel,
 )
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.utils import logging as transformers_logging
@@ -35,11 +37,11 @@ def refuse_unfit_encoder(name: str, values: Mapping[str, Any]) -> None:
         raise InputError(f"{name} is a {kind!r} model, which does not encode text alone. {_ADVICE}")
 
 
-def has_stock_classifier(config: Any) -> bool:
+def has_stock_classifier(config: PreTrainedConfig) -> bool:
     return type(config.encoder_config) in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING
 
 
-def build_backbone(config: Any) -> Any:
+def build_backbone(config: PreTrainedConfig) -> Any:
     """With random weights. Also tells `config` how many positions the encoder reserves."""
     backbone = _without_pooler(_auto_class(config).from_config(_with_labels(config)))
     positions = getattr(getattr(backbone.base_model, "embeddings", None), "position_embeddings", None)
@@ -48,7 +50,7 @@ def build_backbone(config: Any) -> Any:
     return backbone
 
 
-def load_backbone(name: str, config: Any, **options: Any) -> dict[str, torch.Tensor]:
+def load_backbone(name: str, config: PreTrainedConfig, **options: Any) -> dict[str, torch.Tensor]:
     """The weights that a pretrained encoder has, as `build_backbone` names them."""
     backbone, lacking = load_quietly(
         _auto_class(config), name, config=_with_labels(config), ignore_mismatched_sizes=True, **options
@@ -72,16 +74,16 @@ def keys_left_random(loading_report: Mapping[str, Any]) -> set[str]:
     return {*loading_report["missing_keys"], *(key for key, *_ in loading_report["mismatched_keys"])}
 
 
-def _auto_class(config: Any) -> Any:
+def _auto_class(config: PreTrainedConfig) -> Any:
     return AutoModelForSequenceClassification if config.has_stock_head else AutoModel
 
 
-def _with_labels(config: Any) -> Any:
+def _with_labels(config: PreTrainedConfig) -> Any:
     config.encoder_config.id2label, config.encoder_config.label2id = config.id2label, config.label2id
     return config.encoder_config
 
 
-def _without_pooler(backbone: Any) -> Any:
+def _without_pooler(backbone: PreTrainedModel) -> Any:
     """Without a stock head nothing reads it, and DDP would wait for its gradient."""
     if backbone.base_model is backbone and hasattr(backbone, "pooler"):
         backbone.pooler = None
@@ -89,7 +91,7 @@ def _without_pooler(backbone: Any) -> Any:
 
 
 @torch.no_grad()
-def _refuse_unless_it_encodes(name: str, encoder: Any) -> None:
+def _refuse_unless_it_encodes(name: str, encoder: PreTrainedModel) -> None:
     """Try what the model will ask of it: one state for each wordpiece, from the wordpieces' embeddings."""
     input_ids = torch.tensor([[5, 6, 7, 8, 9, 10]], device=encoder.device)
     try:

@@ -10,14 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import BertModel, RobertaModel
+from transformers import BertModel, PreTrainedModel, RobertaModel
 
 from .cpu_kernels import usual_rows
 
 _PART_TOKENS = 512
 
 
-def can_pack(encoder: Any, attention_mask: Tensor) -> bool:
+def can_pack(encoder: PreTrainedModel, attention_mask: Tensor) -> bool:
     """Packing calls each layer's parts and not the layer, so whatever wraps or watches a layer rules it out."""
     if type(encoder) not in (RobertaModel, BertModel) or encoder.config.is_decoder:
         return False
@@ -34,7 +34,7 @@ def _is_watched(module: nn.Module) -> bool:
     return bool(is_wrapped or module._forward_hooks or module._forward_pre_hooks or module._backward_hooks)
 
 
-def encode_packed(encoder: Any, inputs: Mapping[str, Tensor]) -> Tensor:
+def encode_packed(encoder: PreTrainedModel, inputs: Mapping[str, Tensor]) -> Tensor:
     """The last states, with zeros for padding: [batch, wordpiece, hidden]."""
     real = inputs["attention_mask"] != 0
     lengths, order = real.sum(dim=1).sort(stable=True)

@@ -1,13 +1,15 @@
-"""The graph type that every formalism shares, and its checks."""
+"""The graph type that every formalism shares, its checks, and the controls that shuffle or remove its edges."""
 
+import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NotRequired, TypedDict
 
-from .checkpoint_migration import FORMAT_VERSIONS, missing_fields
 from .errors import InputError, excerpt
+from .migration import GRAPH_FORMAT
 
-GRAPH_FORMAT_VERSION = FORMAT_VERSIONS["graph"]
+GRAPH_FORMAT_VERSION = GRAPH_FORMAT.version
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_NODES = 1_000_000
 MAX_EDGES = 4_000_000
@@ -90,7 +92,7 @@ def check_graph(graph: object, text: str) -> None:
     """Raise `InputError` unless `graph` is well formed and its offsets lie within `text`."""
     if not isinstance(graph, Mapping):
         raise InputError("the graph is missing" if graph is None else f"expected a graph, got {excerpt(graph)}")
-    missing_fields("graph", graph)  # which refuses a later release's
+    GRAPH_FORMAT.missing_fields(graph)  # which refuses a later release's
     starts, ends, sources, targets = (
         _field(graph, name, Integral) for name in ("starts", "ends", "sources", "targets")
     )
@@ -124,3 +126,30 @@ def _field(graph: Mapping[str, Any], name: str, item_type: type, optional: bool 
 def check_formalism(given: str | None, trained_on: str | None) -> None:
     if given and trained_on and given != trained_on:
         raise InputError(f"the model reads {trained_on} graphs, not {given}: the same relation names mean other things")
+
+
+def apply_control(
+    control: str, text: str, nodes: Sequence[int], edges: list[Edge], spans: Sequence[Span] = ()
+) -> list[Edge]:
+    """The edges that the model is to see between `nodes`. A chain needs the `spans` of all the graph's nodes."""
+    if control == "none":
+        return edges
+    if control == "chain":
+        return [(node, following, "next") for node, following in pairwise(nodes_in_text_order(spans, nodes))]
+    return [] if control == "edgeless" else _rewire(text, nodes, edges)
+
+
+def nodes_in_text_order(spans: Sequence[Span], nodes: Sequence[int]) -> list[int]:
+    """Nodes with no anchor are left out: they have no place in the text, and their order gives the structure away."""
+    return sorted((node for node in nodes if spans[node][0] < spans[node][1]), key=spans.__getitem__)
+
+
+def _rewire(text: str, nodes: Sequence[int], edges: list[Edge]) -> list[Edge]:
+    """Each relation as often as before, between two random nodes. Only the text seeds the choice."""
+    draw = random.Random(text.encode(errors="replace")).random  # the one method whose numbers Python never changes
+    rewired = []
+    for relation in sorted(relation for _, _, relation in edges):  # their order would give the structure away
+        source = int(draw() * len(nodes))
+        target = (source + 1 + int(draw() * (len(nodes) - 1))) % len(nodes)
+        rewired.append((nodes[source], nodes[target], relation))
+    return rewired

@@ -1,12 +1,12 @@
 """One example's graphs as the rows of `graph_nodes`, `graph_edges` and `graph_concepts`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from .graph import Graph, Span, edges_of, spans_of
-from .graph_controls import apply_control
-from .inputs_alignment import align_nodes, concept_texts
-from .inputs_wordpieces import Wordpieces, encode_texts
+from transformers import PreTrainedTokenizerBase
+
+from .configuration_sift import SiftConfigBase
+from .graph import Graph, Span, apply_control, edges_of, spans_of
+from .inputs_wordpieces import Wordpieces, align_nodes, concept_texts, encode_texts
 
 _MAX_CONCEPT_PIECES = 32
 
@@ -19,7 +19,7 @@ def pieces_of_nodes(graphs: Sequence[Graph], example: Wordpieces) -> list[dict[i
     return [{node: span for node, span in enumerate(spans) if span is not None} for spans in aligned]
 
 
-def nodes_read(graph: Graph, pieces: Mapping[int, Span], config: Any) -> list[int]:
+def nodes_read(graph: Graph, pieces: Mapping[int, Span], config: SiftConfigBase) -> list[int]:
     """For the authors a top with no edge is no node. In AMR it is the whole of a sentence such as "Hello"."""
     tops = graph.get("tops")
     if tops is None or config.keep_lone_tops or graph.get("formalism") == "amr":
@@ -33,8 +33,8 @@ def graph_inputs(
     graphs: Sequence[Graph],
     pieces: Sequence[Mapping[int, Span]],
     relation_ids: Mapping[str, int],
-    config: Any,
-    tokenizer: Any,
+    config: SiftConfigBase,
+    tokenizer: PreTrainedTokenizerBase,
 ) -> dict[str, list[list[int]]]:
     nodes: list[list[int]] = []
     edges: list[list[int]] = []

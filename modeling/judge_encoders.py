@@ -1,20 +1,25 @@
 """Run the judge's two frozen encoders with PyTorch. `judge_features` describes what they give."""
 
 import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 from transformers.utils import cached_file
 
-from .config_variants import SENTENCE_ENCODER, SENTENCE_POOLING, SENTENCE_WINDOW
+from .config_options import SENTENCE_ENCODER, SENTENCE_POOLING, SENTENCE_WINDOW
 from .errors import InputError, excerpt, loading
-from .judge_deberta import near_positions_only
 from .judge_features import Examples, Inputs, embed_windows, general_layers, judge_windows, pool_windows
 
 _POOLINGS = {"mean": "pooling_mode_mean_tokens", "cls": "pooling_mode_cls_token"}
+
+_LOCK = threading.RLock()  # the layers keep the current width as an attribute
 
 
 def sentence_settings(name: str, **hub_options: Any) -> tuple[str, int | None]:
@@ -37,7 +42,7 @@ def sentence_settings(name: str, **hub_options: Any) -> tuple[str, int | None]:
     return pooling, read("sentence_bert_config.json").get("max_seq_length")
 
 
-def judge_pairs(model: Any, examples: Examples) -> np.ndarray:
+def judge_pairs(model: PreTrainedModel, examples: Examples) -> np.ndarray:
     def classify(inputs: Inputs) -> list[np.ndarray]:
         outputs = _call(model, inputs, output_hidden_states=True)
         return [_array(outputs.logits), _array(outputs.hidden_states[-1][:, 0])]
@@ -45,7 +50,7 @@ def judge_pairs(model: Any, examples: Examples) -> np.ndarray:
     return judge_windows(classify, examples, model.config.id2label)
 
 
-def pool_nli_states(model: Any, examples: Examples) -> np.ndarray:
+def pool_nli_states(model: PreTrainedModel, examples: Examples) -> np.ndarray:
     """For texts that come alone."""
 
     def states(inputs: Inputs) -> np.ndarray:
@@ -55,12 +60,12 @@ def pool_nli_states(model: Any, examples: Examples) -> np.ndarray:
     return pool_windows(states, examples, "mean")
 
 
-def embed_sentences(model: Any, examples: Examples, pooling: str) -> np.ndarray:
+def embed_sentences(model: PreTrainedModel, examples: Examples, pooling: str) -> np.ndarray:
     return embed_windows(lambda inputs: _array(_call(model, inputs).last_hidden_state), examples, pooling)
 
 
 @torch.no_grad()
-def _call(model: Any, inputs: Inputs, **options: bool) -> Any:
+def _call(model: PreTrainedModel, inputs: Inputs, **options: bool) -> Any:
     device = model.get_input_embeddings().weight.device
     tensors = {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
     tensors["input_ids"] = tensors["input_ids"].where(tensors["attention_mask"] > 0, model.config.pad_token_id or 0)
@@ -72,3 +77,27 @@ def _call(model: Any, inputs: Inputs, **options: bool) -> Any:
 
 def _array(tensor: Tensor) -> np.ndarray:
     return tensor.float().cpu().numpy()
+
+
+@contextmanager
+def near_positions_only(model: PreTrainedModel) -> Iterator[None]:
+    """Each layer would score 512 distances, and copy their keys for each row, however short the texts are."""
+    layers = [module for module in model.modules() if hasattr(module, "pos_ebd_size")]
+    if not layers:
+        yield
+        return
+    with _LOCK:
+        full_width = layers[0].pos_ebd_size
+        hooks = [layer.register_forward_pre_hook(_narrow, with_kwargs=True) for layer in layers]
+        try:
+            yield
+        finally:
+            for layer, hook in zip(layers, hooks, strict=True):
+                hook.remove()
+                layer.pos_ebd_size = full_width
+
+
+def _narrow(layer: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    middle = len(kwargs["rel_embeddings"]) // 2
+    layer.pos_ebd_size = width = min(args[0].shape[1], middle)
+    return args, kwargs | {"rel_embeddings": kwargs["rel_embeddings"][middle - width : middle + width]}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .encoder_batching import group_by_length
+from .batching import group_by_length
 from .errors import InputError, excerpt
 
 _MAX_CHUNK_TOKENS, _MAX_CHUNK_PADDING = 1024, 0.15
@@ -81,7 +81,7 @@ def judge_windows(
     """[example, direction, 2 + hidden]: the log-odds of entailment, those of contradiction against neutral, and the
     state of the first token. `classify` gives the logits and that state.
 
-    Of several windows one speaks for all: each hypothesis has its best premise, and the weakest hypothesis decides.
+    Of several windows, it takes the maximum over the premise's, and then the minimum over the hypothesis's.
     With `forward_only`, the first direction stands for both.
     """
     entailment, others = nli_labels(id2label)

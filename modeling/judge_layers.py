@@ -13,17 +13,19 @@ from transformers import (
     AutoModel,
     AutoModelForSequenceClassification,
     AutoTokenizer,
+    PreTrainedModel,
     PreTrainedTokenizerFast,
 )
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
-from .config_variants import PINNED_REVISIONS
+from .checkpoint_damage import naming_damage
+from .config_options import PINNED_REVISIONS
+from .configuration_sift import SiftConfigBase
 from .encoder_backbone import load_quietly
 from .errors import InputError, at, loading
-from .hub_damage import naming_damage
 from .judge_encoders import embed_sentences, judge_pairs, pool_nli_states, sentence_settings
 from .judge_features import FeatureLayout, encoder_features, nli_labels
-from .layers_heads import Features, Head
+from .layers_heads import Head, HeadInputs
 from .parser_carried import read_stored
 
 _LONGEST_WINDOW = 512  # an encoder's time grows with its square, and NLI is learnt on far shorter texts
@@ -33,7 +35,7 @@ class Judge(Head):
     attribute = "judge"
     tokenizer_data: Tensor
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: SiftConfigBase) -> None:
         super().__init__()
         if config.judge_config is None:
             raise InputError("a judge needs its encoders: make it with from_pretrained, from an NLI encoder")
@@ -68,11 +70,11 @@ class Judge(Head):
         embedded = embed_sentences(self.sentence, sentence_tokens.cpu().numpy(), self.pooling)
         return torch.from_numpy(encoder_features(judged, embedded)).to(nli_tokens.device)
 
-    def forward(self, features: Features) -> Tensor:
+    def forward(self, features: HeadInputs) -> Tensor:
         return self.out_proj(features.judge_features.to(self.out_proj.weight.dtype))
 
 
-def load_judge_encoders(nli_name: str, config: Any, hub_options: dict[str, Any]) -> dict[str, Tensor]:
+def load_judge_encoders(nli_name: str, config: SiftConfigBase, hub_options: dict[str, Any]) -> dict[str, Tensor]:
     """The pretrained weights of a new judge, as the model names them. Also fills in `config.judge_config`."""
     with at(nli_name):
         nli_labels(AutoConfig.from_pretrained(nli_name, **hub_options).id2label)
@@ -92,7 +94,7 @@ def load_judge_encoders(nli_name: str, config: Any, hub_options: dict[str, Any])
     return weights | {"judge.tokenizer_data": torch.frombuffer(bytearray(packed), dtype=torch.uint8)}
 
 
-def load_sentence_tokenizer(config: Any, hub_options: dict[str, Any]) -> Any:
+def load_sentence_tokenizer(config: SiftConfigBase, hub_options: dict[str, Any]) -> Any:
     """For a processor that has no model at hand: from the checkpoint, without its other weights."""
     name = config.name_or_path
     stored = read_stored(name, "judge.tokenizer_", None, hub_options) if config.is_finetuned and name else {}
@@ -101,7 +103,7 @@ def load_sentence_tokenizer(config: Any, hub_options: dict[str, Any]) -> Any:
     return _unpack_tokenizer(_packed_tokenizer(config.sentence_encoder, _for_sentence_encoder(config, hub_options)))
 
 
-def _for_sentence_encoder(config: Any, hub_options: dict[str, Any]) -> dict[str, Any]:
+def _for_sentence_encoder(config: SiftConfigBase, hub_options: dict[str, Any]) -> dict[str, Any]:
     """The caller's revision and subfolder are those of another repository."""
     options = {key: value for key, value in hub_options.items() if key != "subfolder"}
     return options | {"revision": PINNED_REVISIONS.get(config.sentence_encoder)}
@@ -116,7 +118,7 @@ def _load_encoder(auto_class: Any, name: str, hub_options: dict[str, Any]) -> An
     return encoder
 
 
-def _window(encoder: Any, name: str, hub_options: dict[str, Any]) -> int:
+def _window(encoder: PreTrainedModel, name: str, hub_options: dict[str, Any]) -> int:
     positions = getattr(encoder.config, "max_position_embeddings", _LONGEST_WINDOW)
     with naming_damage(name, **hub_options):
         stated = get_tokenizer_config(name, **hub_options).get("model_max_length") or positions + 1

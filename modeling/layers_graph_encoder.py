@@ -1,15 +1,15 @@
 """From the nodes' inputs to one vector for each graph."""
 
+import inspect
 from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch_geometric.nn import GATConv
 
 from .configuration_sift import SiftConfigBase
-from .layers_gat import GroupedGATConv
-from .layers_own import OwnLayer
 from .layers_pair_attention import PairAttention
 from .layers_rgcn import GroupedEdges, GroupedRGCNConv
 
@@ -98,3 +98,27 @@ class GraphEncoder(nn.Module):
 
 def _padded(states: Tensor, real: tuple[Tensor, ...], sides: Tensor) -> Tensor:
     return states.new_zeros(*sides.shape, states.shape[-1]).index_put(real, states)
+
+
+class OwnLayer(nn.Module):
+    """Takes a batch's edges as our layers do, and hands them on as PyG's take them."""
+
+    def __init__(self, layer: nn.Module, width: int, num_relations: int) -> None:
+        super().__init__()
+        self.layer, self.width, self.num_relations = layer, width, num_relations
+        self.takes_relations = "edge_type" in inspect.signature(layer.forward).parameters
+
+    def forward(self, x: Tensor, edges: GroupedEdges) -> Tensor:
+        """[node, width] → [node, width]"""
+        if not self.takes_relations:
+            return self.layer(x, edges.edge_index)
+        counts = torch.tensor(edges.groups_per_relation, device=x.device)
+        return self.layer(x, edges.edge_index, edge_type=edges.relations.repeat_interleave(counts)[edges.groups])
+
+
+class GroupedGATConv(GATConv):
+    """PyG's `GATConv` (Veličković et al. 2018), called as the relational layer is. It reads no edge labels."""
+
+    def forward(self, x: Tensor, edges: GroupedEdges) -> Tensor:
+        """[node, in_channels] → [node, out_channels]"""
+        return super().forward(x, edges.edge_index)

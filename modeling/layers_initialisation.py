@@ -13,16 +13,16 @@ from torch import nn
 from torch_geometric.nn import Linear as PyGLinear
 from transformers import initialization as init
 
+from .configuration_sift import SiftConfigBase
 from .layers_biaffine import Biaffine
-from .layers_gat import GroupedGATConv
-from .layers_own import OwnLayer
+from .layers_graph_encoder import GroupedGATConv, OwnLayer
 from .layers_rgcn import GroupedRGCNConv
 from .match_layers import Marks, Matcher, Mix
 
 _MARKS_DEVIATION = 0.05
 
 
-def initialise_weights(module: nn.Module, config: Any, zeroed: Collection[nn.Module | None]) -> bool:
+def initialise_weights(module: nn.Module, config: SiftConfigBase, zeroed: Collection[nn.Module | None]) -> bool:
     """Whether `module` is one of ours. The `zeroed` ones start at zero."""
     if getattr(module, "attribute", None) == Matcher.attribute or module in zeroed:
         for weight in module.parameters(recurse=False):

@@ -4,25 +4,23 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
 from .errors import InputError
 from .match_family_grammar import GRAMMAR
-from .match_family_names import NAMES
-from .match_family_quantities import QUANTITIES
 from .match_family_structure import STRUCTURE
-from .match_family_surface import SURFACE
-from .match_family_wording import WORDING
+from .match_family_words import NAMES, QUANTITIES, SURFACE, WORDING
 from .match_findings import Finding
-from .match_sides import Side
+from .match_pairing import Side
+from .prediction import ModelConfig
 
 FAMILIES = {family.name: family for family in (STRUCTURE, QUANTITIES, GRAMMAR, NAMES, WORDING, SURFACE)}
 OVERLAPS = (0.5, 0.7, 0.8, 0.88, 0.93)  # the shares of a graph's nodes with a partner at which each band ends
 NUM_BANDS = len(OVERLAPS) + 1
 
 
-class _Kind(NamedTuple):
+class _KindFeatures(NamedTuple):
     part: str
     first_feature: int  # of three: for the first text, for the second, and for either
     start: int  # of its family's block
@@ -37,7 +35,7 @@ class Evidence:
         if unknown := [name for name in names if name not in FAMILIES]:
             raise InputError(f"there is no family of evidence {unknown[0]!r}, only {', '.join(FAMILIES)}")
         self.families = [FAMILIES[name] for name in names]
-        self.kinds: dict[str, _Kind] = {}
+        self.kinds: dict[str, _KindFeatures] = {}
         self.num_features = 0
         for family in self.families:
             start = self.num_features
@@ -45,7 +43,7 @@ class Evidence:
             relations = range(kinds_end, kinds_end + family.relation_features)
             words = range(relations.stop, relations.stop + family.word_features)
             for number, (kind, part) in enumerate(family.kinds.items()):
-                self.kinds[kind] = _Kind(part, start + 3 * number, start, relations, words)
+                self.kinds[kind] = _KindFeatures(part, start + 3 * number, start, relations, words)
             self.num_features = words.stop
 
     def find(self, sides: Sequence[Side]) -> list[list[Finding]]:
@@ -104,7 +102,7 @@ class JudgeEvidence(Evidence):
         ]
 
 
-def evidence_of(config: Any) -> Evidence:
+def evidence_of(config: ModelConfig) -> Evidence:
     """A config that has not named its families yet has them all."""
     names = tuple(FAMILIES if config.evidence_families is None else config.evidence_families)
     return judge_evidence(names) if config.is_judge else _evidence(names)

@@ -3,31 +3,12 @@
 from collections.abc import Iterator
 
 from .graph import Span
-from .match_alignment import Alignment, Change, alignment_of
-from .match_findings import Family, Finding
-from .match_sides import Side
-from .match_terms import WORDS, Term
-from .match_verbs import agent_of, turns_voice
-from .match_word_forms import word_key
-from .match_word_relations import relation_of
+from .match_alignment import Alignment, TermChange, alignment_of
+from .match_findings import Family, Finding, Kind, kinds_between
+from .match_pairing import Side
+from .match_terms import WORDS, Term, agent_of, turns_voice
 
 _OPERATORS = ("modal", "negation", "quantifier", "condition", "conjunction", "preposition")
-_WEIGHTY = (*(f"{group} changed" for group in _OPERATORS), "tense changed", "voice reverses roles", "doubt dropped")
-_MINOR = "function word changed"
-_ALIKE = ({"shall", "will"}, {"may", "might"}, {"to", "into"}, {"from", "between"}, {"no later than", "within"})
-# Putting one of the first for any of these mostly mends an idiom. Among the others, it turns a direction or a time.
-_VAGUE = frozenset("of in on at with about as".split())
-_COMMON = _VAGUE | {"to", "into", "for", "from", "by", "through", "during", "within", "among"}
-_DETERMINERS = frozenset("the a an this these those its my our your his her their all any each".split())
-_MATTER_ALONE = frozenset("before after until against".split())
-_DOUBTING = frozenset(
-    map(
-        word_key,
-        """if unless whether perhaps maybe possibly probably allegedly supposedly hopefully deny doubt dispute hope wish
-        want plan intend aim try attempt offer refuse pretend believe think suspect assume suppose imagine guess fear
-        allege rumour rumor ask wonder""".split(),
-    )
-)
 
 
 def _find(side: Side) -> Iterator[Finding]:
@@ -38,34 +19,39 @@ def _find(side: Side) -> Iterator[Finding]:
             if partner and term.word == partner.word:
                 continue
             if _matters(change, alignment):
-                yield change.finding(f"{term.group} changed", f"{term.key}>{partner.key if partner else ''}")
+                yield change.finding(Kind(f"{term.group} changed"), f"{term.key}>{partner.key if partner else ''}")
             else:
-                yield change.finding(_MINOR)
+                yield change.finding(Kind.FUNCTION_WORD_CHANGED)
         elif partner and term.key == partner.key:
             if kind := _noun_phrase_kind(change, alignment):
                 yield change.finding(kind)
-        elif partner and change.groups <= WORDS and relation_of(term.word, partner.word) == "negated":
+        elif partner and change.groups <= WORDS and change.relation == "negated":
             is_undone = _is_undone(alignment, change.place)
-            yield change.finding(_MINOR) if is_undone else change.finding("negation changed", "affix")
+            yield (
+                change.finding(Kind.FUNCTION_WORD_CHANGED)
+                if is_undone
+                else change.finding(Kind.NEGATION_CHANGED, "affix")
+            )
     yield from _moved_operators(alignment)
     yield from _verb_findings(alignment)
     yield from _dropped_doubts(side)
 
 
-def _matters(change: Change, alignment: Alignment) -> bool:
-    term, partner = change.term, change.partner
+def _matters(change: TermChange, alignment: Alignment) -> bool:
+    term, partner, lexicon = change.term, change.partner, change.term.lexicon
     if term.group not in _OPERATORS:
         return False
     if partner is None:
         if term.group == "negation":
             return not _is_undone(alignment, change.place + 1)
-        return term.key in _MATTER_ALONE if term.group in ("preposition", "conjunction") else True
+        return term.key in lexicon.significant_prepositions if term.group in ("preposition", "conjunction") else True
     keys = {term.key, partner.key}
-    if term.group == "negation" or {term.word, partner.word} in _ALIKE or len(keys) == 1:
+    if term.group == "negation" or {term.word, partner.word} in lexicon.interchangeable or len(keys) == 1:
         return False
     if term.group != "preposition":
         return True
-    is_idiom = keys <= _COMMON and not keys.isdisjoint(_VAGUE)
+    # A vague one for a common one mostly fixes an idiom. Among the others, it turns a direction or a time.
+    is_idiom = keys <= lexicon.common_prepositions and not keys.isdisjoint(lexicon.vague_prepositions)
     return not is_idiom and _govern_the_same(alignment, change.place)
 
 
@@ -80,7 +66,7 @@ def _govern_the_same(alignment: Alignment, index: int) -> bool:
     return other is None if own is None else alignment.partners.get(own, -1) == other
 
 
-def _noun_phrase_kind(change: Change, alignment: Alignment) -> str | None:
+def _noun_phrase_kind(change: TermChange, alignment: Alignment) -> Kind | None:
     """After a determiner, an ending tells "party" from "parties", and the "injured" party from the "injuring" one."""
     place, other_place = change.place, alignment.partners[change.place]
     if not place or not other_place or not change.groups <= WORDS:
@@ -88,10 +74,10 @@ def _noun_phrase_kind(change: Change, alignment: Alignment) -> str | None:
     one, other = change.term, alignment.other_terms[other_place]
     before = alignment.terms[place - 1], alignment.other_terms[other_place - 1]
     is_turned = one.is_past_form != other.is_past_form and "ing" in (one.word[-3:], other.word[-3:])
-    if is_turned and all(term.word in _DETERMINERS for term in before):
-        return "voice reverses roles"
-    is_noun = all(term.word in _DETERMINERS or term.group == "preposition" for term in before)
-    return "plural changed" if is_noun and one.word.endswith("s") != other.word.endswith("s") else None
+    if is_turned and all(term.word in one.lexicon.determiners for term in before):
+        return Kind.VOICE_REVERSES_ROLES
+    is_noun = all(term.word in one.lexicon.determiners or term.group == "preposition" for term in before)
+    return Kind.PLURAL_CHANGED if is_noun and one.word.endswith("s") != other.word.endswith("s") else None
 
 
 def _is_undone(alignment: Alignment, index: int) -> bool:
@@ -101,7 +87,10 @@ def _is_undone(alignment: Alignment, index: int) -> bool:
     own, other = alignment.terms, alignment.other_terms
     is_negated = index > 0 and own[index - 1].key == "not"
     is_other_negated = partner > 0 and other[partner - 1].key == "not"
-    return is_negated != is_other_negated and relation_of(own[index].word, other[partner].word) == "negated"
+    return (
+        is_negated != is_other_negated
+        and own[index].lexicon.relation_of(own[index].word, other[partner].word) == "negated"
+    )
 
 
 def _moved_operators(alignment: Alignment) -> Iterator[Finding]:
@@ -110,16 +99,16 @@ def _moved_operators(alignment: Alignment) -> Iterator[Finding]:
         term, partner = alignment.terms[index], alignment.other_terms[alignment.partners[index]]
         has_scope = term.group in ("negation", "condition", "modal") or term.key == "only"
         if has_scope and not _govern_the_same(alignment, index):
-            yield Finding(f"{term.group} changed", relation="moved", span=term.span, other_span=partner.span)
+            yield Finding(Kind(f"{term.group} changed"), relation="moved", span=term.span, other_span=partner.span)
 
 
 def _dropped_doubts(side: Side) -> Iterator[Finding]:
     """The other text asserts what this one only puts under "if", "denied" or "hoped". It takes the graphs to see."""
     partners, own, other = side.pairing.partners, side.own, side.other
-    for head, dependent, _ in own.edges if _DOUBTING.isdisjoint(other.keys) else ():
-        if own.keys[head] in _DOUBTING and head not in partners and partners.get(dependent) in other.tops:
+    for head, dependent, _ in own.edges if own.lexicon.doubting.isdisjoint(other.keys) else ():
+        if own.keys[head] in own.lexicon.doubting and head not in partners and partners.get(dependent) in other.tops:
             place = other.spans[partners[dependent]][0]
-            yield Finding("doubt dropped", span=own.spans[head], other_span=(place, place))
+            yield Finding(Kind.DOUBT_DROPPED, span=own.spans[head], other_span=(place, place))
 
 
 def _verb_findings(alignment: Alignment) -> Iterator[Finding]:
@@ -132,16 +121,16 @@ def _verb_findings(alignment: Alignment) -> Iterator[Finding]:
         if kind := _voice_kind(terms, place, others, partner) or _voice_kind(others, partner, terms, place):
             yield Finding(kind, span=span, other_span=other_span)
         if {term.tense, other.tense} == {"past", "present"} and _shows_tense(terms, place, others, partner):
-            yield Finding("tense changed", relation=term.tense, span=span, other_span=other_span)
+            yield Finding(Kind.TENSE_CHANGED, relation=term.tense, span=span, other_span=other_span)
 
 
-def _voice_kind(passive: list[Term], verb: int, active: list[Term], partner: int) -> str | None:
+def _voice_kind(passive: list[Term], verb: int, active: list[Term], partner: int) -> Kind | None:
     """If the agent follows the active verb too, it has become the object."""
     if not turns_voice(passive, verb, active, partner) or not (agent := agent_of(passive, verb)):
         return None
     before = {term.key for term in active[max(partner - 8, 0) : partner]}
     after = {term.key for term in active[partner + 1 : partner + 5]}
-    return "voice reverses roles" if agent.key in after - before else "voice changed"
+    return Kind.VOICE_REVERSES_ROLES if agent.key in after - before else Kind.VOICE_CHANGED
 
 
 def _shows_tense(terms: list[Term], index: int, others: list[Term], partner: int) -> bool:
@@ -164,8 +153,7 @@ def _verb_span(terms: list[Term], index: int) -> Span:
 
 GRAMMAR = Family(
     "grammar",
-    dict.fromkeys([*_WEIGHTY, "voice changed", "plural changed", _MINOR], "grammar"),
+    dict.fromkeys(kinds_between(Kind.MODAL_CHANGED, Kind.FUNCTION_WORD_CHANGED), "grammar"),
     _find,
     relation_features=2**11,
-    weighty=frozenset(_WEIGHTY),
 )

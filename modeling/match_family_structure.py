@@ -3,40 +3,11 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from .match_findings import Family, Finding
-from .match_pairing import MAX_CANDIDATES
+from .match_findings import Family, Finding, Kind, kinds_between
+from .match_pairing import MAX_CANDIDATES, Side
 from .match_roles import Roles
-from .match_sides import Side
-from .match_word_forms import is_negation
 
-_OUTCOMES = (
-    "kept",
-    "changed",  # the other text has both words and not the edge. One of the next four says what it has instead.
-    "relabelled",
-    "reversed",
-    "near",  # two steps apart at most
-    "far",
-    "rival",  # there the head gives the role to another word that both texts have
-    "lacks head",
-    "lacks dependent",
-    "lacks dependent, rival",
-    "kept by stand-in",
-    "changed by stand-in",
-)
-_KINDS = (
-    "word unmatched",
-    "word of negation unmatched",
-    *(f"edge {outcome}" for outcome in _OUTCOMES),
-    "edge embeds top",  # the other text asserts what this one puts under a word of its own, such as "if" or "denied"
-    *(f"order {outcome}" for outcome in _OUTCOMES),
-    "order turns phrases",  # "A B" against "B A"
-    "order turns conjuncts",
-    "order turns like phrases",
-    "order crosses",  # "A x B" against "B x A"; the finding is about x
-    "order crosses like phrases",
-    "order crosses even phrases",
-    "order crosses word",
-)
+_KINDS = kinds_between(Kind.WORD_UNMATCHED, Kind.ORDER_CROSSES_WORD)
 
 
 _PARTS = {"word": "words", "edge": "edges", "order": "word_order"}
@@ -58,9 +29,9 @@ STRUCTURE = Family(
 def _word_findings(side: Side) -> Iterator[Finding]:
     for node, key in enumerate(side.own.keys):
         if node not in side.pairing.partners:
-            yield Finding("word unmatched", [node], word=key)
-            if is_negation(key):
-                yield Finding("word of negation unmatched", [node])
+            yield Finding(Kind.WORD_UNMATCHED, [node], word=key)
+            if side.own.is_negation(node):
+                yield Finding(Kind.WORD_OF_NEGATION_UNMATCHED, [node])
 
 
 def _edge_findings(side: Side) -> Iterator[Finding]:
@@ -70,18 +41,18 @@ def _edge_findings(side: Side) -> Iterator[Finding]:
         if outcome == "lacks dependent" and side.own.are_conjuncts(head, dependent):  # neither is really the head
             head, dependent, outcome = dependent, head, "lacks head"
         word = side.own.keys[head] if outcome in ("changed", "rival", "lacks head") else ""
-        yield Finding(f"edge {outcome}", [head, dependent], edge, relation, word)
+        yield Finding(Kind(f"edge {outcome}"), [head, dependent], edge, relation, word)
         if outcome == "lacks head" and partners[dependent] in side.other.tops:
-            yield Finding("edge embeds top", [head, dependent], edge, relation, word)
+            yield Finding(Kind.EDGE_EMBEDS_TOP, [head, dependent], edge, relation, word)
 
 
 def _order_findings(side: Side) -> Iterator[Finding]:
     for edge, outcome in _outcomes(side, side.own.word_order, side.other.word_order):
-        yield Finding(f"order {outcome}", side.own.word_order.edges[edge][:2])
+        yield Finding(Kind(f"order {outcome}"), side.own.word_order.edges[edge][:2])
 
 
 def _outcomes(side: Side, own: Roles, other: Roles) -> Iterator[tuple[int, str]]:
-    """Each of `own`'s edges, with each of the `_OUTCOMES` that holds of it."""
+    """Each of `own`'s edges, with each outcome that holds of it: the name of a `Kind`, less its first word."""
     partners = side.pairing.partners
     there = partners | side.pairing.stand_ins
     here = {counterpart: node for node, counterpart in there.items()}
@@ -127,19 +98,19 @@ def _phrase_findings(side: Side) -> Iterator[Finding]:
     for index, phrase in enumerate(phrases):
         if index > 0 and places[index] + len(phrase) == places[index - 1]:
             before = phrases[index - 1]
-            yield Finding("order turns phrases", before + phrase)
+            yield Finding(Kind.ORDER_TURNS_PHRASES, before + phrase)
             if any(side.own.are_conjuncts(a, b) for a in before[-MAX_CANDIDATES:] for b in phrase[:MAX_CANDIDATES]):
-                yield Finding("order turns conjuncts", before + phrase)
+                yield Finding(Kind.ORDER_TURNS_CONJUNCTS, before + phrase)
             elif len(before) == len(phrase) and are_cased_alike(before, phrase):
-                yield Finding("order turns like phrases", before + phrase)
+                yield Finding(Kind.ORDER_TURNS_LIKE_PHRASES, before + phrase)
         if latest_before[index] > places[index] > earliest_after[index]:
             left, right = phrase_at[latest_before[index]], phrase_at[earliest_after[index]]
-            yield Finding("order crosses", phrase, word=side.own.keys[phrase[0]] if len(phrase) == 1 else "")
-            yield from (Finding("order crosses word", [node]) for node in phrase)
+            yield Finding(Kind.ORDER_CROSSES, phrase, word=side.own.keys[phrase[0]] if len(phrase) == 1 else "")
+            yield from (Finding(Kind.ORDER_CROSSES_WORD, [node]) for node in phrase)
             if are_cased_alike(left, right):
-                yield Finding("order crosses like phrases", phrase)
+                yield Finding(Kind.ORDER_CROSSES_LIKE_PHRASES, phrase)
             if abs(len(left) - len(right)) <= 1:
-                yield Finding("order crosses even phrases", phrase)
+                yield Finding(Kind.ORDER_CROSSES_EVEN_PHRASES, phrase)
 
 
 def _shared_phrases(side: Side) -> tuple[list[list[int]], list[int]]:

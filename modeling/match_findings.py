@@ -1,17 +1,109 @@
-"""What a family of evidence is, and what it finds."""
+"""What a family of evidence is, what it finds, and the marks that its findings leave for an encoder."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from .graph import Span
-from .match_sides import Side
+from .match_pairing import Side
+
+
+class Kind(StrEnum):
+    """Of finding, by family. A family's features are laid out in this order, so a new kind needs a new family."""
+
+    # structure
+    WORD_UNMATCHED = "word unmatched"
+    WORD_OF_NEGATION_UNMATCHED = "word of negation unmatched"
+    EDGE_KEPT = "edge kept"
+    EDGE_CHANGED = "edge changed"  # the other text has both words and not the edge; the next four say what it has
+    EDGE_RELABELLED = "edge relabelled"
+    EDGE_REVERSED = "edge reversed"
+    EDGE_NEAR = "edge near"  # two steps apart at most
+    EDGE_FAR = "edge far"
+    EDGE_RIVAL = "edge rival"  # there the head gives the role to another word that both texts have
+    EDGE_LACKS_HEAD = "edge lacks head"
+    EDGE_LACKS_DEPENDENT = "edge lacks dependent"
+    EDGE_LACKS_DEPENDENT_RIVAL = "edge lacks dependent, rival"
+    EDGE_KEPT_BY_STAND_IN = "edge kept by stand-in"
+    EDGE_CHANGED_BY_STAND_IN = "edge changed by stand-in"
+    EDGE_EMBEDS_TOP = "edge embeds top"  # the other text asserts what this one puts under "if" or "denied"
+    ORDER_KEPT = "order kept"  # as for edges, between neighbouring words
+    ORDER_CHANGED = "order changed"
+    ORDER_RELABELLED = "order relabelled"
+    ORDER_REVERSED = "order reversed"
+    ORDER_NEAR = "order near"
+    ORDER_FAR = "order far"
+    ORDER_RIVAL = "order rival"
+    ORDER_LACKS_HEAD = "order lacks head"
+    ORDER_LACKS_DEPENDENT = "order lacks dependent"
+    ORDER_LACKS_DEPENDENT_RIVAL = "order lacks dependent, rival"
+    ORDER_KEPT_BY_STAND_IN = "order kept by stand-in"
+    ORDER_CHANGED_BY_STAND_IN = "order changed by stand-in"
+    ORDER_TURNS_PHRASES = "order turns phrases"  # "A B" against "B A"
+    ORDER_TURNS_CONJUNCTS = "order turns conjuncts"
+    ORDER_TURNS_LIKE_PHRASES = "order turns like phrases"
+    ORDER_CROSSES = "order crosses"  # "A x B" against "B x A"; the finding is about x
+    ORDER_CROSSES_LIKE_PHRASES = "order crosses like phrases"
+    ORDER_CROSSES_EVEN_PHRASES = "order crosses even phrases"
+    ORDER_CROSSES_WORD = "order crosses word"
+
+    # quantities
+    NUMBER_CHANGED = "number changed"
+    UNIT_CHANGED = "unit changed"
+    BOUND_CHANGED = "bound changed"
+    DATE_CHANGED = "date changed"
+    NUMBER_UNMATCHED = "number unmatched"
+    NUMBERS_SWAPPED = "numbers swapped"
+    NUMBER_RESPELLED = "number respelled"
+
+    # grammar
+    MODAL_CHANGED = "modal changed"
+    NEGATION_CHANGED = "negation changed"
+    QUANTIFIER_CHANGED = "quantifier changed"
+    CONDITION_CHANGED = "condition changed"
+    CONJUNCTION_CHANGED = "conjunction changed"
+    PREPOSITION_CHANGED = "preposition changed"
+    TENSE_CHANGED = "tense changed"
+    VOICE_REVERSES_ROLES = "voice reverses roles"
+    DOUBT_DROPPED = "doubt dropped"
+    VOICE_CHANGED = "voice changed"
+    PLURAL_CHANGED = "plural changed"
+    FUNCTION_WORD_CHANGED = "function word changed"
+
+    # names
+    NAME_CHANGED = "name changed"
+    NAME_UNMATCHED = "name unmatched"
+    NAMES_SWAPPED = "names swapped"
+    MENTION_CHANGED = "mention changed"
+
+    # wording
+    OPPOSITE = "opposite"
+    SYNONYM = "synonym"
+    SPELLING_CHANGED = "spelling changed"
+    WORDING_REPLACED = "wording replaced"
+    WORDING_UNMATCHED = "wording unmatched"
+    INFLECTION_CHANGED = "inflection changed"
+    WORDING_SWAPPED = "wording swapped"
+    WORDING_MOVED = "wording moved"
+    MORE_WORDS = "more words"
+
+    # surface
+    CASE_CHANGED = "case changed"
+    PUNCTUATION_CHANGED = "punctuation changed"
+    TEXT_DIFFERS = "text differs"
+    TEXT_IDENTICAL = "text identical"
+
+
+def kinds_between(first: Kind, last: Kind) -> list[Kind]:
+    kinds = list(Kind)
+    return kinds[kinds.index(first) : kinds.index(last) + 1]
 
 
 class Finding(NamedTuple):
     """One fact about one text, against the other."""
 
-    kind: str
+    kind: Kind
     nodes: Sequence[int] = ()  # an edge's head and dependent, or the words concerned
     edge: int | None = None  # its place among the graph's edges
     relation: str = ""
@@ -33,8 +125,33 @@ class Family:
     """
 
     name: str  # as a config lists it
-    kinds: Mapping[str, str]  # each, in order, with the part of an explanation that it adds to
+    kinds: Mapping[Kind, str]  # each, in order, with the part of an explanation that it adds to
     find: Callable[[Side], Iterable[Finding]]
     relation_features: int = 0
     word_features: int = 0
-    weighty: frozenset[str] = frozenset()  # the kinds that a reader should see, whatever a model makes of the pair
+
+
+# Which of a finding's nodes get a mark on the encoder's input, and its number, to which saved weights are tied.
+_HEAD, _DEPENDENT, _ALL = slice(1), slice(1, 2), slice(None)
+_MARKS = {
+    Kind.WORD_UNMATCHED: [(_ALL, 0)],
+    Kind.EDGE_CHANGED: [(_HEAD, 1), (_DEPENDENT, 2)],
+    Kind.EDGE_RIVAL: [(_HEAD, 3), (_DEPENDENT, 4)],
+    Kind.ORDER_CHANGED: [(_HEAD, 5), (_DEPENDENT, 6)],
+    Kind.ORDER_RIVAL: [(_HEAD, 7), (_DEPENDENT, 8)],
+    Kind.ORDER_CROSSES: [(_ALL, 9)],
+}
+NUM_MARKS = 10
+
+
+def list_marks(findings: Sequence[Sequence[Finding]], pieces: Sequence[Mapping[int, Span]]) -> list[list[int]]:
+    """Rows of a wordpiece's position and a mark. `pieces` has the positions of each text's nodes that were not cut."""
+    marked = {
+        (pieces[side][node], mark)
+        for side, found in enumerate(findings)
+        for finding in found
+        for nodes, mark in _MARKS.get(finding.kind, [])
+        for node in finding.nodes[nodes]
+        if node in pieces[side]
+    }
+    return [list(row) for row in sorted({(position, mark) for span, mark in marked for position in range(*span)})]

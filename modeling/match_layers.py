@@ -1,13 +1,12 @@
 """The three small modules that matching adds to a model."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
-from .layers_heads import Features, Head
+from .configuration_sift import SiftConfigBase
+from .layers_heads import Head, HeadInputs
 from .match_evidence import evidence_of
-from .match_marks import NUM_MARKS
+from .match_findings import NUM_MARKS
 
 
 class Matcher(Head):
@@ -16,7 +15,7 @@ class Matcher(Head):
     attribute = "matcher"
     _is_fitted = False
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: SiftConfigBase) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(evidence_of(config).num_features, config.num_labels))
         self.bias = nn.Parameter(torch.zeros(config.num_labels))
@@ -30,7 +29,7 @@ class Matcher(Head):
         self.load_state_dict({"weight": weight.float(), "bias": bias.float()})
         self._is_fitted = True
 
-    def forward(self, features: Features) -> Tensor:
+    def forward(self, features: HeadInputs) -> Tensor:
         ids, counts = features.match_evidence.clamp(min=0).unbind(-1)  # padding becomes a count of zero
         return (counts.float().log1p()[..., None] * self.weight[ids]).sum(dim=1) + self.bias
 

@@ -1,85 +1,244 @@
-"""Common English synonyms and opposites, written for this package by a model.
+"""A model's English word lists and unit tables, and what they say of a word: its key, its senses and its opposites.
 
-A semicolon ends an entry. Words that stand together can mean the same, and a bar parts those that exclude each other.
+The lists are data, and are saved in a model's config, so a new lexicon moves no saved model's logits. In a list, words
+that stand together can mean the same, and a bar parts those that exclude each other. A model wrote the `senses`.
 """
 
-SENSES = """
-begin start commence initiate launch | end finish terminate cease stop conclude halt discontinue | continue resume;
-increase rise raise grow climb boost | decrease fall reduce lower decline drop diminish shrink cut lessen;
-improve enhance | worsen degrade deteriorate impair; expand extend enlarge widen broaden lengthen | narrow shorten;
-allow permit authorize authorise let enable | forbid prohibit ban bar prevent block; grant | deny revoke withhold;
-accept approve | reject refuse decline deny; admit acknowledge concede confirm | deny dispute refute;
-buy purchase acquire | sell; lend loan | borrow; send transmit dispatch | receive; give | take; pay | receive owe;
-include contain comprise | exclude omit; add insert append | remove delete eliminate erase subtract; win | lose;
-gain profit | loss; succeed pass | fail; success | failure; victory | defeat; open | close shut;
-arrive come | leave depart go; enter join | exit leave quit; push | pull; remember recall | forget; find | lose;
-love like enjoy adore | hate dislike detest; support back endorse | oppose resist; praise | criticize criticise blame;
-hire employ recruit | fire dismiss; build construct erect | destroy demolish; attack | defend; create | destroy;
-keep retain preserve maintain | discard abandon; show reveal disclose expose | hide conceal; live survive | die;
-comply obey follow observe | violate breach infringe break; convict | acquit; strengthen reinforce | weaken;
-accelerate | slow delay; tighten | loosen relax; ask | answer reply respond; teach | learn; save | spend waste;
-activate stimulate promote induce | inhibit suppress; attach connect link | detach separate; heat warm | cool;
-deposit | withdraw; credit | debit; asset | liability; surplus | deficit; income revenue | expense cost; gross | net;
-buyer purchaser customer client | seller vendor supplier provider; landlord lessor | tenant lessee renter;
-lender creditor | borrower debtor; plaintiff claimant | defendant; sender | recipient receiver; parent | child;
-man male boy gentleman guy | woman female girl lady; father dad | mother mom mum; husband | wife; son | daughter;
-brother | sister; king | queen; friend ally | enemy foe; winner | loser; majority | minority; war | peace;
-big large huge enormous vast massive giant | small little tiny; bigger larger greater higher | smaller lower lesser;
-biggest largest greatest highest maximum maximal | smallest lowest least minimum minimal; more | less fewer;
-high tall | low; long lengthy tall | short brief; longer | shorter; longest | shortest; wide broad | narrow;
-good great excellent fine | bad poor terrible awful; better superior | worse inferior; best | worst; deep | shallow;
-fast quick rapid swift | slow; quickly rapidly swiftly | slowly; faster quicker | slower; early | late; thick | thin;
-earlier previous prior former preceding | later next subsequent latter following; earliest | latest;
-first initial | final last; old elderly aged | young; new novel modern recent | old ancient; older | younger newer;
-oldest | youngest newest; easy simple straightforward | hard difficult complex complicated tough;
-easier simpler | harder; soft | hard; strong powerful robust | weak; stronger | weaker; strongly | weakly slightly;
-heavy | light; bright light | dark dim; hot warm | cold cool; wet | dry; full | empty; clean | dirty;
-loud noisy | quiet silent; rich wealthy | poor; cheap inexpensive | expensive costly;
-safe secure | dangerous risky hazardous; healthy | sick ill; alive | dead; happy glad pleased | sad unhappy;
-true correct right accurate | false wrong incorrect erroneous; real genuine | fake;
-same identical equal | different distinct; similar alike comparable | different; present | absent; presence | absence;
-positive | negative; public | private confidential secret; legal lawful | illegal unlawful; guilty | innocent;
-mandatory compulsory obligatory required | optional voluntary; permanent | temporary; valid | void invalid;
-common frequent usual | rare uncommon unusual; major main primary principal chief key | minor secondary;
-whole entire complete total full | partial; completely entirely fully wholly totally | partly partially;
-internal inner interior | external outer exterior; domestic | foreign; local | global; urban | rural; indoor | outdoor;
-specific particular | general generic; explicit express | implicit implied; natural | artificial; manual | automatic;
-active | passive; static fixed constant | dynamic variable; benign | malignant; acute | chronic; oral verbal | written;
-beneficial helpful useful | harmful detrimental; advantage benefit | disadvantage drawback;
-near close nearby | far distant; top upper | bottom lower; left | right; front | back rear; forward | backward;
-horizontal | vertical; north northern | south southern | east eastern | west western;
-spring | summer | autumn fall | winter; morning | afternoon | evening | night; yesterday | today | tomorrow;
-past | future; sit | stand; laugh | cry; minute | hour | day | week | month | quarter | year;
-hourly | daily | weekly | monthly | quarterly | yearly annually annual; once | twice | thrice;
-single | double | triple multiple; hundreds | thousands | millions | billions;
-red | green | blue | yellow | black | white | brown | orange | purple | pink | grey gray;
-use utilize utilise employ apply; get obtain acquire receive gain; give provide supply furnish offer deliver;
-show demonstrate indicate illustrate display exhibit reveal; say state declare mention remark;
-tell inform notify advise; make create produce generate; perform conduct execute; help assist aid;
-help assistance aid support; try attempt seek; need require; choose select pick elect;
-change alter modify amend revise adjust; change modification alteration amendment; fix repair mend correct;
-check verify confirm validate; study investigate examine explore analyze analyse inspect;
-find discover detect identify locate; think believe consider deem regard; seem appear; happen occur arise;
-want wish desire; ask request; suggest propose recommend; present introduce describe propose; explain clarify;
-reach achieve attain; stay remain; live reside dwell; talk speak; see observe notice view; look watch; evaluate assess;
-calculate compute; decide determine; ensure guarantee; limit restrict constrain; reimburse refund repay;
-cancel rescind annul; gather collect; replace substitute; merge combine unite; divide split; protect safeguard;
-harm damage injure hurt; kill slay murder; cause trigger induce; affect influence impact; depend rely;
-exceed surpass outperform; postpone delay defer; establish found; name call term; transfer assign convey; manage handle;
-understand comprehend grasp; move relocate shift; method approach technique way procedure;
-aim goal objective purpose target; result outcome finding; problem issue difficulty;
-part portion section component piece; kind type sort category; area region zone; field domain area; place location site;
-job occupation work; task job; company firm business corporation; agreement contract; fee charge; price cost;
-duty obligation responsibility; consent permission approval authorization; notice notification;
-goods products merchandise; error mistake fault; defect flaw fault; idea concept notion; paper article study work;
-picture image photo photograph; film movie; car automobile vehicle; house home residence dwelling; flat apartment;
-shop store; road street; town city; child kid; person individual; doctor physician; lawyer attorney;
-worker employee staff; student pupil; author writer; illness disease sickness; drug medicine medication;
-amount quantity sum; feature property characteristic attribute; effect impact influence; chance probability likelihood;
-ability capability capacity; rule regulation; trip journey; important significant crucial essential vital critical;
-enough sufficient adequate; clear obvious evident apparent; suitable appropriate proper; extra additional further;
-various diverse different; famous renowned; exact precise; mainly mostly primarily largely chiefly;
-very highly extremely really; maybe perhaps possibly; probably likely; almost nearly; approximately roughly around;
-now currently presently; immediately instantly; previously formerly earlier; especially particularly; exactly precisely;
-finally eventually ultimately; significantly substantially considerably;
-"""
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .errors import InputError
+
+NEWEST_LEXICON = "1"  # the file lexicon-1.json. One that a release has had never changes.
+_PLURAL = re.compile(r"(?<=..[^su])s$")
+_TENSE = re.compile(r"(.*[aeiouy].*?)(?:(?<!e)ed|ing)")
+# In one short syllable a final "e" makes another word: "not" and "note", "Jan" and "Jane".
+_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
+_NEGATING = re.compile(
+    r"(?:non|anti|un|dis|in(?![lrmpb])|im(?=[mpb])|il(?=l)|ir(?=r)|ab(?=norm)|a(?=typ|sym|syn))(.{3,})"
+)
+_AGENT_AND_PATIENT = [re.compile("(.{3,})[eo]rs?"), re.compile("(.{3,})ees?")]  # lessor and lessee
+_BRITISH = [
+    (re.compile(british), american)
+    for british, american in [
+        ("(?<=...)our", "or"),
+        ("(?<=..[iy])s(?=e|ing|ation)", "z"),
+        ("(?<=..[tb])re(?=s?$)", "er"),
+        ("(?<=..en)c(?=e)", "s"),
+        ("(?<=..)ogue", "og"),
+        ("(?<=.)[ao]e(?=..)", "e"),
+        ("(?<=..)mme$", "m"),
+    ]
+]
+_LONGEST_WORD = 40
+_SHORTEST_MISSPELT = 6  # among shorter words, one letter makes another word too often
+_CACHED_WORDS = 50_000
+
+Lists = Mapping[str, Any]
+Sense = tuple[str, int]  # what a word is about, and which pole of it
+
+
+class Unit(NamedTuple):
+    base: str = ""
+    factor: Fraction = Fraction(1)
+
+
+class Lexicon:
+    def __init__(self, lists: Lists) -> None:
+        def words(name: str) -> frozenset[str]:
+            return frozenset(lists[name].split())
+
+        def by_word(name: str) -> dict[str, str]:
+            return {word: key for key, line in lists[name].items() for word in line.split()}
+
+        self.word_key = lru_cache(_CACHED_WORDS)(self._word_key)
+        self.is_inflected = lru_cache(_CACHED_WORDS)(self._is_inflected)
+        self._cached_senses = lru_cache(_CACHED_WORDS)(self._find_senses)
+        self.negations, self.irregular_plurals = words("negations"), words("irregular_plurals")
+        self._plain_forms = {form: line.split()[0] for line in lists["irregular_forms"] for form in line.split()}
+
+        # Each phrase's group, and its key, which is the first phrase of its line.
+        self.function_words = {
+            tuple(phrase.split()): (group, line.split(",")[0])
+            for group, lines in lists["function_words"].items()
+            for line in lines
+            for phrase in line.split(",")
+        }
+        self.longest_phrase = {phrase[0]: len(phrase) for phrase in sorted(self.function_words, key=len)}
+        self.interchangeable = [set(line.split(", ")) for line in lists["interchangeable"]]
+        self.determiners, self.doubting = words("determiners"), frozenset(map(self.word_key, words("doubting")))
+        self.vague_prepositions, self.common_prepositions = words("vague_prepositions"), words("common_prepositions")
+        self.significant_prepositions = words("significant_prepositions")
+
+        self._not_negated = frozenset(map(self.word_key, words("not_negated")))
+        self._opposed_affixes = [
+            [re.compile(f"(?:{'|'.join(map(re.escape, pole.split()))})(.{{3,}})") for pole in line.split("|")]
+            for line in lists["opposed_prefixes"]
+        ]
+        self._senses: dict[str, list[Sense]] = defaultdict(list)
+        for number, line in enumerate(lists["senses"]):
+            for pole, synonyms in enumerate(line.split("|")):
+                for word in synonyms.split():
+                    self._senses[self.word_key(word)].append((f"sense {number}", pole))
+
+        self.bounds_before, self.bounds_after = by_word("bounds_before"), by_word("bounds_after")  # beside a number
+        self.numbered_parts, self.currencies = words("numbered_parts"), words("currencies")
+        self.money_scales: Mapping[str, int] = lists["money_scales"]
+        self.unit_symbols, self.unit_names = _unit_tables(lists)
+        self.rates = {word: self.unit_names[name] for word, name in lists["rates"].items()}
+
+    def _word_key(self, word: str) -> str:
+        """The same for "chase", "chases", "Chased" and "chasing". It need not be a word itself.
+
+        Only inflection is undone. Words that are merely alike, such as "employer" and "employee", must stay apart.
+        """
+        word = self._uninflected(spelling(word))
+        if not word.rpartition("-")[2].isalpha() or word in self.negations:
+            return word
+        if len(word) > 2 and word.endswith("e") and not _SHORT_SYLLABLE.fullmatch(word[:-1]):
+            word = word[:-1]
+        if len(word) > 3 and word[-1] == word[-2] and word[-1] not in "aeiou":
+            word = word[:-1]
+        return re.sub(r"(?<=.[^aeiou])y$", "i", word)
+
+    def _is_inflected(self, word: str) -> bool:
+        return self._uninflected(spelling(word)) != spelling(word)
+
+    def _uninflected(self, word: str) -> str:
+        """Its end may not be the base form's: that of "chased" could as well be "chas"."""
+        start, hyphen, last = word.rpartition("-")
+        if last in self._plain_forms:
+            return start + hyphen + self._plain_forms[last]
+        if not last.isalpha() or len(last) > _LONGEST_WORD or last in self.negations:
+            return word
+        last = _PLURAL.sub("", last)
+        if found := _TENSE.fullmatch(last):
+            last = found[1] + "e" if _SHORT_SYLLABLE.fullmatch(found[1]) else found[1]
+        return start + hyphen + last
+
+    def identities(self, words: Sequence[str]) -> list[str]:
+        """Each word's key, except that base forms which only share one, such as "Daniel" and "Danielle", stay apart."""
+        base_forms = defaultdict(set)
+        for word in words:
+            if not self.is_inflected(word):
+                base_forms[self.word_key(word)].add(spelling(word))
+        return [
+            key if len(base_forms[key]) < 2 or self.is_inflected(word) else spelling(word)
+            for word, key in zip(words, map(self.word_key, words), strict=True)
+        ]
+
+    def is_function_word(self, word: str) -> bool:
+        return (word,) in self.function_words
+
+    def senses_of(self, word: str) -> tuple[Sense, ...]:
+        return self._cached_senses(word) if len(word) <= _LONGEST_WORD else ()
+
+    def _find_senses(self, word: str) -> tuple[Sense, ...]:
+        key = self.word_key(word)
+        senses = [(f"root {key}", 0), *self._senses.get(key, [])]
+        if (found := _NEGATING.fullmatch(word)) and key not in self._not_negated:
+            senses.append((f"root {self.word_key(found[1])}", 1))
+        if found := re.fullmatch("(.{3,})(less|ful)(ly)?", word):
+            senses.append((f"root {self.word_key(found[1])}", int(found[2] == "less")))
+        for number, poles in enumerate([*self._opposed_affixes, _AGENT_AND_PATIENT]):
+            for pole, affix in enumerate(poles):
+                if found := affix.fullmatch(word):
+                    senses.append((f"affix {number} {self.word_key(found[1])}", pole))
+        return tuple(senses)
+
+    def relation_of(self, one: str, other: str) -> str:
+        """One of "negated", "opposite", "synonym" and "spelling", or nothing."""
+        shared = {
+            (topic.split()[0], pole == other_pole)
+            for topic, pole in self.senses_of(one)
+            for other_topic, other_pole in self.senses_of(other)
+            if topic == other_topic
+        }
+        if ("root", False) in shared:
+            return "negated"
+        if ("sense", True) in shared:
+            return "synonym"
+        if ("sense", False) in shared or ("affix", False) in shared:
+            return "opposite"
+        return "spelling" if are_spellings(one, other) else ""
+
+    def are_different_symbols(self, one: str, other: str) -> bool:
+        symbols = self.unit_symbols
+        return min(len(one), len(other)) > 1 and one in symbols and other in symbols and symbols[one] != symbols[other]
+
+
+def word_lists(saved: Lists | str | None) -> Lists:
+    """From a config's `lexicon`: the lists themselves, the name of bundled ones, or `None` for the newest."""
+    return _bundled_lists(saved or NEWEST_LEXICON) if saved is None or isinstance(saved, str) else saved
+
+
+def load_lexicon(saved: Lists | str | None = None) -> Lexicon:
+    return _bundled(saved) if saved is None or isinstance(saved, str) else _from_json(json.dumps(saved))
+
+
+def _bundled_lists(name: str) -> Lists:
+    path = Path(__file__).with_name(f"lexicon-{Path(name).name}.json")
+    if not path.is_file():
+        raise InputError(f"this code has no lexicon {name!r}: install or upgrade sift_hf, and load the model with that")
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+@cache
+def _bundled(name: str | None) -> Lexicon:
+    return Lexicon(word_lists(name))
+
+
+@lru_cache(maxsize=8)
+def _from_json(lists: str) -> Lexicon:
+    return Lexicon(json.loads(lists))
+
+
+def _unit_tables(lists: Lists) -> tuple[dict[str, Unit], dict[str, Unit]]:
+    """Symbols, which keep their case since mW is not MW, and names. In a name, an underscore joins two tokens."""
+    symbols: dict[str, Unit] = {}
+    names: dict[str, Unit] = {}
+    for base, *spellings in map(str.split, lists["metric_units"]):
+        for symbol, name, power in [("", "", "0"), *map(str.split, lists["metric_prefixes"])]:
+            symbols[symbol + base] = unit = Unit(base, Fraction(10) ** int(power))
+            names |= {name + spelt: unit for spelt in spellings}
+    symbols |= {alias: symbols[symbol] for alias, symbol in lists["symbol_aliases"].items()}
+    for symbol in lists["not_symbols"].split():
+        del symbols[symbol]
+    for base, factor, *spellings in map(str.split, lists["other_units"]):
+        names |= dict.fromkeys(spellings, Unit(base, Fraction(factor)))
+    return symbols, {f"{name}s": unit for name, unit in names.items() if len(name) > 1} | names
+
+
+def spelling(word: str) -> str:
+    """Without case, and without the stop that an initial takes with it at the end of a sentence."""
+    return word if word == "US" else word.casefold().replace("’", "'").rstrip(".") or word  # "US" is not "us"
+
+
+def are_spellings(one: str, other: str) -> bool:
+    """British and American, or a slip inside a long word: a letter left out, two turned round, or a wrong vowel."""
+    short, long = sorted((one, other), key=len)
+    if one[0] != other[0] or len(long) > min(_LONGEST_WORD, len(short) + 2) or not (one + other).isascii():
+        return False
+    if not (one + other).isalpha():
+        return False
+    if _american(one) == _american(other):
+        return True
+    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
+    if len(long) < _SHORTEST_MISSPELT or at >= len(long) - 1:
+        return False
+    if len(short) < len(long):
+        return short[at:] == long[at + 1 :]
+    is_turned = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
+    return is_turned or (short[at] in "aeiou" and long[at] in "aeiou" and short[at + 1 :] == long[at + 1 :])
+
+
+def _american(word: str) -> str:
+    for british, american in _BRITISH:
+        word = british.sub(american, word)
+    return word

@@ -1,12 +1,14 @@
 """Pair the nodes of two graphs one to one, in time that grows in step with the graphs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from .graph import Graph
+from .match_lexicon import Lexicon, load_lexicon, spelling
 from .match_roles import GraphRoles
-from .match_word_forms import identities, spelling
+from .prediction import ModelConfig
 
 MAX_CANDIDATES = 8  # wherever a node could be set against any number of others, as in a text of one repeated word
 _PLACES = {-2: 0.5, -1: 1.0, 1: 1.0, 2: 0.5}  # what a shared neighbour counts, by its distance in the text
@@ -29,7 +31,7 @@ class Pairing(NamedTuple):
 
 
 def pair_nodes(first: GraphRoles, second: GraphRoles) -> Pairing:
-    keys = identities([*first.words, *second.words])
+    keys = first.lexicon.identities([*first.words, *second.words])
     first_keys, second_keys = keys[: len(first.words)], keys[len(first.words) :]
     counts = Counter(first_keys) | Counter(second_keys)
     partners = _best_first(
@@ -125,3 +127,36 @@ def _best_first(scores: Mapping[tuple[int, int], float]) -> dict[int, int]:
             pairs[node] = other
             taken.add(other)
     return pairs
+
+
+class Side(NamedTuple):
+    """One text of a pair, set against the other."""
+
+    own: GraphRoles
+    other: GraphRoles
+    pairing: Pairing
+
+    def statuses(self) -> list[str]:
+        """For each edge: "kept", "changed", or "unmatched" if the other text lacks one of its words."""
+        partners, statuses = self.pairing.partners, []
+        for head, dependent, relation in self.own.edges:
+            if head not in partners or dependent not in partners:
+                statuses.append("unmatched")
+            else:
+                statuses.append("kept" if self.other.has(partners[head], partners[dependent], relation) else "changed")
+        return statuses
+
+
+def match(
+    texts: Sequence[str], graphs: Sequence[Graph], control: str = "none", lexicon: Lexicon | None = None
+) -> tuple[Side, Side]:
+    """By default with the newest lexicon."""
+    lexicon = lexicon or load_lexicon()
+    first, second = (GraphRoles(text, graph, control, lexicon) for text, graph in zip(texts, graphs, strict=True))
+    pairing = pair_nodes(first, second)
+    return Side(first, second, pairing), Side(second, first, pairing.reversed())
+
+
+def match_for(config: ModelConfig, texts: Sequence[str], graphs: Sequence[Graph]) -> tuple[Side, Side]:
+    """As a model sees the pair."""
+    return match(texts, graphs, config.graph_control, load_lexicon(config.lexicon))

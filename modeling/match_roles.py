@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from .graph import Edge, Graph, edges_of, spans_of
-from .graph_controls import apply_control, nodes_in_text_order
-from .inputs_alignment import concept_texts
-from .match_word_forms import is_negation, word_key
+from .graph import Edge, Graph, apply_control, edges_of, nodes_in_text_order, spans_of
+from .inputs_wordpieces import concept_texts
+from .match_lexicon import Lexicon
 
 # DM's and UD's. In DM's other coordinations, such as `_rather+than_c` and `_then_c`, the order is the meaning.
 _COORDINATIONS = frozenset(["conj", "_and_c", "_or_c", "_nor_c", "_but_c", "_as+well+as_c", "_plus_c"])
@@ -38,11 +37,11 @@ class Roles:
 class GraphRoles(Roles):
     """`edges` are the graph's, in its order, each under its label in the active voice."""
 
-    def __init__(self, text: str, graph: Graph, control: str = "none") -> None:
+    def __init__(self, text: str, graph: Graph, control: str, lexicon: Lexicon) -> None:
         spans = spans_of(graph)
-        self.text, self.spans = text, spans
+        self.text, self.spans, self.lexicon = text, spans, lexicon
         self.words = node_words(text, graph)
-        self.keys = [word_key(word) for word in self.words]
+        self.keys = [lexicon.word_key(word) for word in self.words]
         self.order = nodes_in_text_order(spans, range(len(spans)))
         self.word_order = Roles((left, right, "") for left, right in pairwise(self.order))
         self.given_edges = apply_control(control, text, range(len(spans)), edges_of(graph), spans)
@@ -97,6 +96,9 @@ class GraphRoles(Roles):
                     queue += later.get(node, [])
         return first
 
+    def is_negation(self, node: int) -> bool:
+        return self.keys[node] in self.lexicon.negations
+
     def are_conjuncts(self, one: int, other: int) -> bool:
         return self._first_conjunct[one] == self._first_conjunct[other]
 
@@ -116,11 +118,11 @@ class GraphRoles(Roles):
     def _governs_later_conjuncts(self, head: int, conjunct: int, relation: str) -> bool:
         """In "red apples and green pears" the pears are not red, and a negation may well be the first conjunct's."""
         has_its_own = (conjunct, relation) in self._modified and self._is_modifier(head)
-        return not (has_its_own or is_negation(self.keys[head]))
+        return not (has_its_own or self.is_negation(head))
 
     def _serves_later_conjuncts(self, dependent: int, conjunct: int, relation: str) -> bool:
         """DM gives the subject of "sang and danced" to both verbs. A tree can give it only to the first."""
-        if self._is_dm or (conjunct, relation) in self.dependents or is_negation(self.keys[dependent]):
+        if self._is_dm or (conjunct, relation) in self.dependents or self.is_negation(dependent):
             return False
         first = self._first_conjunct[conjunct]
         return not self.spans[first][0] < self.spans[dependent][0] < self.spans[conjunct][0]

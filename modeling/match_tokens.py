@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from .match_lexicon import Lexicon
 from .text_patterns import WORD, Pattern
 
 # One character for one, so that offsets hold.
@@ -52,6 +53,7 @@ class Tokens(NamedTuple):
     ends: list[int]
     cased: list[str]
     words: list[str]  # without case
+    lexicon: Lexicon
 
     def starts_line(self, index: int) -> bool:
         return index == 0 or "\n" in self.text[self.ends[index - 1] : self.starts[index]]
@@ -60,7 +62,7 @@ class Tokens(NamedTuple):
         return 0 < index < len(self.starts) and self.ends[index - 1] == self.starts[index]
 
 
-def tokenise(text: str) -> Tokens:
+def tokenise(text: str, lexicon: Lexicon) -> Tokens:
     text = text.translate(_PLAIN)
     spans = _TOKEN.spans(text)
     cased = [_plain(token) if len(token := text[start:end]) <= _LONGEST_WORD else token for start, end in spans]
@@ -73,7 +75,7 @@ def tokenise(text: str) -> Tokens:
             words[index] = _BEFORE_NOT[word]
         elif word == "'s" and words[index - 1] in _TAKE_IS:
             words[index] = "has" if words[index + 1] in ("been", "got") else "is"
-    return Tokens(text, [start for start, _ in spans], [end for _, end in spans], cased, words)
+    return Tokens(text, [start for start, _ in spans], [end for _, end in spans], cased, words, lexicon)
 
 
 @lru_cache(maxsize=50_000)

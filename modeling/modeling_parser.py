@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import Any, Self, TypeVar
 
 import torch
-from huggingface_hub import ModelCard
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
@@ -18,21 +17,19 @@ from transformers import AutoModel, AutoTokenizer
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from .batching import group_by_length
 from .checkpoint_saving import SavedWhole
 from .configuration_parser import BiaffineParserConfig
 from .cpu_kernels import cpu_kernels
 from .cpu_precision import Precision
-from .encoder_batching import group_by_length
 from .encoder_packing import can_pack, encode_packed
 from .graph import Graph
-from .hub_push import PushWithCard
 from .layers_biaffine import Biaffine
-from .parser_arc_scoring import ArcScoring, Chances, UncachedGelu, average_words
-from .parser_card import parser_card
+from .parser_arc_scoring import ArcProbabilities, ArcScoring, UncachedGelu, average_words
 from .parser_decoding import Parse, parse_texts, split_texts
 from .parser_inputs import NUM_SHAPES, WordEncoder
-from .parser_int8 import expand
 from .parser_words import MAX_SENTENCE_WORDS
+from .quantization import SCALE, to_int8
 
 # Part of the fingerprint: raise it when the same weights start to give other graphs, as after a change to the splitter.
 _DECODING_VERSION = 1
@@ -50,7 +47,7 @@ class ParserOutput(ModelOutput):
     word_states: Tensor | None = None  # [batch, word, hidden]
 
 
-class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
+class BiaffineParser(SavedWhole, ArcScoring):
     """Call it on a list of texts for their graphs; called with tensors, it is an ordinary trainable model."""
 
     config: BiaffineParserConfig
@@ -148,9 +145,6 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
         precision = Precision([self.encoder], asked, torch.device("cpu"))
         self.precision = None if precision.name == "float32" else precision
 
-    def card(self, repo_id: str) -> ModelCard:
-        return parser_card(self.config, repo_id)
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if args and not isinstance(args[0], Tensor):
             return self.parse(*args, **kwargs)
@@ -184,9 +178,9 @@ class BiaffineParser(PushWithCard, SavedWhole, ArcScoring):
         """Parse sentences that are already split into words."""
         return self._read_scores(sentences, self.decode)
 
-    def weigh_arcs(self, sentences: Sequence[Sequence[str]]) -> list[Chances]:
+    def weigh_arcs(self, sentences: Sequence[Sequence[str]]) -> list[ArcProbabilities]:
         """What this parser would teach another about sentences that are already split into words."""
-        return self._read_scores(sentences, self.chances)
+        return self._read_scores(sentences, self.probabilities)
 
     def _read_scores(
         self, sentences: Sequence[Sequence[str]], read: Callable[[Tensor, Tensor, Tensor], list[Result]]
@@ -248,3 +242,23 @@ def without_precision(fingerprint: str | None) -> str | None:
 @lru_cache(maxsize=4)
 def _unpack_tokenizer(packed: bytes, max_wordpieces: int) -> WordEncoder:
     return WordEncoder(Tokenizer.from_str(zlib.decompress(packed).decode()), max_wordpieces)
+
+
+def shrink(weights: Mapping[str, Tensor], lossless: bool = False) -> dict[str, Tensor]:
+    """With `lossless`, only the matrices that `expand` gives back bit for bit: those that were stored so before."""
+    stored = dict(weights)
+    for name, matrix in weights.items():
+        if matrix.dim() > 1 and matrix.is_floating_point() and not matrix.is_meta:
+            matrix = matrix.detach().cpu().float()
+            integers, scale = map(torch.from_numpy, to_int8(matrix.numpy()))
+            if not lossless or torch.equal(integers * scale, matrix):
+                stored[name], stored[name + SCALE] = integers, scale
+    return stored
+
+
+def expand(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: tensor * stored[name + SCALE] if name + SCALE in stored else tensor
+        for name, tensor in stored.items()
+        if not name.endswith(SCALE)
+    }

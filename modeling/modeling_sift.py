@@ -4,28 +4,25 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
-from huggingface_hub import ModelCard
 from torch import Tensor, nn
 from transformers import RobertaModel, RobertaPreTrainedModel
 from transformers.loss.loss_utils import ForSequenceClassificationLoss
 from transformers.modeling_outputs import SequenceClassifierOutput
 
-from .checkpoint_card import model_card
 from .checkpoint_loading import SiftPreTrainedModel
 from .configuration_sift import SemanticGraphAnyEncoderConfig, SemanticGraphConfig, SiftConfigBase
 from .encoder_backbone import build_backbone
-from .encoder_chunks import Encoded
-from .encoder_running import run_encoder
+from .encoder_running import Encoded, run_encoder
 from .errors import InputError
-from .graph import check_formalism
-from .hub_push import PushWithCard
+from .graph import Parser, check_formalism
 from .judge_layers import Judge
 from .layers_graph_encoder import GraphEncoder
-from .layers_heads import Features, FusionHead, PlainHead
+from .layers_heads import FusionHead, HeadInputs, PlainHead
 from .layers_initialisation import initialise_own_layer, initialise_weights
 from .layers_node_inputs import average_concepts, average_wordpieces, widened
 from .match_evidence import evidence_of
 from .match_layers import Marks, Matcher, Mix
+from .match_lexicon import word_lists
 from .parser_carried import CarriedParser
 
 HEADS = {head.attribute: head for head in (PlainHead, FusionHead, Matcher, Judge)}
@@ -54,7 +51,7 @@ class SemanticGraphOutput(SequenceClassifierOutput):
     pair_attention: Tensor | None = None  # [batch, node, node]; a row sums to 1 over the other graph's nodes
 
 
-class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
+class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
     """Classifies or scores a text, or a pair of texts, with their graphs. `SemanticGraphProcessor` makes its inputs."""
 
     config: SemanticGraphAnyEncoderConfig
@@ -71,6 +68,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         config.check()
         if config.has_matcher or config.is_judge:
             config.evidence_families = [family.name for family in evidence_of(config).families if config.has_matcher]
+        config.lexicon = dict(word_lists(config.lexicon)) if config.has_matcher else None
         super().__init__(config)
         if config.has_encoder:
             self.add_module(self.base_model_prefix, self._build_backbone())
@@ -149,7 +147,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         for module in self.modules():
             initialise_own_layer(module, self.make_graph_layer)
 
-    def set_parser(self, parser: Any) -> None:
+    def set_parser(self, parser: Parser) -> None:
         """Carry a frozen copy of a biaffine parser, so that the saved model takes raw text. `None` removes it."""
         carried = None if parser is None else CarriedParser.copy_of(parser).to(self.device)
         if self.config.variant_spec.reads_parser_states and self.parser is not None:
@@ -167,9 +165,6 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if parser is not None and self.config.variant_spec.reads_parser_states:
             self.parser_projection = nn.Linear(parser.config.encoder_config.hidden_size, self.config.graph_dim)
             self.parser_projection.to(self.get_input_embeddings().weight)
-
-    def card(self, repo_id: str) -> ModelCard:
-        return model_card(self.config, repo_id)
 
     def forward(
         self,
@@ -219,7 +214,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         self._check_inputs(reads_nodes, graph_nodes, graph_edges, match_evidence, match_marks, labels)
 
         # Encode.
-        encoded, features = Encoded(encoder_states, encoder_logits), Features(match_evidence=match_evidence)
+        encoded, features = Encoded(encoder_states, encoder_logits), HeadInputs(match_evidence=match_evidence)
         if config.has_encoder:
             if encoder_states is None:
                 encoded = self.encode(
@@ -284,7 +279,7 @@ class SemanticGraphForSequenceClassification(PushWithCard, SiftPreTrainedModel):
         if any(is_needed and given is None for is_needed, given in needed):
             raise InputError(_NO_GRAPHS)
 
-    def _classify(self, features: Features, stock_logits: Tensor | None) -> Tensor:
+    def _classify(self, features: HeadInputs, stock_logits: Tensor | None) -> Tensor:
         parts = [getattr(self, name)(features) for name in self._head_names]
         if stock_logits is not None:
             parts.append(stock_logits)

@@ -15,10 +15,10 @@ from .parser_decoding import Parse, decode
 
 NO_ARC = -1
 _MAX_DISTANCE = 16
-_MIN_CHANCE = 0.003  # smaller ones would be nearly all of a teacher's scores, and teach next to nothing
+_MIN_PROBABILITY = 0.003  # smaller ones would be nearly all of a teacher's scores, and teach next to nothing
 
 
-class Chances(NamedTuple):
+class ArcProbabilities(NamedTuple):
     """How likely a parser finds one sentence's labelled arcs. Words count from 1, and 0 is the root."""
 
     arcs: np.ndarray  # [arc, 3]: head, dependent, relation
@@ -71,7 +71,7 @@ class ArcScoring:
         """Per word: the arcs' cross-entropy, and the labels' on the wanted arcs alone.
 
         `labels` is [batch, head, dependent] with a relation's index or `NO_ARC`, or [batch, head, dependent, relation]
-        with each labelled arc's chance.
+        with each labelled arc's probability.
         """
         possible = _possible_arcs(word_ids)
         wanted = labels.sum(dim=-1).clamp(max=1) if labels.is_floating_point() else (labels != NO_ARC).float()
@@ -88,19 +88,19 @@ class ArcScoring:
         )
         return (arc_loss + label_loss) / word_ids.amax(dim=1).sum()
 
-    def chances(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Chances]:
+    def probabilities(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[ArcProbabilities]:
         """Of each sentence's likely arcs: P(arc) · P(relation | arc). A top's stands under relation 0."""
         possible = _possible_arcs(word_ids)
         arc_scores = arc_scores.masked_fill(~possible, -1e4)
         of_arcs = possible * (arc_scores.softmax(dim=1) if self.config.structure == "tree" else arc_scores.sigmoid())
-        arcs = (of_arcs > _MIN_CHANCE).nonzero()
+        arcs = (of_arcs > _MIN_PROBABILITY).nonzero()
         of_labels = self._score_labels(words, arcs).softmax(dim=-1)
         of_labels[arcs[:, 1] == 0] = torch.eye(len(self.config.relations)).to(of_labels)[0]
         joint = (of_arcs[arcs.unbind(1)][:, None] * of_labels).cpu().numpy()
-        which, relations = (joint > _MIN_CHANCE).nonzero()
+        which, relations = (joint > _MIN_PROBABILITY).nonzero()
         rows, heads, dependents = arcs.cpu().numpy()[which].T
         labelled, values = np.stack([heads, dependents, relations], axis=1).astype(np.int16), joint[which, relations]
-        return [Chances(labelled[rows == row], values[rows == row]) for row in range(len(words))]
+        return [ArcProbabilities(labelled[rows == row], values[rows == row]) for row in range(len(words))]
 
     def decode(self, arc_scores: Tensor, words: Tensor, word_ids: Tensor) -> list[Parse]:
         def score_labels(arcs: np.ndarray) -> np.ndarray:

@@ -14,11 +14,12 @@ from torch import Tensor
 from transformers.initialization import no_init_weights
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
+from .checkpoint_damage import naming_damage
 from .configuration_parser import BiaffineParserConfig
+from .configuration_sift import SiftConfigBase
 from .errors import InputError
-from .hub_damage import naming_damage
-from .modeling_parser import BiaffineParser
-from .parser_int8 import SCALE, expand, shrink
+from .modeling_parser import BiaffineParser, expand, shrink
+from .quantization import SCALE
 
 _PREFIX = "parser."
 _SAVED_ALONE = "parser.safetensors"  # beside a model that was exported to ONNX
@@ -40,7 +41,7 @@ class CarriedParser(BiaffineParser):
         return carried
 
     @classmethod
-    def of_checkpoint(cls, name: str, config: Any, **hub_options: Any) -> Self | None:
+    def of_checkpoint(cls, name: str, config: SiftConfigBase, **hub_options: Any) -> Self | None:
         """The parser in a classifier's checkpoint, without its other weights. `config` is the classifier's."""
         if not (config.parser_config and config.is_finetuned and name):
             return None

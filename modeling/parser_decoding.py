@@ -1,4 +1,4 @@
-"""From a parser's scores to graphs, whichever library gave the scores."""
+"""From a parser's scores to graphs or trees, whichever library gave the scores."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -7,10 +7,9 @@ import numpy as np
 
 from .errors import InputError
 from .graph import Edge, Graph, Span, check_text, graph_over_words
-from .parser_trees import best_tree
 from .parser_words import split_sentences
 
-_MIN_CONFIDENCE = 0.45  # an edge raises the expected F1 if its chance of being right is over half that F1
+_MIN_CONFIDENCE = 0.45  # an edge raises the expected F1 if its probability of being right is over half that F1
 
 
 class Parse(NamedTuple):
@@ -29,8 +28,8 @@ def decode(
     """
     arcs = np.argwhere(_choose_arcs(arc_scores, lengths, config.structure))
     label_scores = score_labels(arcs)
-    label_chances = np.exp(label_scores.max(axis=1) - np.logaddexp.reduce(label_scores, axis=1))
-    confidences = (_sigmoid(arc_scores[tuple(arcs.T)]) * label_chances).tolist()
+    label_probabilities = np.exp(label_scores.max(axis=1) - np.logaddexp.reduce(label_scores, axis=1))
+    confidences = (_sigmoid(arc_scores[tuple(arcs.T)]) * label_probabilities).tolist()
     parses = [Parse([], []) for _ in lengths]
     candidates: list[dict[Edge, float]] = [{} for _ in lengths]
     for (row, head, dependent), label, confidence in zip(
@@ -102,3 +101,46 @@ def parse_texts(
             spans += sentence
         graphs.append(graph_over_words(text, spans, edges, tops, formalism))
     return graphs
+
+
+def best_tree(scores: np.ndarray) -> list[int]:
+    """Given `scores[head, dependent]`, where index 0 is the root, return the head of each of the words 1…n."""
+    scores = scores.astype(np.float64)
+    # Every tree needs one root arc; a penalty larger than any gain rules out a second (Stanojević and Cohen 2021).
+    scores[0] -= 1 + len(scores) * np.ptp(scores)
+    np.fill_diagonal(scores, -np.inf)
+    return _maximum_arborescence(scores)[1:].tolist()
+
+
+def _maximum_arborescence(scores: np.ndarray) -> np.ndarray:
+    heads = scores.argmax(axis=0)
+    heads[0] = 0
+    cycle = _find_cycle(heads)
+    if cycle is None:
+        return heads
+    # Contract the cycle into one node, placed last. An arc into it replaces one of the cycle's own arcs.
+    rest = np.setdiff1d(np.arange(len(scores)), cycle)
+    entering = scores[np.ix_(rest, cycle)] - scores[heads[cycle], cycle]
+    leaving = scores[np.ix_(cycle, rest)]
+    contracted = np.full((len(rest) + 1, len(rest) + 1), -np.inf)
+    contracted[:-1, :-1] = scores[np.ix_(rest, rest)]
+    contracted[:-1, -1] = entering.max(axis=1)
+    contracted[-1, :-1] = leaving.max(axis=0)
+    *rest_heads, cycle_head = _maximum_arborescence(contracted)
+    for position, head in enumerate(rest_heads):
+        heads[rest[position]] = rest[head] if head < len(rest) else cycle[leaving[:, position].argmax()]
+    heads[cycle[entering[cycle_head].argmax()]] = rest[cycle_head]
+    return heads
+
+
+def _find_cycle(heads: np.ndarray) -> np.ndarray | None:
+    reaches_root = {0}
+    for node in range(1, len(heads)):
+        path: list[int] = []
+        while node not in reaches_root:
+            if node in path:
+                return np.array(path[path.index(node) :])
+            path.append(node)
+            node = int(heads[node])
+        reaches_root.update(path)
+    return None

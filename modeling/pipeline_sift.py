@@ -8,9 +8,8 @@ from transformers import TextClassificationPipeline
 from transformers.pipelines.text_classification import ClassificationFunction
 
 from .errors import InputError, excerpt
-from .prediction_examples import Example
-from .prediction_labels import REGRESSION, problem_type_of
-from .prediction_running import Predictor
+from .prediction import REGRESSION, Example, problem_type_of
+from .prediction_torch import TorchPredictor
 from .processing_sift import SemanticGraphProcessor
 
 
@@ -29,7 +28,7 @@ class SemanticGraphPipeline(TextClassificationPipeline):
         tokenizer = kwargs.pop("tokenizer", None) or kwargs["processor"].tokenizer
         kwargs["processor"] = SemanticGraphProcessor.from_config(model.config, tokenizer)
         super().__init__(model=model, tokenizer=tokenizer, **kwargs)
-        self.predictor = Predictor(self.model, kwargs["processor"], precision=precision)
+        self.predictor = TorchPredictor(self.model, kwargs["processor"], precision=precision)
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         if isinstance(inputs, Sequence) and not isinstance(inputs, str):  # such as a dataset's column

@@ -9,11 +9,11 @@ from typing import Any, Self
 from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils import cached_file
 
+from .checkpoint_damage import naming_damage
+from .checkpoint_names import hub_options_in
 from .configuration_sift import SiftConfigBase, config_class_for, read_config
 from .errors import InputError, at, excerpt
 from .graph import Graph, check_formalism, check_graph, check_text
-from .hub_damage import naming_damage
-from .hub_push import hub_options_in
 from .inputs_collator import GRAPH_INPUTS, JUDGE_INPUTS, pad_inputs
 from .inputs_graphs import graph_inputs, nodes_read, pieces_of_nodes
 from .inputs_wordpieces import Wordpieces, tokenise
@@ -21,10 +21,10 @@ from .judge_inputs import read_for_judge
 from .judge_layers import load_sentence_tokenizer
 from .layers_pair_attention import check_pair_size
 from .match_evidence import evidence_of
-from .match_marks import list_marks
-from .match_sides import match
+from .match_findings import list_marks
+from .match_pairing import match_for
 from .parser_carried import CarriedParser
-from .prediction_examples import too_long
+from .prediction import too_long
 
 _PARSER_LOCK = Lock()  # loading changes process-wide settings for a moment
 _PADDINGS = (None, False, "do_not_pad", True, "longest", "max_length")
@@ -132,12 +132,18 @@ class SemanticGraphProcessor(ProcessorMixin):
         truncation: bool | str | None = None,
         max_length: int | None = None,
     ) -> BatchEncoding:
-        """Encode one example, or lists of them. A graph that is not given comes from the checkpoint's own parser.
+        """Encode one example, or lists of them.
 
-        The last three arguments are a tokenizer's, except that truncation is on unless it is turned off, and that
-        tensors are always padded. The result's `truncated` says which examples were cut. It is an attribute and not a
-        key, so that the keys are the model's inputs. NumPy arrays go on to ONNX Runtime without it, so for those a
-        long example is refused unless `truncation` is given.
+        Args:
+            text, text_pair: The text, and the second of a pair.
+            graph, graph_pair: Their graphs. One that is not given comes from the checkpoint's own parser.
+            return_tensors, padding, truncation, max_length: A tokenizer's, except that truncation is on unless it is
+                turned off, and that tensors are always padded.
+
+        Returns:
+            The model's inputs. `truncated` says which examples were cut. It is an attribute and not a key, so that the
+            keys are the model's inputs. NumPy arrays go on to ONNX Runtime without it, so for those a long example is
+            refused unless `truncation` is given.
         """
         may_cut = truncation is not None or return_tensors != "np"
         truncation, max_length = self.check_lengths(padding, truncation, max_length)
@@ -232,7 +238,7 @@ class SemanticGraphProcessor(ProcessorMixin):
                 kept = [text[slice(*tokenised[row].kept_span(side))] for side, text in enumerate(example)]
                 found["text_characters"] = [[ord(char), side] for side, text in enumerate(kept) for char in text]
             if "match_evidence" in inputs:  # of the whole texts, even where the encoder gets only their start
-                findings = evidence_of(config).find(match(example, its_graphs, config.graph_control))
+                findings = evidence_of(config).find(match_for(config, example, its_graphs))
                 found["match_evidence"] = evidence_of(config).count(findings)
             if "match_marks" in inputs:
                 found["match_marks"] = list_marks(findings, pieces)

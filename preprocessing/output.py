@@ -14,6 +14,7 @@ from uuid import uuid4
 from ..modeling.checkpoint_swap import WORK_FOLDER, follow_umask
 from ..modeling.errors import InputError
 
+RESULTS_FORMAT_VERSION = 1  # of every JSON file of results
 _SCRATCH = "_partial-"
 
 

@@ -71,8 +71,8 @@ def check_encoding(encoding: str | None) -> None:
 def guess_encoding(path: Path) -> str:
     """chardet weighs only the start of what it is given, so it gets the first lines and those that are not ASCII."""
     with open_binary(path) as file:
-        telling = (line for number, line in enumerate(file) if number < 3 or not line.isascii() or 0 in line)
-        sample = list(islice(telling, _SAMPLE_LINES))
+        informative = (line for number, line in enumerate(file) if number < 3 or not line.isascii() or 0 in line)
+        sample = list(islice(informative, _SAMPLE_LINES))
     # UTF-8 with a broken line would pass for another encoding, and `read_lines` could not name that line.
     are_whole = [line.decode(errors="ignore").encode() == line for line in sample if not line.isascii()]
     if 2 * sum(are_whole) >= len(are_whole) and not any(0 in line for line in sample):

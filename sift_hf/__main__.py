@@ -1,5 +1,5 @@
 """`python -m sift_hf` and `accelerate launch -m sift_hf` are the `sift-hf` command."""
 
-from .launcher import main
+from .commands import main
 
 main()

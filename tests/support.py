@@ -21,11 +21,11 @@ from transformers import (
 )
 
 from sift_hf import RobertaForSemanticGraphClassification, SemanticGraphProcessor, load_parser
-from sift_hf.demo.training import generate_pairs
-from sift_hf.launcher import main
-from sift_hf.modeling.checkpoint_migration import FORMAT_1_FIELDS
-from sift_hf.modeling.cpu_products import HAS_ONEDNN
+from sift_hf.commands import main
+from sift_hf.demo.demos import generate_pairs
+from sift_hf.modeling.cpu_kernels import HAS_ONEDNN
 from sift_hf.modeling.graph import edges_of, make_graph, spans_of
+from sift_hf.modeling.migration import FORMAT_1_FIELDS
 from sift_hf.preprocessing.tables.writing import write_table
 
 ROOT = Path(__file__).parent.parent

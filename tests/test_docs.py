@@ -7,20 +7,21 @@ import shlex
 import pytest
 from support import ROOT, write
 
-from sift_hf import diff, draw, launcher
+from sift_hf import commands as launcher
+from sift_hf import diff, draw
 from sift_hf.commands import app, diagnose
 from sift_hf.commands.parse import ParseArguments
-from sift_hf.comparison.job import COMPARE_CLASSES
-from sift_hf.comparison.systems import make_systems, read_system
-from sift_hf.demo import jobs
-from sift_hf.demo.training import generate_pairs
-from sift_hf.finetuning.arguments import ARGUMENT_CLASSES
-from sift_hf.jobs import flags
-from sift_hf.parser_training.arguments import ParserArguments, ParserTrainingArguments
+from sift_hf.demo import demos as jobs
+from sift_hf.demo.demos import generate_pairs
 from sift_hf.preprocessing.tables.writing import write_table
-from sift_hf.probing.arguments import ProbeArguments, ProbeTrainingArguments
+from sift_hf.studies.compare.job import COMPARE_CLASSES
+from sift_hf.studies.compare.systems import make_systems, read_system
+from sift_hf.studies.probe import ProbeArguments, ProbeTrainingArguments
+from sift_hf.training import flags
+from sift_hf.training.finetuning.arguments import ARGUMENT_CLASSES
+from sift_hf.training.parsers.arguments import ParserArguments, ParserTrainingArguments
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted(ROOT.glob("sift_hf/*/*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted(ROOT.glob("sift_hf/**/*.md"))]
 NAMES_A_CORPUS = re.compile("--task_name|--data_dir|--hans|(PAWS|HANS|SICK|QQP)/")
 ARGUMENTS = {
     "train": ARGUMENT_CLASSES,
@@ -90,7 +91,7 @@ def test_the_outputs_are_what_the_commands_print(page, monkeypatch, capsys):
 @pytest.mark.slow
 def test_the_demo_does_the_three_jobs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(jobs, "_PACKAGES", ["logging"])
-    jobs.main(tmp_path)
+    jobs.show_jobs(tmp_path)
     printed = capsys.readouterr().out
     assert "11 RELICENSING" in printed and "Supported: 2 of 4" in printed and "error messages" in printed
     assert {path.name for path in tmp_path.iterdir()} == {"diff.html", "check.html"}

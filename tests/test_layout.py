@@ -8,7 +8,7 @@ from importlib.util import resolve_name
 import pytest
 from support import ROOT
 
-from sift_hf.launcher import COMMANDS
+from sift_hf.commands import COMMANDS
 
 LAYERS = ["modeling", "preprocessing", "sift_hf"]  # each may import those before it
 
@@ -28,6 +28,7 @@ def imports():
                 target = resolve_name("." * node.level + (node.module or ""), name.rpartition(".")[0])
                 found[name] |= {target, f"{target}.__init__"} & files.keys()
     assert len(found) > 100
+    del found["sift_hf.__init__"]  # which imports each public name only when it is used
     return found
 
 
@@ -35,16 +36,15 @@ def test_no_file_imports_in_a_circle(imports):
     TopologicalSorter(imports).prepare()  # which raises, and names the circle
 
 
-def test_no_folder_imports_in_a_circle(imports):
-    def room(name):
-        """Its folder. A file that stands beside folders is a room by itself."""
-        folder = name.rpartition(".")[0]
-        return name if folder in ("sift_hf", "sift_hf.preprocessing") else folder
+def test_no_package_imports_in_a_circle(imports):
+    def package(name):
+        """A file that stands beside packages is one by itself."""
+        return ".".join(name.split(".")[: 3 if name.startswith("sift_hf.preprocessing.") else 2])
 
-    rooms = defaultdict(set)
+    packages = defaultdict(set)
     for name, targets in imports.items():
-        rooms[room(name)] |= set(map(room, targets)) - {room(name)}
-    TopologicalSorter(rooms).prepare()
+        packages[package(name)] |= set(map(package, targets)) - {package(name)}
+    TopologicalSorter(packages).prepare()
 
 
 def test_imports_point_from_the_package_to_preprocessing_to_modeling(imports):

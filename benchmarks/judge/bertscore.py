@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from sift_hf.modeling.encoder_batching import batched
+from sift_hf.modeling.batching import batched
 
 from .scoring import Candidate
 from .sets import SOURCES, Row
@@ -41,4 +41,4 @@ def _scores(is_symmetric: bool, rows: Sequence[Row]) -> np.ndarray:
 
 
 def bertscore(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
-    yield Candidate({}, partial(_scores, SOURCES[split.name].is_symmetric), gives_chances=False, is_only=True)
+    yield Candidate({}, partial(_scores, SOURCES[split.name].is_symmetric), gives_probabilities=False, is_only=True)

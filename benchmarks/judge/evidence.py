@@ -10,7 +10,7 @@ from typing import Any
 
 from sift_hf import load_parser
 from sift_hf.modeling.match_evidence import FAMILIES, judge_evidence
-from sift_hf.modeling.match_sides import match
+from sift_hf.modeling.match_pairing import match
 
 from .scoring import Stopwatch
 from .sets import Row

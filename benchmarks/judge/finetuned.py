@@ -14,8 +14,8 @@ import torch
 from datasets import Dataset
 from transformers import AutoModelForSequenceClassification
 
-from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
-from sift_hf.modeling.judge_deberta import near_positions_only
+from sift_hf.modeling.config_options import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.judge_encoders import near_positions_only
 
 from .scoring import Candidate, Stopwatch
 from .sets import Row

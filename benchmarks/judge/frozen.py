@@ -11,15 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from sift_hf.modeling.config_variants import SENTENCE_ENCODER
+from sift_hf.modeling.batching import batched
+from sift_hf.modeling.config_options import SENTENCE_ENCODER
 from sift_hf.modeling.cpu_precision import Precision
-from sift_hf.modeling.encoder_batching import batched
-from sift_hf.modeling.judge_encoders import (
-    embed_sentences,
-    judge_pairs,
-    pool_nli_states,
-    sentence_settings,
-)
+from sift_hf.modeling.judge_encoders import embed_sentences, judge_pairs, pool_nli_states, sentence_settings
 from sift_hf.modeling.judge_inputs import Reading, read_apart, read_together
 
 from .scoring import Stopwatch

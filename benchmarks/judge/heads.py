@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sift_hf.ready.heads import FOLDER, ReadyHead
+from sift_hf.inference.ready import FOLDER, ReadyHead
 
 # Each with the graphs that it reads. The last has no evidence at all.
 CONTROLS = {"ready": "none", "ready-edgeless": "edgeless", "ready-no-evidence": None}

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from sift_hf.modeling.hub_markdown import table
+from sift_hf.hub.markdown import table
 
 from .sets import ORDINARY, SOURCES
 from .systems import SYSTEMS

@@ -18,9 +18,9 @@ class Candidate(NamedTuple):
     """A system with one choice of its settings."""
 
     settings: dict[str, Any]
-    predict: Callable[[Sequence[Row]], np.ndarray]  # the chance of label 1, unless not `gives_chances`
+    predict: Callable[[Sequence[Row]], np.ndarray]  # the probability of label 1, unless not `gives_probabilities`
     training_seconds: float = 0.0  # of the processor, without loading the model
-    gives_chances: bool = True
+    gives_probabilities: bool = True
     is_only: bool = False  # then no dev rows are read
 
 
@@ -40,18 +40,18 @@ def auc(rows: Sequence[Row], scores: np.ndarray) -> float:
     return 100 * float(roc_auc_score([row.label for row in rows], scores))
 
 
-def accuracy(rows: Sequence[Row], chances: np.ndarray) -> float:
-    return 100 * float(np.mean((chances > 0.5) == [row.label for row in rows]))
+def accuracy(rows: Sequence[Row], probabilities: np.ndarray) -> float:
+    return 100 * float(np.mean((probabilities > 0.5) == [row.label for row in rows]))
 
 
-def balanced_accuracy(rows: Sequence[Row], chances: np.ndarray) -> float:
-    return 100 * float(balanced_accuracy_score([row.label for row in rows], chances > 0.5))
+def balanced_accuracy(rows: Sequence[Row], probabilities: np.ndarray) -> float:
+    return 100 * float(balanced_accuracy_score([row.label for row in rows], probabilities > 0.5))
 
 
-def calibration_error(rows: Sequence[Row], chances: np.ndarray) -> float:
-    """The gap between the chance given and the share found, over ten bins of equal width (Naeini et al. 2015)."""
-    bins = np.minimum(chances * _BINS, _BINS - 1).astype(int)
-    gaps = np.bincount(bins, weights=chances - [row.label for row in rows])
+def calibration_error(rows: Sequence[Row], probabilities: np.ndarray) -> float:
+    """The gap between the probability given and the share found, over ten bins of equal width (Naeini et al. 2015)."""
+    bins = np.minimum(probabilities * _BINS, _BINS - 1).astype(int)
+    gaps = np.bincount(bins, weights=probabilities - [row.label for row in rows])
     return 100 * float(np.abs(gaps).sum()) / len(rows)
 
 
@@ -70,9 +70,9 @@ def score_best(split: Split, candidates: Iterable[Candidate], stops_early: bool)
     scores = best.predict(split.test).astype(float)
     return {
         "auc": auc(split.test, scores),
-        "accuracy": accuracy(split.test, scores) if best.gives_chances else None,
-        "balanced_accuracy": balanced_accuracy(split.test, scores) if best.gives_chances else None,
-        "calibration_error": calibration_error(split.test, scores) if best.gives_chances else None,
+        "accuracy": accuracy(split.test, scores) if best.gives_probabilities else None,
+        "balanced_accuracy": balanced_accuracy(split.test, scores) if best.gives_probabilities else None,
+        "calibration_error": calibration_error(split.test, scores) if best.gives_probabilities else None,
         "training_seconds": best.training_seconds,
         "settings": best.settings,
         "tried": tried,

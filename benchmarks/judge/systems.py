@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.config_options import NLI_ENCODER, SENTENCE_ENCODER
 
 from . import finetuned, unfinetuned
 from .bertscore import bertscore

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from sift_hf.deduplicating.search import with_closeness
-from sift_hf.fitting.folds import text_groups
-from sift_hf.fitting.judge import fit_judge
-from sift_hf.modeling.config_variants import NLI_ENCODER, SENTENCE_ENCODER
-from sift_hf.preprocessing.columns.labels import SINGLE_LABEL
-from sift_hf.ready.heads import READY_MODELS, SAME_MEANING, SUPPORTED
+from sift_hf.inference.ready import READY_MODELS, SAME_MEANING, SUPPORTED
+from sift_hf.modeling.config_options import NLI_ENCODER, SENTENCE_ENCODER
+from sift_hf.modeling.prediction import SINGLE_LABEL
+from sift_hf.tasks.duplicates.search import with_closeness
+from sift_hf.training.linear.judge import fit_judge
+from sift_hf.training.linear.solver import text_groups
 
 from .features import features_of
 from .frozen import LARGE_NLI_ENCODER, outputs_of
@@ -32,7 +32,7 @@ def cosine(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]
     def predict(rows: Sequence[Row]) -> np.ndarray:
         return outputs_of(SENTENCE_ENCODER, split.output, rows).values.prod(axis=1).sum(axis=1)
 
-    yield Candidate({}, predict, gives_chances=False, is_only=True)
+    yield Candidate({}, predict, gives_probabilities=False, is_only=True)
 
 
 def _entailment(name: str, split: Split, directions: str, rows: Sequence[Row]) -> np.ndarray:
@@ -79,7 +79,7 @@ def ready(control: str, split: Split, train: Sequence[Row], seed: int) -> Iterat
 
     def predict(rows: Sequence[Row]) -> np.ndarray:
         features, _ = features_of(split.output, rows, CONTROLS[control])
-        return special.expit(features.times(head.weights(features.layout, features.evidence)) + head.bias)
+        return special.expit(features @ head.weights(features.layout, features.evidence) + head.bias)
 
     yield Candidate({}, predict, is_only=True)
 

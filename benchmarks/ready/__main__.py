@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sift_hf.ready.heads import FOLDER, ReadyHead
+from sift_hf.inference.ready import FOLDER, ReadyHead
 
 from ..judge.features import features_of
 from ..judge.heads import CONTROLS, head_file

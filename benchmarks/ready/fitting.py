@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
 
-from sift_hf.fitting.judge_head import Features
+from sift_hf.inference.ready import ReadyHead
 from sift_hf.modeling.match_evidence import NUM_BANDS
-from sift_hf.ready.heads import ReadyHead
+from sift_hf.modeling.match_findings import Kind
+from sift_hf.modeling.prediction import MULTI_LABEL
+from sift_hf.training.linear.judge_priors import JudgeFeatures
+from sift_hf.training.linear.solver import Targets, solve
 
 _ROWS = 1000  # all sets together count as so many, against the penalties
 _KIND_PENALTY, _GATE_PENALTY, _GATE_TOP_PENALTY = 3.0, 1.0, 100.0
@@ -27,7 +29,7 @@ class Task(NamedTuple):
 
 
 class FittingSet(NamedTuple):
-    features: Features
+    features: JudgeFeatures
     labels: np.ndarray
     weight: float
 
@@ -41,10 +43,10 @@ def row_weights(sets: Sequence[FittingSet]) -> np.ndarray:
 def fit_head(task: Task, sets: Sequence[FittingSet], with_evidence: bool = True) -> ReadyHead:
     layout, evidence = sets[0].features.layout, sets[0].features.evidence
     kinds = [(side, kind) for side, some in task.sides.items() for kind in some or evidence.kinds if with_evidence]
-    kinds = [(side, kind) for side, kind in kinds if kind != "text identical"]
+    kinds = [(side, kind) for side, kind in kinds if kind != Kind.TEXT_IDENTICAL]
     columns = [feature for side, kind in kinds for feature in evidence.banded_features(kind, _SIDES[side])]
     start = ReadyHead(task.labels, 0.0, task.encoders, {})
-    offsets = np.concatenate([one.features.times(start.weights(layout, evidence)) for one in sets])
+    offsets = np.concatenate([one.features @ start.weights(layout, evidence) for one in sets])
     counts = np.concatenate([one.features.counts[:, columns].toarray() for one in sets])
     labels = np.concatenate([one.labels for one in sets])
     bias, weights = _solve([kind for _, kind in kinds], counts, offsets, labels, row_weights(sets))
@@ -55,7 +57,7 @@ def fit_head(task: Task, sets: Sequence[FittingSet], with_evidence: bool = True)
         if np.abs(by_band).max() >= 0.005:
             findings[side][kind] = (by_band.round(3) + 0.0).tolist()
     if with_evidence:
-        findings[next(iter(findings))]["text identical"] = [_FOR_IDENTICAL] * NUM_BANDS
+        findings[next(iter(findings))][Kind.TEXT_IDENTICAL] = [_FOR_IDENTICAL] * NUM_BANDS
     return start._replace(bias=round(bias, 3), findings=findings)
 
 
@@ -76,19 +78,26 @@ def _solve(
     def unpack(flat: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         return flat[0], flat[1 : 1 + len(kinds)], flat[1 + len(kinds) :].reshape(3, NUM_BANDS)
 
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+    def logits(flat: np.ndarray) -> np.ndarray:
         bias, of_kinds, steps = unpack(flat)
-        gated, excess = gates @ steps.cumsum(axis=1), steps.sum(axis=1, keepdims=True) - 1
-        logits = bias + offsets + counts @ (of_kinds[:, None] * gated).ravel()
-        errors = weights * (special.expit(logits) - labels)
-        slopes = (errors @ counts).reshape(gated.shape)
-        penalties = _KIND_PENALTY * of_kinds @ of_kinds + _GATE_PENALTY * (steps**2).sum()
-        penalties += _GATE_TOP_PENALTY * (excess**2).sum()
+        return (bias + offsets + counts @ (of_kinds[:, None] * (gates @ steps.cumsum(axis=1))).ravel())[:, None]
+
+    def backward(flat: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        _, of_kinds, steps = unpack(flat)
+        slopes = (errors[:, 0] @ counts).reshape(len(kinds), NUM_BANDS)
         by_step = (gates.T @ (slopes * of_kinds[:, None]))[:, ::-1].cumsum(axis=1)[:, ::-1]
-        return weights @ (np.logaddexp(0, logits) - labels * logits) + penalties / 2, np.r_[
-            errors.sum(),
-            (slopes * gated).sum(axis=1) + _KIND_PENALTY * of_kinds,
-            (by_step + _GATE_PENALTY * steps + _GATE_TOP_PENALTY * excess).ravel(),
+        return np.r_[errors.sum(), (slopes * (gates @ steps.cumsum(axis=1))).sum(axis=1), by_step.ravel()]
+
+    def penalty(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        _, of_kinds, steps = unpack(flat)
+        excess = steps.sum(axis=1, keepdims=True) - 1
+        cost = (
+            _KIND_PENALTY * of_kinds @ of_kinds
+            + _GATE_PENALTY * (steps**2).sum()
+            + _GATE_TOP_PENALTY * (excess**2).sum()
+        )
+        return cost / 2, np.r_[
+            0, _KIND_PENALTY * of_kinds, (_GATE_PENALTY * steps + _GATE_TOP_PENALTY * excess).ravel()
         ]
 
     start = np.r_[np.zeros(1 + len(kinds)), np.full(3 * NUM_BANDS, 1 / NUM_BANDS)]
@@ -98,5 +107,6 @@ def _solve(
         *((0, None) if "kept" in kind else (None, 0) for kind in kinds),
         *[(0, None)] * 3 * NUM_BANDS,
     ]
-    bias, of_kinds, steps = unpack(optimize.minimize(objective, start, jac=True, bounds=bounds).x)
+    targets = Targets(labels[:, None], MULTI_LABEL, weights[:, None])  # one label, so one sigmoid
+    bias, of_kinds, steps = unpack(solve(logits, backward, penalty, start, targets, bounds=bounds))
     return float(bias), of_kinds[:, None] * (gates @ steps.cumsum(axis=1))

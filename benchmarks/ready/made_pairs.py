@@ -23,7 +23,7 @@ from . import text_edits, tree_edits
 from .edits import Edit, Effect
 from .trees import Tree, read_trees
 
-_PAIRS_OF_KEEPING_KIND, _PAIRS_OF_OTHER_KIND = 130, 80
+_PAIRS_PER_KEEPING_KIND, _PAIRS_PER_OTHER_KIND = 130, 80
 _WITH_REWORDING, _IN_CONTEXT, _OLD_IN_CONTEXT = 0.4, 0.1, 0.1  # shares of the pairs
 
 
@@ -60,8 +60,8 @@ def make_pairs(data: Path) -> list[MadePair]:
     }
     pairs = []
     for kind, found in edits.items():
-        some = list(islice(found, _PAIRS_OF_KEEPING_KIND))
-        for field, edit in some if some[0][1].effect.is_same else some[:_PAIRS_OF_OTHER_KIND]:
+        some = list(islice(found, _PAIRS_PER_KEEPING_KIND))
+        for field, edit in some if some[0][1].effect.is_same else some[:_PAIRS_PER_OTHER_KIND]:
             pairs.append(MadePair(kind, field, *_disguised(edit, fields[field], random)))
     return pairs
 
@@ -78,7 +78,7 @@ def _of_texts(editor: text_edits.Editor, fields: dict[str, list[str]], random: R
         field: filter(None, (editor(text, random) for text in random.sample(texts, len(texts))))
         for field, texts in fields.items()
     }
-    for field in islice(cycle(edits), len(edits) * _PAIRS_OF_KEEPING_KIND):
+    for field in islice(cycle(edits), len(edits) * _PAIRS_PER_KEEPING_KIND):
         if edit := next(edits[field], None):
             yield field, edit
 

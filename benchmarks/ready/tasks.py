@@ -14,7 +14,8 @@ from typing import Any
 
 import pandas as pd
 
-from sift_hf.ready.heads import SAME_MEANING, SUPPORTED
+from sift_hf.inference.ready import SAME_MEANING, SUPPORTED
+from sift_hf.modeling.match_findings import Kind
 
 from ..judge.evidence import EVIDENCE
 from ..judge.sets import Row, read_tsv
@@ -22,29 +23,35 @@ from ..judge.splits import load_split
 from .fitting import Task
 from .made_pairs import make_pairs
 
-_NEVER_DROWNED = {
+MAX_WEIGHTS = {
     **{f"{what} changed": [-3.5] for what in ("number", "unit", "date", "name")},
-    "negation changed": [-5.0],
+    Kind.NEGATION_CHANGED: [-5.0],
 }
 # The NLI encoder overlooks these, and real pairs have too few of them to teach that.
 _SMALL_WORDS = {f"{what} changed": [-2.5] * 3 for what in ("modal", "condition", "conjunction", "quantifier")}
-_ABOUT_PREMISE = ("doubt dropped", "edge embeds top", "edge rival", "condition changed", "negation changed")
+_ABOUT_PREMISE = (
+    Kind.DOUBT_DROPPED,
+    Kind.EDGE_EMBEDS_TOP,
+    Kind.EDGE_RIVAL,
+    Kind.CONDITION_CHANGED,
+    Kind.NEGATION_CHANGED,
+)
 # That a claim has words of its own is for the NLI encoder to weigh: a faithful summary has them too.
-_OWN_WORDS = ("word unmatched", "wording unmatched", "wording replaced", "text differs")
+_OWN_WORDS = (Kind.WORD_UNMATCHED, Kind.WORDING_UNMATCHED, Kind.WORDING_REPLACED, Kind.TEXT_DIFFERS)
 _ABOUT_CLAIM = [kind for kind in EVIDENCE.kinds if kind not in _OWN_WORDS and "lacks" not in kind]
 TASKS = {
     SAME_MEANING: Task(
         ["changed", "same"],
         {"nli entailment": 0.45, "nli contradiction": -0.1, "nli gap": -0.1, "sentence distance": -6.5},
         {"either": None},
-        {"either": _NEVER_DROWNED | _SMALL_WORDS | {"bound changed": [-3.5], "voice reverses roles": [-3.0] * 3}},
+        {"either": MAX_WEIGHTS | _SMALL_WORDS | {Kind.BOUND_CHANGED: [-3.5], Kind.VOICE_REVERSES_ROLES: [-3.0] * 3}},
     ),
     SUPPORTED: Task(
         ["unsupported", "supported"],
         {"nli entailment": 0.4, "nli contradiction": -0.18}
         | {"nli entailment difference": 0.4, "nli contradiction difference": -0.18},
         {"second": _ABOUT_CLAIM, "first": _ABOUT_PREMISE},
-        {"second": _NEVER_DROWNED, "first": {"doubt dropped": [-5.0] * 2}},
+        {"second": MAX_WEIGHTS, "first": {Kind.DOUBT_DROPPED: [-5.0] * 2}},
     ),
 }
 _WEIGHTS = {"made": 3.0, "CondaQA": 0.5}  # of a whole set; the others have 1

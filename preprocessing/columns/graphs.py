@@ -33,9 +33,15 @@ _RARE_SHARE = 0.01
 
 
 def add_graphs(dataset: AnyDataset, parser: Parser, text_columns: str | Sequence[str]) -> AnyDataset:
-    """Add a column `NAME_graph` for each text column of a Dataset, an IterableDataset or a dict of either.
+    """Parse a dataset's texts, each distinct one once.
 
-    Each distinct text is parsed once. If the parser has a `fingerprint`, its graphs are cached for later runs too.
+    Args:
+        dataset: A Dataset, an IterableDataset or a dict of either.
+        parser: From `load_parser`. If it has a `fingerprint`, its graphs are cached for later runs too.
+        text_columns: One name, or those of a pair.
+
+    Returns:
+        The dataset with a column `NAME_graph` for each text column.
     """
     cached, names, splits = CachedParser.of(parser), as_text_columns(text_columns), splits_of(dataset)
     check_texts(splits, cached, names)
@@ -94,10 +100,15 @@ def count_empty_graphs(split: Dataset, text_column: str) -> int:
     return sum(found.count(0) for found in sizes)
 
 
-def collect_relations(dataset: Any) -> list[str]:
-    """The relations in a dataset's graph columns, sorted: in its "train" split if it has one, in a sample of a stream.
+def collect_relations(dataset: Dataset) -> list[str]:
+    """List the relations for a model's config.
 
-    Relations seen fewer than five times are left out, up to 1% of all edges, so that the unknown id is trained.
+    Args:
+        dataset: From `add_graphs`. Its "train" split is read if it has one, and of a stream a sample.
+
+    Returns:
+        The relations, sorted. Those seen fewer than five times are left out, up to 1% of all edges, so that the
+        unknown id is trained.
     """
     splits = splits_of(dataset)
     counts: Counter[str] = Counter()

@@ -1,17 +1,21 @@
 """Turn a dataset of texts, graphs and labels into the model's inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from datasets import ClassLabel, Dataset, Features, List, Value
 from datasets.fingerprint import Hasher
+from transformers import PreTrainedTokenizerBase
 
+from ...modeling.configuration_sift import SiftConfigBase
 from ...modeling.errors import InputError, at, excerpt
-from ...modeling.graph import check_formalism
+from ...modeling.graph import check_formalism, check_graph, check_text
 from ...modeling.inputs_collator import ROW_WIDTHS
 from ...modeling.inputs_wordpieces import TOKENIZER_LOCK
 from ...modeling.match_evidence import evidence_of
+from ...modeling.match_lexicon import word_lists
+from ...modeling.prediction import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 from ...modeling.processing_sift import SemanticGraphProcessor
 from ..cache import map_rows
 from .access import (
@@ -26,8 +30,7 @@ from .access import (
     splits_of,
 )
 from .label_cells import says_no_label
-from .labels import MULTI_LABEL, REGRESSION, SINGLE_LABEL, LabelSet, name_classes, read_labels
-from .row_checks import RowCheck
+from .labels import LabelSet, name_classes, read_labels
 
 AnyDataset = TypeVar("AnyDataset")
 
@@ -49,10 +52,16 @@ def encode(
     text_columns: str | Sequence[str],
     label_column: str | None = None,
 ) -> AnyDataset:
-    """Add the model's inputs, and `truncated`, to a Dataset, an IterableDataset or a dict of either.
+    """Turn texts and graphs into the model's inputs.
 
-    `label_column` is replaced by `labels`; a split with no labels at all, such as a GLUE test set, gets none. If the
-    processor's config, which is the model's, has no formalism or label names yet, it takes those of the training data.
+    Args:
+        dataset: A Dataset, an IterableDataset or a dict of either, with graph columns if the model reads them.
+        processor: If its config, which is the model's, has no formalism or label names yet, it takes the data's.
+        text_columns: One name, or those of a pair.
+        label_column: It is replaced by `labels`. A split with no labels at all, such as a GLUE test set, gets none.
+
+    Returns:
+        The dataset with the inputs, and `truncated`.
     """
     names, splits, config = as_text_columns(text_columns), splits_of(dataset), processor.config
     if len(names) != config.num_texts:
@@ -76,11 +85,11 @@ def first_formalism(split: Split, column: str) -> str | None:
     return graph.get("formalism") if isinstance(graph, dict) else None
 
 
-def _has_trained_outputs(config: Any) -> bool:
+def _has_trained_outputs(config: SiftConfigBase) -> bool:
     return bool(config.is_finetuned or config.keeps_head)
 
 
-def _name_labels(config: Any, train: Split, column: str) -> None:
+def _name_labels(config: SiftConfigBase, train: Split, column: str) -> None:
     current = LabelSet.of_config(config)
     if not current.is_unnamed or not has_labels(train, column):
         return
@@ -110,7 +119,7 @@ def has_labels(split: Split, column: str | None) -> bool:
     )
 
 
-def _find_graphs(config: Any, columns: list[str], text_columns: list[str]) -> list[str]:
+def _find_graphs(config: SiftConfigBase, columns: list[str], text_columns: list[str]) -> list[str]:
     """The graph columns that the model reads. SIFT-Light needs them only in the split that it trains on."""
     wanted = [graph_column(find_column(columns, name)) for name in text_columns]
     found = [column for name in wanted if (column := match_column(columns, name))]
@@ -184,16 +193,52 @@ def encode_split(split: Split, encoder: RowEncoder) -> Split:
         [_ENCODING_VERSION, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
         [encoder.input_names, config.graph_control, config.keep_lone_tops, config.adds_prefix_space],
-        [family.name for family in evidence_of(config).families],
+        [[family.name for family in evidence_of(config).families], config.has_matcher and word_lists(config.lexicon)],
         [config.judge_config, *map(_tokenizer_identity, processor.tokenizers)],
     ]
     return map_rows(split.with_format(None), encoder, identity, **options, desc="Encoding")
 
 
-def _tokenizer_identity(tokenizer: Any) -> str:
+def _tokenizer_identity(tokenizer: PreTrainedTokenizerBase) -> str:
     backend = tokenizer.backend_tokenizer
     # Each call leaves its settings in the backend and sets them anew, so they are no part of what the tokenizer is.
     with TOKENIZER_LOCK:
         backend.no_truncation()
         backend.no_padding()
         return Hasher.hash([backend.to_str(), tokenizer.truncation_side])
+
+
+class Fault(NamedTuple):
+    row: int  # from 0
+    column: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"row {self.row + 1}, column {self.column!r}: {self.cause}"
+
+
+class RowCheck(NamedTuple):
+    text_columns: Sequence[str]
+    graph_columns: Sequence[str] = ()  # one for each text column, or none
+    label_column: str | None = None
+    read_label: Callable[[Any], object] | None = None  # raises for a bad one
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.text_columns, *self.graph_columns, *filter(None, [self.label_column])]
+
+    def faults(self, batch: Mapping[str, Sequence[Any]], rows: Sequence[int]) -> Iterator[Fault]:
+        for index, row in enumerate(rows):
+            for column, check, arguments in self._checks({name: batch[name][index] for name in self.columns}):
+                try:
+                    check(*arguments)
+                except InputError as error:
+                    yield Fault(row, column, str(error))
+
+    def _checks(self, row: Mapping[str, Any]) -> Iterator[tuple[str, Callable[..., object], list[Any]]]:
+        for side, column in enumerate(self.text_columns):
+            yield column, check_text, [row[column]]
+            if self.graph_columns and isinstance(row[column], str):
+                yield self.graph_columns[side], check_graph, [row[self.graph_columns[side]], row[column]]
+        if self.label_column and self.read_label:
+            yield self.label_column, self.read_label, [row[self.label_column]]

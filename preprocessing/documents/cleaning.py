@@ -79,7 +79,7 @@ def _plain(match: re.Match[str]) -> str:
     return {"broken": BREAK, "invisible": "", "space": " "}[str(match.lastgroup)]
 
 
-def mend_breaks(cleaned: Cleaned, other: str) -> Cleaned:
+def resolve_hyphenation(cleaned: Cleaned, other: str) -> Cleaned:
     """A word that a line's end broke is spelt as `other` spells it: "non-exclusive", but "landlord"."""
     if BREAK not in cleaned.text:
         return cleaned

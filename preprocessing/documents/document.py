@@ -8,7 +8,7 @@ from ...modeling.errors import InputError
 MAX_CHARACTERS = 5_000_000
 
 
-class Link(NamedTuple):
+class Hyperlink(NamedTuple):
     start: int
     target: str
 
@@ -18,7 +18,7 @@ class Document(NamedTuple):
 
     text: str
     name: str = ""
-    links: Sequence[Link] = ()
+    links: Sequence[Hyperlink] = ()
     has_file_lines: bool = True  # whether the lines of `text` are those that its author sees
 
 

@@ -3,7 +3,7 @@
 import re
 from html.parser import HTMLParser
 
-from .document import Document, Link
+from .document import Document, Hyperlink
 
 _BLOCKS = frozenset(
     """address article aside blockquote body caption dd details div dl dt fieldset figcaption figure footer form h1 h2
@@ -25,7 +25,7 @@ class _Reader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
-        self.links: list[Link] = []
+        self.links: list[Hyperlink] = []
         self._length = 0
         self._gap = self._marker = ""  # what comes before the next text
         self._next_numbers: list[int | None] = []  # of the open lists; `None` for bullets
@@ -45,7 +45,9 @@ class _Reader(HTMLParser):
             self.handle_data(" | " if self._cells else "")
             self._cells += 1
         elif tag == "a" and values.get("href"):
-            self.links.append(Link(self._length + len(self._gap + self._marker) * bool(self.pieces), values["href"]))
+            self.links.append(
+                Hyperlink(self._length + len(self._gap + self._marker) * bool(self.pieces), values["href"])
+            )
         elif tag == "img":
             self.handle_data(values.get("alt", ""))
         elif tag == "br":

@@ -47,7 +47,7 @@ def _read_file(path: Path, suffix: str, encoding: str | None) -> Document:
     found, named = binary_suffix(first_bytes(path)), file_suffix(path)
     if ".pdf" in (found, named):
         return read_pdf(path)
-    if ".docx" in (found, named) or (found == ".zip" and not named):  # not every writer puts the telling parts first
+    if ".docx" in (found, named) or (found == ".zip" and not named):  # not every writer puts Word's own parts first
         return read_html(_word_as_html(path))
     refuse_binary(path, _READABLE)
     if suffix in (".html", ".htm", ".xhtml"):

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ...modeling.errors import InputError
 from ...modeling.graph import Graph, Span, edges_of
-from ...modeling.inputs_alignment import concept_text
+from ...modeling.inputs_wordpieces import concept_text
 from ..extras import import_extra
 
 MAX_ALIGNED_NODES = 2_000

@@ -1,9 +1,10 @@
-"""Read CoNLL-U and CoNLL-U Plus: the basic trees, or in a file without heads the graphs of the DEPS column."""
+"""Read and write CoNLL-U and CoNLL-U Plus: the basic trees, or in a file without heads the graphs in DEPS."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value, parse_int_value
 
 from ...modeling.errors import InputError, excerpt
-from ...modeling.graph import Edge, Graph, Span, check_graph, check_text, graph_over_words, make_graph
+from ...modeling.graph import Edge, Graph, Span, check_graph, check_text, edges_of, graph_over_words, make_graph
+from ..anchors import collapsed
 from .entries import Entry, attempt, read_blocks
 from .sdp import formalism_of
-from .word_rows import About, find_words, with_lemmas
+from .word_rows import BLANK, About, find_words, list_words, with_lemmas
 
 COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
 ABOUT_COMMENT = "# sift_hf = "
@@ -160,3 +162,31 @@ def _find_words(text: str, surface: list[tuple[Token, list[str]]]) -> list[Span]
         else:  # "du" for "de le": the words share the token
             spans += [(start, end)] * len(forms)
     return spans
+
+
+def write_conllu(number: int, text: str, graph: Graph) -> Iterator[str]:
+    words = list_words(text, graph)
+    ids = {word.node: position for position, word in enumerate(words, start=1)}
+    heads: dict[int | None, list[tuple[int, str]]] = defaultdict(list, {top: [(0, "root")] for top in graph["tops"]})
+    for source, target, relation in edges_of(graph):
+        heads[target].append((ids[source], relation))
+    is_tree = graph.get("formalism") in ("ud", "spacy") and all(len(heads[word.node]) == 1 for word in words)
+    yield from (f"# sent_id = {number}", f"# text = {collapsed(text)}", f"{ABOUT_COMMENT}{About.of(text, graph)}")
+    for (_, end), group in groupby(enumerate(words, start=1), key=lambda item: item[1].span):
+        token, misc = list(group), "SpaceAfter=No" if text[end : end + 1].strip() else BLANK
+        if len(token) > 1:  # "du" for "de le"
+            yield _row(f"{token[0][0]}-{token[-1][0]}", token[0][1].form, BLANK, [BLANK] * 3, misc)
+            token = [
+                (position, word._replace(form=graph["concepts"][word.node or 0], lemma=BLANK))
+                for position, word in token
+            ]
+            misc = BLANK
+        for position, word in token:
+            deps = "|".join(f"{head}:{relation}" for head, relation in sorted(heads[word.node]))
+            arcs = [*map(str, heads[word.node][0]), BLANK] if is_tree else [BLANK, BLANK, deps or BLANK]
+            yield _row(str(position), word.form, word.lemma, arcs, misc)
+    yield ""
+
+
+def _row(token_id: str, form: str, lemma: str, arcs: list[str], misc: str) -> str:
+    return "\t".join([token_id, form, lemma, BLANK, BLANK, BLANK, *arcs, misc])

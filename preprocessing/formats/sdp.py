@@ -12,7 +12,7 @@ from .word_rows import BLANK, About, find_words, list_words, with_lemmas
 SDP_HEADER = "#SDP 2015"
 _FORM, _LEMMA, _TOP, _PREDICATE = 1, 2, 4, 5
 # The format does not say which of its three formalisms a file holds, but their labels do.
-_TELLING_LABELS = {
+_DISTINCTIVE_LABELS = {
     "dm": {"ARG1", "ARG2", "BV", "compound"},
     "psd": {"ACT-arg", "PAT-arg", "RSTR", "ACT", "PAT"},
     "pas": {"verb_ARG1", "det_ARG1", "noun_ARG1", "adj_ARG1"},
@@ -24,7 +24,7 @@ def is_sdp_row(cells: list[str]) -> bool:
 
 
 def formalism_of(labels: Iterable[str]) -> str:
-    return next((name for label in labels for name, known in _TELLING_LABELS.items() if label in known), "sdp")
+    return next((name for label in labels for name, known in _DISTINCTIVE_LABELS.items() if label in known), "sdp")
 
 
 def read_sdp(path: Path) -> Iterator[Entry]:

@@ -1,25 +1,39 @@
 """An amrlib sentence-to-graph model as a parser."""
 
 import logging
+import shutil
+import tarfile
+import zlib
 from collections.abc import Sequence
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Self
+from urllib.request import urlopen
 
-from huggingface_hub import try_to_load_from_cache
+from filelock import FileLock
+from huggingface_hub import cached_assets_path, constants, try_to_load_from_cache
+from tqdm.auto import tqdm
 from transformers import PreTrainedConfig
 
+from ...modeling.checkpoint_names import hub_id
 from ...modeling.errors import InputError, first_line, loading
 from ...modeling.graph import Graph, empty_graph
-from ...modeling.hub_markdown import hub_id
 from ...modeling.parser_words import split_sentences
 from ..anchors import collapsed, join_graphs
 from ..cache import content_hash
 from ..extras import import_extra
 from ..formats.amr import decode_amr
 from ..formats.amr_alignment import align_amr
-from .amrlib_download import META_FILE, released_model, tokenizer_by_hand
+from ..output import written_whole
 
 logger = logging.getLogger(__name__)
+
+
+MODEL = "model_parse_xfm_bart_base-v0_1_0"
+URL = f"https://github.com/bjascob/amrlib-models/releases/download/parse_xfm_bart_base-v0_1_0/{MODEL}.tar.gz"
+TOKENIZER = "facebook/bart-base"
+META_FILE = "amrlib_meta.json"
+_TIMEOUT_SECONDS = 60
 
 
 class AmrlibParser:
@@ -89,3 +103,57 @@ def _read(sentence: str, notation: str | None) -> Graph:
     graph = align_amr(sentence, amr.graph())
     # amrlib turns stray output into one node; a real one-node graph, such as "Hello", has its word.
     return empty_graph("amr") if len(graph["starts"]) == 1 and graph["starts"] == graph["ends"] else graph
+
+
+def released_model() -> Path:
+    """Its folder, which is there whole or not at all."""
+    folder = cached_assets_path("sift_hf", "amrlib", "models", assets_dir=constants.HF_ASSETS_CACHE) / MODEL
+    if (folder / META_FILE).is_file():
+        return folder
+    if constants.HF_HUB_OFFLINE:
+        raise InputError(f"amrlib's model is not in the cache, and HF_HUB_OFFLINE is set. {_by_hand(folder)}")
+    with FileLock(folder.with_name(f"{MODEL}.lock")):
+        if not (folder / META_FILE).is_file():  # another process may have fetched it meanwhile
+            try:
+                _fetch(folder)
+            except (OSError, HTTPException, EOFError, tarfile.TarError, zlib.error) as error:
+                raise InputError(f"cannot download amrlib's model ({first_line(error)}). {_by_hand(folder)}") from error
+    return folder
+
+
+def _fetch(folder: Path) -> None:
+    for left_by_a_kill in folder.parent.glob("_partial-*"):
+        shutil.rmtree(left_by_a_kill)
+    with written_whole(folder) as unpacked:
+        archive = unpacked.with_name("download.tar.gz")
+        with (
+            urlopen(URL, timeout=_TIMEOUT_SECONDS) as response,
+            tqdm.wrapattr(response, "read", response.length, desc="Downloading amrlib's model") as counted,
+            archive.open("wb") as file,
+        ):
+            shutil.copyfileobj(counted, file)
+        _unpack(archive, unpacked)
+        if not (unpacked / META_FILE).is_file():
+            raise tarfile.ReadError(f"the archive has no {MODEL}/{META_FILE}")
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    """Only the bytes of plain files inside the folder: no links, owners or modes."""
+    with tarfile.open(archive, "r:gz") as members:
+        for member in members:
+            target = (folder.parent / member.name).resolve()
+            if member.isfile() and target.is_relative_to(folder.resolve()):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    shutil.copyfileobj(members.extractfile(member), file)  # type: ignore[arg-type]
+
+
+def _by_hand(folder: Path) -> str:
+    return f"Fetch {URL} and unpack it in {folder.parent}. {tokenizer_by_hand(TOKENIZER)}"
+
+
+def tokenizer_by_hand(name: str) -> str:
+    return (
+        f"amrlib loads the tokenizer {name} by itself: where the Hub can be reached, run `hf download {name} "
+        f"--include '*.json' --include '*.txt' --cache-dir hub`, and copy what hub/ holds into {constants.HF_HUB_CACHE}"
+    )

@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
-from ...modeling.encoder_batching import batched
+from ...modeling.batching import batched
 from ...modeling.errors import InputError, at, excerpt
 from ...modeling.graph import GRAPH_FORMAT_VERSION, Graph, Parser, check_graph
-from ..store import Store
+from ..cache import Store
 
 _LISTS = ("starts", "ends", "concepts", "sources", "targets", "relations", "tops")
 

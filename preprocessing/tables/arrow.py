@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,14 +11,16 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Dataset
+from datasets import Dataset, IterableDataset
 from datasets.fingerprint import Hasher
 
-from ...modeling.encoder_batching import batched
+from ...modeling.batching import batched
 from ...modeling.errors import InputError
 from ..cache import cached_file, content_hash
+from ..columns.access import Split
 from ..text_files import file_suffix, open_binary
 from .records import Record
 
@@ -111,3 +114,30 @@ def _column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
     as_json = partial(json.dumps, ensure_ascii=False, default=str)
     texts = [value if value is None or isinstance(value, str) else as_json(value) for value in values]
     return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())
+
+
+def as_split(table: Any) -> Split:
+    """From a DataFrame or a dataset."""
+    if isinstance(table, Dataset | IterableDataset):
+        return table.with_format(None)
+    if isinstance(table, pd.DataFrame):
+        return _from_frame(table)
+    advice = ""
+    if isinstance(table, str | os.PathLike):
+        advice = "; a file goes in train_file, validation_file or test_file"
+    elif isinstance(table, dict) and all(isinstance(split, Dataset | IterableDataset) for split in table.values()):
+        advice = f"; choose one of the splits {list(table)}"
+    raise InputError(f"expected a pandas DataFrame or a Dataset, not a {type(table).__name__}{advice}")
+
+
+def _from_frame(frame: pd.DataFrame) -> Dataset:
+    """`Dataset.from_pandas` fails on a column of mixed types, and names no row."""
+    if named_levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named_levels)
+    frame = frame.set_axis(list(map(str, frame.columns)), axis="columns")
+    if frame.columns.has_duplicates:
+        raise InputError(f"two columns are called {frame.columns[frame.columns.duplicated()][0]!r}")
+    if frame.empty:
+        raise InputError("the table has no rows")
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return Dataset(pa.Table.from_batches(record_batches(lambda: records)))

@@ -1,7 +1,9 @@
-"""Find the header of a sheet or a delimited file, and name the cells under it."""
+"""Find the header of a sheet or a delimited file, name the cells under it, and leave out a row of totals."""
 
 import heapq
 import logging
+import math
+import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
@@ -9,15 +11,21 @@ from typing import Any, NamedTuple, Self
 
 from ...modeling.errors import InputError, excerpt
 from ..columns.access import name_key, split_names
+from ..columns.label_cells import to_score
 from ..numbers import to_number
 from ..text_files import check_encoding
-from .totals import is_example, reads_as_total
 
 logger = logging.getLogger(__name__)
+
 
 Row = tuple[int, list[str]]  # a line or row number, and its cells
 NO_HEADER = "The header may be missing: if the first row is an example, name the columns with --column_names"
 _SAMPLE_ROWS, _MAX_TITLE_ROWS, _MAX_FOOTER_ROWS = 50, 10, 5
+
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-?)?totals?(?: rows| count)?|sum|average|mean)[\s:]*(?:\(?\d+(?: \w+)?\)?)?", re.I
+)
+_COUNT = re.compile(r"\d+ \w+")
 
 
 class Hints(NamedTuple):
@@ -166,3 +174,29 @@ class HeadedRows:
             if not self._is_header(cells) and number not in self.totals:
                 values = [cell.removeprefix(" ") for cell in cells] if is_spaced else cells
                 yield {name: value for name, value in zip_longest(self.names, values or [""] * len(self.names)) if name}
+
+
+def reads_as_total(cells: Sequence[str]) -> bool:
+    """A word such as "Total", and then only figures."""
+    word, *figures = [cell.strip() for cell in cells if cell.strip()] or [""]
+    return bool(_TOTAL.fullmatch(word)) and all(
+        to_score(cell) is not None or _COUNT.fullmatch(cell) for cell in figures
+    )
+
+
+def is_example(cells: Sequence[str], others: Iterable[Sequence[str]]) -> bool:
+    """Whether a row that reads as a total is rather the text "Total": its figures are labels of others, and no sums."""
+    word, *figures = [index for index, cell in enumerate(cells) if cell.strip()]
+    columns: dict[int, list[str]] = {index: [] for index in (word, *figures)}
+    is_sparse = True
+    for row in others:
+        is_sparse &= sum(bool(cell.strip()) for cell in row) > len(columns)
+        for index, column in columns.items():
+            column += row[index : index + 1]
+    if cells[word] in columns[word]:
+        return True
+    return not is_sparse and all(_is_label(cells[index], columns[index]) for index in figures)
+
+
+def _is_label(cell: str, column: list[str]) -> bool:
+    return cell in column and not math.isclose(to_score(cell) or 0, sum(filter(None, map(to_score, column))))

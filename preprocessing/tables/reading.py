@@ -16,9 +16,8 @@ from ..numbers import plain_numbers
 from ..text_files import file_suffix, first_bytes, guess_encoding, read_lines, refuse_binary
 from .arrow import cached_table, parquet_batches, record_batches, temporary_table
 from .delimited import DelimitedFile, Splitter
-from .fasttext import fasttext_records, is_fasttext
 from .header import NO_HEADER, NO_HINTS, HeadedRows, Hints, are_names, find_header, lacks_header, used_width
-from .records import Record, json_records
+from .records import Record, fasttext_records, is_fasttext, json_records
 from .sheets import sheet_rows
 from .writing import unguarded
 
@@ -33,10 +32,16 @@ _SAMPLE_ROWS = 50
 def read_table(
     path: str | os.PathLike[str], *, encoding: str | None = None, column_names: Sequence[str] | None = None
 ) -> Dataset:
-    """Read a CSV, TSV, JSON, JSON Lines, Parquet, xlsx or fastText file, or a .txt file of texts, gzipped or not.
+    """Read a table as it was written.
 
-    In CSV, TSV and xlsx files a column of plain numbers becomes numbers. Everything else, "n/a" and "007" included,
-    stays text. `column_names` are for a file without a header.
+    Args:
+        path: A CSV, TSV, JSON, JSON Lines, Parquet, xlsx or fastText file, or a .txt file of texts, gzipped or not.
+        encoding: Of a text file. By default it is detected.
+        column_names: For a file without a header.
+
+    Returns:
+        A `Dataset`. In CSV, TSV and xlsx files a column of plain numbers becomes numbers. Everything else, "n/a" and
+        "007" included, stays text.
     """
     path = Path(path)
     refuse_pipe(path)

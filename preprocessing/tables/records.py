@@ -1,5 +1,6 @@
-"""The records of JSON and JSON Lines files."""
+"""The records of JSON, JSON Lines and fastText files."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,8 @@ from ...modeling.errors import InputError, excerpt
 from ..text_files import file_suffix, parse_json, parse_json_object, read_lines
 
 Record = dict[str, Any]
+
+_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
 
 
 def json_records(path: Path, encoding: str | None) -> Iterator[Record]:
@@ -46,3 +49,12 @@ def _unwrap(content: Record) -> list[Any]:
             return [{name: column.get(row) for name, column in content.items()} for row in values[0]]
         return values
     return [content]
+
+
+def is_fasttext(path: Path, encoding: str | None) -> bool:
+    return bool(_LABEL.search(next(filter(str.strip, read_lines(path, encoding)), "")))
+
+
+def fasttext_records(path: Path, encoding: str | None) -> Iterator[Record]:
+    for line in filter(str.strip, read_lines(path, encoding)):
+        yield {"text": _LABEL.sub("", line).strip(), "label": _LABEL.findall(line) or None}

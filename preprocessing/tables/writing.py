@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import feather
 
-from ...modeling.encoder_batching import batched
+from ...modeling.batching import batched
 from ...modeling.errors import InputError
 from ..numbers import to_number
 from ..output import written_whole

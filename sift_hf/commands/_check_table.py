@@ -8,15 +8,16 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from ..checking.check import Check, read_source
-from ..checking.scoring import Scorer
-from ..data.text_tables import read_text_table
-from ..jobs.shards import Shards, source_identity
+from ..data.shards import Shards, source_identity
+from ..data.sources import read_text_table
+from ..inference.loading import device_of_process
+from ..inference.pair_scorer import load_scorer
 from ..modeling.errors import InputError, at, excerpt
-from ..prediction.chances import load_agreement
 from ..preprocessing.documents.document import check_size
 from ..preprocessing.documents.reading import as_document
 from ..preprocessing.mapped_files import release_pages
+from ..tasks.check.check import Check, read_source
+from ..tasks.check.scoring import Scorer
 from ._tables import put_beside
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ def check_table(args: Any, labels: Sequence[str]) -> bool:
         )
     identity = ["check", table._fingerprint, columns, source_identity(args.model), args.precision]
     with Shards(args.output, identity) as shards:
-        scorer = Scorer(load_agreement(args.model, device=shards.device(args.device), precision=args.precision))
+        scorer = Scorer(load_scorer(args.model, device=device_of_process(args.device), precision=args.precision))
 
         def compute(rows: range) -> list[dict[str, Any]]:
             batch = table[rows.start : rows.stop]

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..app.jobs_page import serve_jobs
-from ..app.page import serve
-from ..app.space import write_space
-from ..jobs.options import UsageError, option, parse_command, positional
-from ..jobs.shell import join_command
+from ..options import UsageError, join_command, option, parse_command, positional
+from ..web.jobs_page import serve_jobs
+from ..web.page import serve
+from ..web.space import write_space
 
 
 @dataclass

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checking.check import check
-from ..jobs.command_line import with_pytorch
-from ..jobs.options import UsageError, option, parse_command, positional
-from ..ready.heads import SUPPORTED
-from ..reports.terminal import Terminal
-from ._paths import texts_or_files
-from ._reporting import ReportArguments
+from ..inference.ready import SUPPORTED
+from ..options import UsageError, option, parse_command, positional
+from ..tasks.check.check import check
+from ..tasks.reports import output_has_colour
+from ._arguments import ReportArguments, texts_or_files
 
 LABELS = ("supported", "unsupported")
 
@@ -43,8 +41,12 @@ class CheckArguments(ReportArguments):
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(CheckArguments, argv, "sift-hf check", __doc__)
-    is_supported = _check_table(args) if args.file else _check_one(args)
-    args.exit_if(not is_supported)
+    if args.file:
+        from ._check_table import check_table  # Arrow takes a second to import
+
+        args.exit_if(not check_table(args, LABELS))
+    else:
+        args.exit_if(not _check_one(args))
 
 
 def _check_one(args: CheckArguments) -> bool:
@@ -54,14 +56,7 @@ def _check_one(args: CheckArguments) -> bool:
     if args.output:
         result.save(args.output)
     else:
-        print(json.dumps(result.as_dict(), indent=2) if args.json else result.as_text(Terminal.of_output()))
+        print(json.dumps(result.as_dict(), indent=2) if args.json else result.as_text(output_has_colour()))
     if args.to_label:
         args.write_pairs(result.judged_pairs, LABELS)
     return result.supported
-
-
-def _check_table(args: CheckArguments) -> bool:
-    with with_pytorch():
-        from ._check_table import check_table
-
-        return check_table(args, LABELS)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..comparison.job import COMPARE_CLASSES, compare
-from ..comparison.wording import Wording
-from ..jobs.flags import given_options
 from ..modeling.errors import visible
+from ..studies.compare.job import COMPARE_CLASSES, compare
+from ..studies.compare.wording import Wording
+from ..training.flags import given_options
 
 
 def main(argv: Sequence[str]) -> None:

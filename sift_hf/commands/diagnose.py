@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics.nli_model import NliModel
-from ..diagnostics.sets import PHENOMENA, read_set, score_hans, score_phenomena
-from ..jobs.options import UsageError, option, parse_command, positional, switch
-from ..modeling.checkpoint_migration import FORMAT_VERSIONS
+from ..hub.markdown import table
+from ..inference.loading import choose_device
+from ..modeling.checkpoint_names import public_name
 from ..modeling.errors import at
-from ..modeling.hub_markdown import public_name, table
-from ..prediction.inference import choose_device
+from ..options import UsageError, option, parse_command, positional, switch
 from ..preprocessing.columns.access import split_names
-from ..preprocessing.output import refuse_existing, refuse_losses, write_json
+from ..preprocessing.output import RESULTS_FORMAT_VERSION, refuse_existing, refuse_losses, write_json
+from ..studies.diagnose import PHENOMENA, NliModel, read_set, score_hans, score_phenomena
 
 
 @dataclass
@@ -59,7 +58,7 @@ def main(argv: Sequence[str]) -> None:
         "\n\n".join(table(list(rows[0]), [list(map(_cell, row.values())) for row in rows]) for rows in scores.values())
     )
     if args.output:
-        about = {"format_version": FORMAT_VERSIONS["results"], "model": public_name(args.model), "sample": args.sample}
+        about = {"format_version": RESULTS_FORMAT_VERSION, "model": public_name(args.model), "sample": args.sample}
         write_json(args.output, {**about, **scores})
 
 

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..diffing.diff import OUTPUT_SUFFIXES, Diff, diff
-from ..jobs.options import UsageError, option, parse_command, positional, switch
+from ..inference.ready import SAME_MEANING
 from ..modeling.errors import InputError
+from ..options import UsageError, option, parse_command, positional, switch
 from ..preprocessing.documents.document import Document
 from ..preprocessing.documents.reading import as_document, read_document
 from ..preprocessing.output import write_json
 from ..preprocessing.text_files import file_suffix
-from ..ready.heads import SAME_MEANING
-from ..reports.terminal import Terminal
-from ._paths import texts_or_files
-from ._reporting import ReportArguments
+from ..tasks.diff.diff import OUTPUT_SUFFIXES, Diff, diff
+from ..tasks.reports import output_has_colour
+from ._arguments import ReportArguments, texts_or_files
 
 
 @dataclass
@@ -25,11 +24,7 @@ class DiffArguments(ReportArguments):
     new: str = positional("Its new version.", metavar="NEW")
     model: str = option(SAME_MEANING, f"A model of your own, or none for no download. Default: {SAME_MEANING}.")
     all: bool = switch("List the rewordings too, and shorten nothing.")
-    show: str | None = option(
-        None,
-        "Default: passages, except that the JSON of two texts that are no files has edges.",
-        choices=["passages", "edges"],
-    )
+    show: str = option("passages", "Default: passages.", choices=["passages", "edges"])
     parser: list[str] | None = option(None, "For the edges, as in training. Default: dm.")
 
     def __post_init__(self) -> None:
@@ -43,8 +38,7 @@ def main(argv: Sequence[str]) -> None:
     old, new = _read(texts_or_files([args.old, args.new], args.literal), args.encoding)
     model = None if args.model == "none" else args.model
     result = diff(old, new, model=model, parser=args.parser, **args.running)
-    is_json = args.json or args.suffix == ".json"
-    if args.show == "edges" or (args.show is None and is_json and not old.name):
+    if args.show == "edges":
         _show_edges(result, args)
     elif args.output:
         result.save(args.output)
@@ -52,7 +46,7 @@ def main(argv: Sequence[str]) -> None:
         json.dump(result.as_dict(), sys.stdout, indent=2)
         print()
     else:
-        print(result.as_text(Terminal.of_output(), args.all))
+        print(result.as_text(output_has_colour(), args.all))
     if args.to_label:
         args.write_pairs(result.judged_pairs, ("same", "changed"))
     args.exit_if(args.exit_code and result.has_changes)

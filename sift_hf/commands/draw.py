@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..drawing.drawing import draw
-from ..jobs.options import UsageError, option, parse_command, positional, switch
+from ..options import UsageError, option, parse_command, positional, switch
 from ..preprocessing.output import refuse_existing
 
 

@@ -1,28 +1,26 @@
 """`sift-hf duplicates`: find the questions, tickets or reports in a file that mean the same."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from datasets import Dataset
 
-from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
-from ..data.text_tables import read_text_table
-from ..deduplicating.duplicates import NEIGHBOURS, THRESHOLD, check_options, report_unreadable
-from ..deduplicating.groups import list_groups
-from ..deduplicating.search import Distinct, judge_candidates, list_pairs
-from ..jobs.options import UsageError, option, parse_command, positional, switch
-from ..jobs.shards import Shards, source_identity
-from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
-from ..modeling.encoder_batching import batched
+from ..data.shards import Shards, source_identity
+from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP, read_text_table
+from ..inference.loading import device_of_process
+from ..inference.pair_scorer import load_scorer
+from ..inference.ready import SAME_MEANING
+from ..modeling.batching import batched
 from ..modeling.errors import InputError, at
-from ..prediction.chances import load_agreement
+from ..modeling.prediction import PRECISION_HELP, PRECISIONS
+from ..options import UsageError, option, parse_command, positional, switch
 from ..preprocessing.tables.writing import OUTPUT_SUFFIXES
-from ..ready.heads import SAME_MEANING
-from ._labelling import LabellingArguments
-from ._paths import refuse_one_pipe_twice
+from ..tasks.duplicates.duplicates import NEIGHBOURS, THRESHOLD, check_options, list_groups, report_unreadable
+from ..tasks.duplicates.search import Distinct, judge_candidates, list_pairs
+from ._arguments import LabellingArguments, refuse_one_pipe_twice
 from ._tables import put_table
 
 logger = logging.getLogger(__name__)
@@ -65,7 +63,7 @@ def main(argv: Sequence[str]) -> None:
     tables = [one.table._fingerprint for one in (new, known) if one]
     settings = [args.text_column_names, args.neighbours, args.threshold, args.precision]
     with Shards(args.output, ["duplicates", tables, source_identity(args.model), settings]) as shards:
-        model = load_agreement(args.model, device=shards.device(args.device), precision=args.precision)
+        model = load_scorer(args.model, device=device_of_process(args.device), precision=args.precision)
         unreadable = report_unreadable(model, new.distinct)
         texts, others = new.distinct.texts, known.distinct.texts if known else None
         judged = judge_candidates(texts, others, model, args.neighbours, args.threshold, shards.run)
@@ -106,7 +104,7 @@ def _columns(table: Dataset, *ours: str) -> list[str]:
     return [*ours, *table.column_names]
 
 
-def _put_pairs(output: Path | None, firsts: Dataset, seconds: Dataset, pairs: list[dict[str, Any]]) -> None:
+def _put_pairs(output: Path | None, firsts: Dataset, seconds: Dataset, pairs: Sequence[Mapping[str, Any]]) -> None:
     sides = {"first": firsts, "second": seconds}
     columns = [f"{side}_{name}" for side, table in sides.items() for name in _columns(table, "row")]
     rows = zip(pairs, *(_rows_at(table, [pair[side] for pair in pairs]) for side, table in sides.items()), strict=True)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..exporting.cards import write_licences
-from ..exporting.onnx_model import export_onnx
-from ..exporting.stock import export
-from ..jobs.options import UsageError, option, parse_command, positional
-from ..prediction.inference import save_checkpoint
+from ..inference.checkpoints import save_checkpoint
+from ..inference.export_cards import write_licences
+from ..inference.onnx.export import export_onnx
+from ..inference.stock_export import export
+from ..options import UsageError, option, parse_command, positional
 from ..preprocessing.output import refuse_unless_empty
 
 

@@ -13,23 +13,23 @@ from accelerate import PartialState
 from datasets import Dataset, Features
 from huggingface_hub import DatasetCard
 
-from ..data.dataset_card import dataset_card
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
-from ..jobs.flags import parse_flags
-from ..jobs.options import option
-from ..jobs.trainer import LONGEST_WAIT_SECONDS
+from ..hub.dataset_card import dataset_card
+from ..hub.pushing import Repository, require_token
 from ..modeling.checkpoint_files import CARD, is_our_card
 from ..modeling.checkpoint_swap import finish_swap, swapping
-from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
 from ..modeling.errors import InputError
-from ..modeling.hub_push import Repository, require_token
+from ..modeling.prediction import PRECISION_HELP, PRECISIONS
+from ..options import option
 from ..parsers.loading import describe_parser, load_parser
 from ..parsers.parse_splits import parse_splits
 from ..preprocessing.columns.access import graph_column
 from ..preprocessing.columns.graphs import count_empty_graphs
-from ..preprocessing.formats.writing import WRITERS, write_graphs
+from ..preprocessing.formats.graph_files import WRITERS, write_graphs
 from ..preprocessing.output import names_in, refuse_existing, refuse_losses, written_whole
 from ..preprocessing.tables.writing import write_table
+from ..training.arguments import LONGEST_WAIT_SECONDS
+from ..training.flags import parse_flags
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,6 @@ class ParseArguments(SourceArguments):
     output: str | None = option(
         None,
         f"A new folder. For one split, a .parquet or .jsonl file, or the graphs alone as {', '.join(WRITERS)}.",
-        aliases=["--output_dir"],
     )
     format: str = option("parquet", "Of the files in a folder or on the Hub.", choices=_FORMATS)
     precision: str = option("float32", f"Of the parser, on a CPU. {PRECISION_HELP}", choices=PRECISIONS)

@@ -10,23 +10,18 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP
-from ..data.text_tables import read_text_table
-from ..jobs.options import UsageError, option, parse_command, positional, switch
-from ..jobs.shards import Shards, source_identity
-from ..modeling.cpu_precision import PRECISION_HELP, PRECISIONS
+from ..data.shards import Shards, source_identity
+from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP, read_text_table
+from ..inference.classifier import ROWS_AT_ONCE, Classifier
+from ..inference.loading import device_of_process, load_model
+from ..inference.tables import input_columns, predict_rows
 from ..modeling.errors import at
 from ..modeling.language import NOT_ENGLISH
-from ..modeling.prediction_examples import Prediction
-from ..prediction.classifier import ROWS_AT_ONCE, Classifier
-from ..prediction.inference import choose_device, finetuned_config
-from ..prediction.loading import load_model
-from ..prediction.tables import input_columns, predict_rows
+from ..modeling.prediction import PRECISION_HELP, PRECISIONS, Prediction
+from ..options import UsageError, option, parse_command, positional, switch
 from ..preprocessing.output import refuse_existing, refuse_losses
 from ..preprocessing.tables.writing import OUTPUT_SUFFIXES
-from ..ready.heads import is_ready
-from ..runtime.parts import SETTINGS_FILE
-from ._paths import LITERAL_HELP, text_or_file
+from ._arguments import LITERAL_HELP, text_or_file
 from ._tables import put_beside
 
 logger = logging.getLogger(__name__)
@@ -68,13 +63,11 @@ class PredictArguments:
 
 def main(argv: Sequence[str]) -> None:
     args = parse_command(PredictArguments, argv, "sift-hf predict", __doc__)
-    choose_device(args.device)
-    is_saved_with_config = not (is_ready(args.model) or Path(args.model, SETTINGS_FILE).exists())
-    table, text_columns = _read_input(args, finetuned_config(args.model).text_columns if is_saved_with_config else None)
+    options: dict[str, Any] = {"precision": args.precision, "parser": args.parser, "batch_size": args.batch_size}
+    model = load_model(args.model, device=device_of_process(args.device), **options)
+    table, text_columns = _read_input(args, model.config.text_columns)
     sources = [table._fingerprint, *map(source_identity, (args.model, *(args.parser or ())))]
     with Shards(args.output, ["predict", sources, args.text, text_columns, args.explain, args.precision]) as shards:
-        options: dict[str, Any] = {"precision": args.precision, "parser": args.parser, "batch_size": args.batch_size}
-        model = load_model(args.model, device=shards.device(args.device), **options)
         if args.precision == "auto":
             logger.info("Predicting in %s.", model.predictor.precision_name)
         with at(args.file):

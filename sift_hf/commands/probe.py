@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..jobs.flags import parse_flags
-from ..probing.arguments import ProbeArguments, ProbeTrainingArguments
-from ..probing.job import probe
-from ..probing.table import format_results
+from ..studies.probe import ProbeArguments, ProbeTrainingArguments, format_results, probe
+from ..training.flags import parse_flags
 
 
 def main(argv: Sequence[str]) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..jobs.options import option, parse_command, positional
+from ..hub.pushing import Repository, files_to_push
+from ..inference.checkpoints import as_checkpoint
+from ..modeling.checkpoint_damage import refuse_damaged
 from ..modeling.checkpoint_swap import finish_swap
 from ..modeling.errors import InputError
-from ..modeling.hub_damage import refuse_damaged
-from ..modeling.hub_push import Repository, files_to_push
-from ..ready.checkpoint import as_checkpoint
+from ..options import option, parse_command, positional
 
 
 @dataclass

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..jobs.options import parse_command, positional, switch
+from ..hub.markdown import table
 from ..modeling.errors import InputError, at
 from ..modeling.graph import Graph, spans_of
-from ..modeling.hub_markdown import table
-from ..parser_training.scores import graph_scores
+from ..options import parse_command, positional, switch
 from ..preprocessing.anchors import move_anchors, without_spacing
 from ..preprocessing.formats.graph_files import read_graphs
 from ..preprocessing.parsers.graph_lookup import GraphLookup
+from ..training.parsers.scores import graph_scores
 
 logger = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..finetuning.arguments import Arguments
-from ..finetuning.job import run_job
+from ..training.finetuning.arguments import Arguments
+from ..training.finetuning.job import run_job
 
 
 def main(argv: Sequence[str]) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..jobs.flags import parse_flags
-from ..parser_training.arguments import ParserArguments, ParserTrainingArguments
-from ..parser_training.job import train_parser
+from ..training.flags import parse_flags
+from ..training.parsers.arguments import ParserArguments, ParserTrainingArguments
+from ..training.parsers.job import train_parser
 
 
 def main(argv: Sequence[str]) -> None:

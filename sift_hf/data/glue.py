@@ -7,9 +7,10 @@ from typing import Any
 from datasets import ClassLabel, Dataset, Features, Value
 
 from ..modeling.errors import at
+from ..modeling.prediction import REGRESSION, SINGLE_LABEL
 from ..preprocessing.cache import map_rows
 from ..preprocessing.columns.access import Split, column_names, find_column, graph_column, match_column
-from ..preprocessing.columns.labels import REGRESSION, SINGLE_LABEL, LabelSet, name_classes
+from ..preprocessing.columns.labels import LabelSet, name_classes
 from ..preprocessing.tables.delimited import split_literal, split_standard
 from ..preprocessing.tables.header import NO_HINTS, Hints
 from ..preprocessing.tables.reading import read_table_as_written

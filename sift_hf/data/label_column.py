@@ -1,16 +1,22 @@
 """Decide which of a table's columns holds the labels."""
 
-from datasets import Dataset
+from collections.abc import Sequence
+from typing import Any
 
-from ..modeling.errors import InputError, at
-from ..preprocessing.columns.access import Split, column_names, listed, match_column, split_names
-from ..preprocessing.columns.label_columns import join_label_columns
+from datasets import ClassLabel, Dataset, Features, List
+
+from ..modeling.errors import InputError, at, excerpt
+from ..preprocessing.cache import map_rows
+from ..preprocessing.columns.access import Split, column_names, find_column, listed, match_column, split_names
+from ..preprocessing.columns.label_cells import label_key, says_no_label
 from .annotations import settle_annotations
-from .sources import Source, role_of
+from .sources import LoadedSplits, role_of
 from .text_columns import header_advice
 
+_APPLIES = {**dict.fromkeys(["1", "true", "yes", "y"], True), **dict.fromkeys(["0", "false", "no", "n"], False)}
 
-def choose_label_column(source: Source, asked: str | None) -> str:
+
+def choose_label_column(source: LoadedSplits, asked: str | None) -> str:
     """Several names between commas are a column for each label, which the splits then have as one.
 
     The splits that are not for testing lose the rows that their annotators turned down.
@@ -47,3 +53,29 @@ def _named_column(split: Split, asked: str | None) -> str:
     if isinstance(fields, dict) and len(fields) == 1:
         return match_column(columns, f"{column}.{next(iter(fields))}") or column
     return column
+
+
+def join_label_columns(split: Split, names: Sequence[str], joined: str) -> Split:
+    """A row with an empty cell among them is unlabelled."""
+    columns = [find_column(column_names(split), name) for name in names]
+    if len(set(columns)) < len(columns):
+        raise InputError(f"--label_column_name names a column twice: {list(names)}")
+
+    def join(batch: dict[str, list[Any]], rows: list[int]) -> dict[str, list[Any]]:
+        cells = zip(*(batch[column] for column in columns), strict=True)
+        return {joined: [_class_ids(values, columns, row) for values, row in zip(cells, rows, strict=True)]}
+
+    kept = {name: feature for name, feature in (split.features or {}).items() if name not in columns}
+    features = Features({**kept, joined: List(ClassLabel(names=list(names)))})
+    return map_rows(split, join, names, batched=True, with_indices=True, remove_columns=columns, features=features)
+
+
+def _class_ids(values: Sequence[Any], columns: list[str], row: int) -> list[int] | None:
+    if any(map(says_no_label, values)):
+        return None
+    for value, column in zip(values, columns, strict=True):
+        if label_key(value) not in _APPLIES:
+            raise InputError(
+                f"row {row + 1}, column {column!r}: a column for one label holds 0 or 1, not {excerpt(value)}"
+            )
+    return [index for index, value in enumerate(values) if _APPLIES[label_key(value)]]

@@ -1,23 +1,28 @@
-"""Load the splits that the flags name: a GLUE task, a Hub dataset or files."""
+"""Load the rows that the flags name: a GLUE task, a Hub dataset or files."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import datasets
+from datasets import Dataset
 from datasets.fingerprint import Hasher
 
-from ..jobs.options import as_list, option, settle
 from ..modeling.checkpoint_swap import finish_swap
 from ..modeling.errors import InputError, at, first_line
-from ..preprocessing.columns.access import Split, column_names, find_column, name_key, split_names
+from ..options import as_list, option, settle
+from ..preprocessing.columns.access import Split, column_names, find_column, match_column, name_key, split_names
 from ..preprocessing.output import private_folder
 from ..preprocessing.tables.header import Hints
-from ..preprocessing.tables.nested import with_fields
+from ..preprocessing.tables.nested import with_columns, with_fields
 from ..preprocessing.tables.reading import read_table_as_written
 from .glue import HUB_DATASET, TASKS, GlueTask, find_split_file, read_glue_file, to_hub_layout
 from .text_columns import choose_text_columns, expected_columns, rename_like, report_guess
+
+logger = logging.getLogger(__name__)
+
 
 ROLES = ("train", "validation", "test")
 TABLE_ARGUMENTS = {"train": "train_dataset", "validation": "eval_dataset", "test": "test_dataset"}
@@ -89,7 +94,7 @@ class SourceArguments:
 
 
 @dataclass
-class Source:
+class LoadedSplits:
     splits: dict[str, Split]
     origins: dict[str, str]  # each split's file or dataset, for messages
 
@@ -106,7 +111,7 @@ def load_source(
     streaming: bool = False,
     expected: Sequence[str] = (),
     **hub_options: Any,
-) -> Source:
+) -> LoadedSplits:
     """Those splits with the given roles that exist. A file or a table replaces the splits of its role.
 
     `expected` are columns that the caller will look for, beside the texts'.
@@ -115,7 +120,7 @@ def load_source(
     task, files = args.task, {role: path for role, path in args.files.items() if role in roles}
     tables = {role: table for role, table in args.tables.items() if role in roles}
     wanted = set(roles) - set(files) - set(tables)
-    source = Source({}, {})
+    source = LoadedSplits({}, {})
     if task and task.name == "MNLI":  # the file's name decides between MNLI-m.tsv and MNLI-mm.tsv
         files = {
             f"{role}_mismatched" if role != "train" and "mismatched" in path.name else role: path
@@ -147,7 +152,7 @@ def load_source(
             elif name in files or name in tables or any("." in column for column in hints.expected or []):
                 source.splits[name] = with_fields(split)  # a Hub dataset may be too large to do this unasked
     order = sorted(source.splits, key=lambda name: [*ROLES, None].index(role_of(name)))
-    return Source({name: source.splits[name] for name in order}, source.origins)
+    return LoadedSplits({name: source.splits[name] for name in order}, source.origins)
 
 
 def _load_dataset(name: str, configuration: str | None, **options: Any) -> Any:
@@ -167,7 +172,10 @@ def _load_dataset(name: str, configuration: str | None, **options: Any) -> Any:
 
 
 def with_text_columns(
-    source: Source, args: SourceArguments, trained_on: Sequence[str] | None = None, label_column: str | None = None
+    source: LoadedSplits,
+    args: SourceArguments,
+    trained_on: Sequence[str] | None = None,
+    label_column: str | None = None,
 ) -> list[str]:
     """Choose the text columns by the first split, and give them those names in every split."""
     first = next(iter(source.splits))
@@ -182,3 +190,31 @@ def with_text_columns(
             for column in names:
                 find_column(column_names(source.splits[name]), column)
     return names
+
+
+def read_text_table(
+    path: Path,
+    text_column_names: Sequence[str] | None,
+    encoding: str | None,
+    column_names: Sequence[str] | None,
+    trained_on: Sequence[str] | None = None,
+    usual: Sequence[Sequence[str]] = (),
+    keeps_blank_rows: bool = False,
+) -> tuple[Dataset, list[str]]:
+    """The rows, and their text columns. The three arguments after `path` are the flags of those names.
+
+    `usual` are the columns that a job looks for first. A text that is a nested field is added to the table.
+    """
+    asked = split_names(text_column_names)
+    hints = Hints.checked(encoding, column_names, expected_columns(asked, trained_on, *usual))
+    table = read_table_as_written(path, hints._replace(keeps_blank_rows=keeps_blank_rows), cache=False)
+    with at(path):
+        nested = with_fields(table)
+        found = (names for names in usual if all(match_column(nested.column_names, name) for name in names))
+        trained_on = next(found, trained_on)
+        text_columns = choose_text_columns(nested, asked, trained_on)
+    table = with_columns(table, {name: nested[name][:] for name in text_columns if name not in table.column_names})
+    if not asked:
+        report_guess(table, path, text_columns, trained_on)
+    logger.info("%s: %d rows, with the texts in %s.", path, len(table), " and ".join(map(repr, text_columns)))
+    return table, text_columns

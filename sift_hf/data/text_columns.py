@@ -33,7 +33,9 @@ _USUAL_TEXT_COLUMNS = (
 )
 _USUAL_NAMES = tuple(dict.fromkeys(chain(*_USUAL_TEXT_COLUMNS)))
 _NOT_TEXT = {"label", "labels", "id", "idx", "index", "column1"}
-_NAMES_OF_TEXT = set("review comment message tweet post body content description title question query input".split())
+_TEXT_COLUMN_NAMES = set(
+    "review comment message tweet post body content description title question query input".split()
+)
 _SAMPLE_ROWS, _LEAST_WORDS = 20, 3
 
 
@@ -108,7 +110,7 @@ def header_advice(split: Split) -> str:
 def _is_like_a_cell(name: str, rows: list[dict[str, Any]]) -> bool:
     """As "Great" is above "Awful", and "review" is not."""
     cells = [cell for row in rows if isinstance(cell := row[name], str)]
-    return name_key(name).removesuffix("s") not in _NAMES_OF_TEXT and any(
+    return name_key(name).removesuffix("s") not in _TEXT_COLUMN_NAMES and any(
         len(cell.split()) <= len(name.split()) + 1 and cell[:1].isupper() == name[:1].isupper() for cell in cells
     )
 

@@ -2,11 +2,11 @@
 
 import sys
 
-from ..jobs.command_line import command_line
-from . import jobs, training
+from ..console import command_line
+from .demos import show_jobs, show_training
 
 with command_line():
     if sys.argv[1:]:
-        training.main(sys.argv[1:])
+        show_training(sys.argv[1:])
     else:
-        jobs.main()
+        show_jobs()

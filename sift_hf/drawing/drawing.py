@@ -5,28 +5,28 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ..inference.classifier import Classifier
+from ..inference.explanations import node_contributions
+from ..inference.graphs import complete_graphs
+from ..inference.loading import load_model
 from ..modeling.errors import InputError
-from ..modeling.graph import Graph, Parser, edges_of, spans_of
-from ..modeling.graph_controls import apply_control
-from ..modeling.prediction_examples import Example, Prediction
-from ..modeling.prediction_labels import REGRESSION, SINGLE_LABEL, probabilities
-from ..modeling.prediction_running import Predictor
-from ..modeling.processing_sift import SemanticGraphProcessor
-from ..parsers.missing_graphs import complete_graphs
-from ..prediction.classifier import Classifier
-from ..prediction.explanations import node_contributions
-from ..prediction.loading import load_model
+from ..modeling.graph import Graph, Parser, apply_control, edges_of, spans_of
+from ..modeling.prediction import REGRESSION, SINGLE_LABEL, Example, Prediction, probabilities
+from ..preprocessing.output import write_text
 from .layout import Layout, lay_out, printable
-from .picture import Picture
 from .svg import to_svg
 from .terminal import to_text
 
 
 @dataclass(repr=False)
-class Drawing(Picture):
-    """`truncated` says whether the texts were cut for the model that shaded them."""
+class Drawing:
+    """A notebook shows it as a picture, and `print` as text.
+
+    `truncated` says whether the texts were cut for the model that shaded them.
+    """
 
     _layouts: Sequence[Layout]
     _caption: Sequence[str] = ()
@@ -35,6 +35,13 @@ class Drawing(Picture):
     @property
     def svg(self) -> str:
         return to_svg(self._layouts, self._caption)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the SVG."""
+        write_text(Path(path), self.svg)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
 
     def __repr__(self) -> str:
         width = shutil.get_terminal_size((100, 0)).columns
@@ -50,12 +57,19 @@ def draw(
     graph_pair: Graph | None = None,
     parser: Parser | str | Sequence[str] | None = None,
     model: Any = None,
-    processor: SemanticGraphProcessor | None = None,
+    processor: Any = None,
 ) -> Drawing:
     """Draw a text's graph, or a pair's two, as arcs over the words.
 
-    A graph that is not given comes from `parser`, or else from the model's parser or the bundled one. With a `model`,
-    or its folder or Hub id, each node is shaded by its contribution to the prediction.
+    Args:
+        text, text_pair: The text, and the second of a pair.
+        graph, graph_pair: Their graphs.
+        parser: For a graph that is not given. By default the model's, or else the bundled one.
+        model: A model, its folder or its Hub id. With it, each node is shaded by its contribution to the prediction.
+        processor: For a PyTorch model that was not loaded from a checkpoint.
+
+    Returns:
+        A `Drawing`, which a notebook shows, with `svg` and `save`.
     """
     texts, given = ([text], [graph]) if text_pair is None else ([text, text_pair], [graph, graph_pair])
     if model is None:
@@ -92,17 +106,20 @@ def with_control(control: str, text: str, graph: Graph, nodes: Sequence[int]) ->
     }
 
 
-def _as_classifier(model: Any, processor: SemanticGraphProcessor | None) -> Classifier:
+def _as_classifier(model: Any, processor: Any) -> Classifier:
     if isinstance(model, Classifier):
         return model
     if isinstance(model, str | os.PathLike):
         return load_model(model, device="cpu")
     if not hasattr(getattr(model, "config", None), "sift_variant"):
         raise InputError(f"only a SIFT model can shade nodes, not a {type(model).__name__}")
+    from ..modeling.prediction_torch import TorchPredictor  # a caller with such a model has imported PyTorch
+    from ..modeling.processing_sift import SemanticGraphProcessor
+
     if processor is None:
         tokenizer = SemanticGraphProcessor.from_pretrained(model.name_or_path or model.config.base_model).tokenizer
         processor = SemanticGraphProcessor.from_config(model.config, tokenizer)
-    return Classifier(Predictor(model, processor))
+    return Classifier(TorchPredictor(model, processor))
 
 
 def _caption(classifier: Classifier, prediction: Prediction) -> list[str]:

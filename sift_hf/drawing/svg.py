@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from .layout import Arc, Column, Layout, cell_width
-from .wrapping import wrap
+from .layout import Arc, Column, Layout, cell_width, wrap
 
 _MAX_CELLS = 100  # about 880 pixels, which fits a page or a notebook
 _CELL, _LINE, _LEVEL, _MARGIN = 8.5, 17, 21, 14  # in pixels; a cell holds a 14-pixel monospace character

@@ -1,7 +1,6 @@
 """A layout as lines of text."""
 
-from .layout import Layout, cell_width
-from .wrapping import wrap
+from .layout import Layout, cell_width, wrap
 
 
 def to_text(layout: Layout, max_width: int) -> str:

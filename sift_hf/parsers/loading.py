@@ -1,45 +1,53 @@
-"""Load a parser from its name."""
+"""Load a parser from its name, and choose one for training, prediction and pictures."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from safetensors.torch import load_file, save_file
 from transformers import PreTrainedConfig
 from transformers.utils import cached_file
 
-from ..jobs.console import without_weight_bars
+from ..console import without_weight_bars
+from ..modeling.checkpoint_damage import naming_damage
+from ..modeling.checkpoint_names import hub_id, public_name
+from ..modeling.checkpoint_saving import saving_model
 from ..modeling.configuration_parser import BiaffineParserConfig
 from ..modeling.errors import InputError, loading
 from ..modeling.graph import Parser
-from ..modeling.hub_damage import naming_damage
-from ..modeling.hub_markdown import hub_id, public_name
-from ..modeling.modeling_parser import BiaffineParser
+from ..modeling.modeling_parser import BiaffineParser, shrink
 from ..preprocessing.formats.redwoods import is_profile
 from ..preprocessing.parsers.amrlib_parser import AmrlibParser
 from ..preprocessing.parsers.graph_lookup import GraphLookup
 from ..preprocessing.parsers.spacy_parser import SpacyParser
-from .bundled import FINGERPRINTS, NEWEST, bundled_folder, names_no_version
-from .int8 import INT8_WEIGHTS, load_int8
+from .bundled import FINGERPRINTS, NEWEST, bundled_among, bundled_folder, names_no_version
 
 _GRAPH_SUFFIXES = (".gz", ".mrp", ".sdp", ".conllu", ".amr", ".txt", ".jsonl")
 
-Source = str | os.PathLike[str]
+ParserName = str | os.PathLike[str]
+
+INT8_WEIGHTS = "model.int8.safetensors"
 
 
 def load_parser(
-    source: Source | Sequence[Source] | Parser = "dm",
-    *more_files: Source,
+    source: ParserName | Sequence[ParserName] | Parser = "dm",
+    *more_files: ParserName,
     token: str | None = None,
     cache_dir: str | None = None,
     precision: str = "float32",
 ) -> Any:
-    """Return a callable that takes a list of texts and gives a list of graphs.
+    """Load a parser.
 
-    `source` is "dm" (the newest bundled parser), "dm:N" (a certain one), a trained parser's folder or Hub id, "amrlib"
-    or "amrlib:DIR", "spacy:NAME", or one or more graph files to look texts up in. `token` and `cache_dir` are for a
-    Hub id. A parser is returned as it is.
-    `precision` ("auto", "bfloat16" or "int8") makes the bundled or a trained parser faster on a CPU.
+    Args:
+        source: "dm" (the newest bundled parser), "dm:N" (a certain one), a trained parser's folder or Hub id,
+            "amrlib" or "amrlib:DIR", "spacy:NAME", or graph files to look texts up in. A parser is returned as it is.
+        more_files: Further graph files.
+        token, cache_dir: For a Hub id.
+        precision: "auto", "bfloat16" or "int8" makes the bundled or a trained parser faster on a CPU.
+
+    Returns:
+        A callable that takes a list of texts and gives a list of graphs.
     """
     if callable(source):
         parser = source
@@ -75,7 +83,7 @@ def _load(names: list[str], token: str | None, cache_dir: str | None) -> Any:
     )
 
 
-def on_device(parser: Any, device: Any) -> Any:
+def on_device(parser: Parser, device: Any) -> Any:
     """Graph files and spaCy have no device."""
     return parser.to(device) if hasattr(parser, "to") else parser
 
@@ -100,3 +108,27 @@ def _load_biaffine(name: str, **hub_options: str | None) -> BiaffineParser:
             if int8_weights:
                 return load_int8(Path(int8_weights).parent)
             return BiaffineParser.from_pretrained(name, use_safetensors=True, **hub_options)
+
+
+def choose_parser(asked: Any, carried: Any = None, *, bundled: str | None = None, **hub_options: Any) -> Any:
+    """The parser that was `asked` for, as `load_parser` takes it; else the one that a model carries; else "dm".
+
+    "dm" without a version is `bundled`, such as "dm:1"; else the bundled version that `carried` is; else the newest.
+    """
+    if callable(asked):
+        return asked
+    if not names_no_version(asked):
+        return load_parser(asked, **hub_options)
+    if not asked and carried is not None:
+        return carried
+    return load_parser(bundled or (carried is not None and bundled_among([carried.fingerprint])) or "dm")
+
+
+def save_int8(parser: BiaffineParser, folder: Path) -> None:
+    with saving_model(folder, "int8") as new:
+        parser.config.save_pretrained(new)
+        save_file(shrink(parser.state_dict()), new / INT8_WEIGHTS)
+
+
+def load_int8(folder: Path) -> BiaffineParser:
+    return BiaffineParser.from_stored(BiaffineParserConfig.from_pretrained(folder), load_file(folder / INT8_WEIGHTS))

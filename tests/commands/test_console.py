@@ -6,7 +6,7 @@ from safetensors.torch import load_file, save_file
 from support import flags, make_model, run_python, write
 
 from sift_hf import SemanticGraphForSequenceClassification
-from sift_hf.launcher import main
+from sift_hf.commands import main
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ import pytest
 from support import failure, json_lines, write
 
 from sift_hf import read_table
-from sift_hf.launcher import main
+from sift_hf.commands import main
 
 OLD, NEW = "Pay within 30 days.", "Pay within 60 days."
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
@@ -116,7 +116,7 @@ def test_a_dropped_download(monkeypatch, tmp_path):
         raise httpx.RemoteProtocolError("peer closed connection")
 
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
-    monkeypatch.setattr("sift_hf.ready.encoders.hf_hub_download", drop)
+    monkeypatch.setattr("sift_hf.inference.ready.hf_hub_download", drop)
     assert "cannot be downloaded: peer closed" in failure("predict", "supported", OLD, NEW, "--device=cpu")
     monkeypatch.setattr("transformers.PreTrainedConfig.get_config_dict", drop)
     assert "peer closed" in failure("predict", "you/model", OLD, NEW)

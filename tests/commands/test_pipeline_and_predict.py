@@ -15,7 +15,7 @@ from sift_hf import (
     encode,
     read_table,
 )
-from sift_hf.launcher import main
+from sift_hf.commands import main
 
 COLUMNS = ["premise", "hypothesis"]
 

@@ -7,7 +7,8 @@ import torch
 from support import make_model, make_other_encoder, needs_onednn, run_model
 from transformers import AutoModel, pipeline
 
-from sift_hf import InputError, SemanticGraphForSequenceClassification, add_graphs, launcher, load_parser, read_table
+from sift_hf import InputError, SemanticGraphForSequenceClassification, add_graphs, load_parser, read_table
+from sift_hf import commands as launcher
 from sift_hf.modeling.cpu_precision import Precision, choose_precision
 
 pytestmark = needs_onednn

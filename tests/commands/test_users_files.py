@@ -14,7 +14,7 @@ from huggingface_hub.constants import HF_HOME
 from support import failure, run_python, write
 
 from sift_hf import read_table
-from sift_hf.launcher import main
+from sift_hf.commands import main
 from sift_hf.preprocessing.tables.writing import write_table
 
 SECRET = "Zyzzyva"

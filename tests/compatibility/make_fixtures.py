@@ -30,7 +30,7 @@ sys.path.append(str(Path(__file__).parent.parent))
 from support import flags, json_lines, make_encoder, make_other_encoder, write_bank, write_pairs
 
 from sift_hf import compare, finetune, load_model, load_parser, read_table
-from sift_hf.launcher import main
+from sift_hf.commands import main
 
 TEXTS = ["The judge warned the actor.", "The pilot was thanked by the banker.", ""]
 PAIRS = ["The actor warned the judge.", "The banker thanked the pilot.", "No."]
@@ -105,6 +105,12 @@ STUDIES = {
     "study": {**JOB, "graph_dim": 4, "systems": ["baseline", "sift", "matcher", "matched"], "seeds": [1, 2]},
     "study-of-folds": {**COPIES, "systems": ["matcher", "word-order"], "folds": 3},
     "study-of-a-split": {**COPIES, "systems": ["matcher", "word-order"], "validation_split": 0.25, "seeds": [1, 2]},
+    "study-of-ready-models": {
+        "train_file": "edits.jsonl",
+        "systems": ["same-meaning", "tuned=--model_name_or_path supported"],
+        "folds": 2,
+        "seeds": [1],
+    },
 }
 
 

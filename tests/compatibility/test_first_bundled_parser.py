@@ -9,7 +9,7 @@ from support import flags
 from transformers import AutoModel, Trainer
 
 from sift_hf import compare, finetune, load_parser
-from sift_hf.launcher import main
+from sift_hf.commands import main
 from sift_hf.modeling.modeling_parser import BiaffineParser
 from sift_hf.parsers.bundled import FINGERPRINTS, NEWEST
 

@@ -12,8 +12,9 @@ import torch
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from sift_hf import compare, finetune, load_model, load_parser, read_table
-from sift_hf.comparison import job
-from sift_hf.launcher import main
+from sift_hf.commands import main
+from sift_hf.modeling import match_lexicon
+from sift_hf.studies.compare import job
 
 PAPERS = "sift light parallel frozen static gcn gat shuffled edgeless baseline hidden frozen-baseline frozen-hidden"
 LATER = "int8-parser bert kept-head matcher matcher-of-scores matcher-of-lists matched matched-baseline"
@@ -119,6 +120,31 @@ def test_every_family_of_evidence_gives_its_old_probabilities(expected, name):
     np.testing.assert_allclose(np.log(found), np.log(expected["probabilities"][name]), atol=tolerance)
 
 
+@pytest.mark.parametrize("release", [3])
+@pytest.mark.parametrize("name", ["models/judge", "models/matcher-of-edits", "judge-onnx", "same-meaning"])
+def test_a_newer_lexicon_moves_no_stored_model(expected, name, monkeypatch):
+    bundled = match_lexicon._bundled_lists
+    newer = bundled("1") | {"senses": [], "negations": ""}
+    monkeypatch.setattr(match_lexicon, "NEWEST_LEXICON", "2")
+    monkeypatch.setattr(match_lexicon, "_bundled_lists", lambda name: newer if name == "2" else bundled(name))
+    monkeypatch.setattr(match_lexicon, "_bundled", match_lexicon._bundled.__wrapped__)
+    found = load_model(name, device="cpu").predict_proba(*zip(*expected["edits"], strict=True))
+    np.testing.assert_allclose(np.log(found), np.log(expected["probabilities"][name]), atol=1e-3)
+
+
+@pytest.mark.parametrize("release", [3])
+def test_a_checkpoint_is_saved_with_its_word_lists_and_reads_those(expected):
+    for auto_class in (AutoModel, AutoProcessor):
+        auto_class.from_pretrained("models/matcher-of-edits").save_pretrained("again")
+    config, texts = read_json("again/config.json"), list(zip(*expected["edits"], strict=True))
+    assert config["lexicon"] == match_lexicon.word_lists("1")
+    config["lexicon"]["senses"] = []
+    Path("again/config.json").write_text(json.dumps(config))
+    assert not np.allclose(
+        load_model("again").predict_proba(*texts), expected["probabilities"]["models/matcher-of-edits"], atol=1e-3
+    )
+
+
 def layout_of(value):
     """The keys and types of a result, without the scores that a better model may change."""
     if isinstance(value, dict):
@@ -213,8 +239,18 @@ def test_a_study_repeats_no_run_and_keeps_its_scores(expected, name, lost, monke
     assert second["splits"]["validation"]["predictions"] == first["splits"]["validation"]["predictions"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("release", [3])
+def test_a_study_of_ready_models_repeats_no_run(expected, monkeypatch):
+    name = "study-of-ready-models"
+    before = read_json(f"{name}/results.json")["comparisons"][0]["systems"]
+    monkeypatch.setattr(job, "train_once", lambda *_: pytest.fail("a run was repeated"))
+    after = compare(**expected["studies"][name], output_dir=name)["comparisons"][0]["systems"]
+    assert all(after[system]["by_seed"] == scores["by_seed"] for system, scores in before.items()) and len(before) == 2
+
+
 @pytest.mark.parametrize("release", [1])
 def test_an_old_model_is_saved_in_todays_format_which_its_release_refuses_and_cannot_misread(expected):
     AutoModel.from_pretrained("models/sift").save_pretrained("again")
     saved = read_json("again/config.json")
-    assert (saved["format_version"], saved["prefix_space"]) == (3, False)
+    assert (saved["format_version"], saved["prefix_space"]) == (4, False)

@@ -6,7 +6,7 @@ from transformers import EvalPrediction
 from sift_hf import InputError
 from sift_hf.data.glue import TASKS
 from sift_hf.data.sources import ROLES, SourceArguments, load_source
-from sift_hf.finetuning.metrics import TaskMetric
+from sift_hf.training.finetuning.metrics import TaskMetric
 
 # Rows for training, validation and test, and the files that stand in for missing ones.
 REAL_TASKS = {

@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from support import chain_graph, make_inputs, make_model
 
 from sift_hf import InputError, draw
-from sift_hf.drawing.layout import cell_width, lay_out
-from sift_hf.drawing.wrapping import wrap
-from sift_hf.launcher import main
+from sift_hf.commands import main
+from sift_hf.drawing.layout import cell_width, lay_out, wrap
+from sift_hf.inference.explanations import node_contributions
 from sift_hf.modeling.graph import make_graph
-from sift_hf.modeling.prediction_examples import Example
-from sift_hf.modeling.prediction_running import Predictor
-from sift_hf.prediction.explanations import node_contributions
+from sift_hf.modeling.prediction import Example
+from sift_hf.modeling.prediction_torch import TorchPredictor
 
 names = st.text(st.sampled_from('<>&"a 猫\x1b\n\ud800\u202e\u0301'), max_size=6)
 
@@ -102,7 +101,7 @@ def test_wrapping_keeps_every_word_and_edge_once(edges, width):
 def test_a_contribution_is_what_the_prediction_loses_without_the_node(encoder):
     model, processor = make_model(encoder, max_seq_length=24)
     texts = ["The judge thanked " * 9, "The pilot was"]
-    predictor = Predictor(model.eval(), processor)
+    predictor = TorchPredictor(model.eval(), processor)
     found = node_contributions(predictor, *predictor([Example(texts, list(map(chain_graph, texts)))]))
     assert 0 < len(found[0]) < 27 and list(found[1]) == [0, 1, 2]
     inputs = make_inputs(processor, texts[:1], texts[1:])

@@ -58,7 +58,7 @@ def assert_trains_saves_and_ignores_its_batch(encoder, options, folder):
     loaded = AutoModel.from_pretrained(folder), AutoProcessor.from_pretrained(folder)
     alone = [run_model(*loaded, [TEXTS[row]], [PAIRS[row]]).logits for row in (0, 1)]
     torch.testing.assert_close(torch.cat(alone), expected, atol=1e-4, rtol=1e-4)
-    assert type(loaded[0]) is Sift and loaded[0].config.format_version == 3
+    assert type(loaded[0]) is Sift and loaded[0].config.format_version == 4
     run_model(model.train(), processor, TEXTS, PAIRS, labels=LABELS).loss.backward()
     for name, parameter in model.named_parameters():
         assert not parameter.requires_grad or (parameter.grad is not None and parameter.grad.isfinite().all()), name

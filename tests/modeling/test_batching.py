@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from support import make_inputs, make_model, make_other_encoder, run_model
 
 from sift_hf import SemanticGraphForSequenceClassification
+from sift_hf.modeling.batching import group_by_length
 from sift_hf.modeling.cpu_kernels import usual_rows
-from sift_hf.modeling.encoder_batching import group_by_length
 
 TEXTS = ["The judge called the pilot. " * repeats for repeats in (1, 9, 2, 1, 5, 9, 3)]
 

@@ -9,9 +9,9 @@ from support import needs_onednn, triples
 
 from sift_hf import InputError, load_parser, read_graphs
 from sift_hf.modeling.graph import check_graph
-from sift_hf.parser_training.scores import score_parser
 from sift_hf.parsers.bundled import FINGERPRINTS, NEWEST, bundled_folder
-from sift_hf.parsers.int8 import INT8_WEIGHTS
+from sift_hf.parsers.loading import INT8_WEIGHTS
+from sift_hf.training.parsers.scores import score_parser
 
 
 def test_who_did_what_to_whom(dm):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import make_inputs, make_model
 
-from sift_hf.modeling.graph_controls import apply_control
+from sift_hf.modeling.graph import apply_control
 
 NODES = [1, 2, 5, 8]
 edge_lists = st.lists(st.tuples(st.sampled_from(NODES), st.sampled_from(NODES), st.sampled_from("abc")), max_size=12)

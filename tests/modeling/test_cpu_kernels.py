@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from support import needs_onednn, run_python
 from torch.nn import functional
 
-from sift_hf.modeling.cpu_kernels import cpu_kernels, usual_rows
-from sift_hf.modeling.cpu_products import Int8Product
+from sift_hf.modeling.cpu_kernels import Int8Product, cpu_kernels, usual_rows
 
 
 @given(st.integers(1, 100_000))
@@ -81,8 +80,8 @@ def test_an_outlier_among_the_inputs_costs_int8_little():
 @pytest.mark.slow
 def test_int8_does_not_overflow_without_vnni():
     script = (
-        "import torch, cpu_products; ones = torch.ones(32, 512);"
-        "print(cpu_products.Int8Product(ones, ones[0])(ones, None).min().item())"
+        "import torch; from sift_hf.modeling import cpu_kernels; ones = torch.ones(32, 512);"
+        "print(cpu_kernels.Int8Product(ones, ones[0])(ones, None).min().item())"
     )
-    result = run_python("-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2", "PYTHONPATH": "modeling"})
+    result = run_python("-c", script, env={"ONEDNN_MAX_CPU_ISA": "AVX2"})
     assert float(result.stdout) == pytest.approx(512)

@@ -9,11 +9,17 @@ from support import chain_graph, run_python
 
 from sift_hf.modeling.graph import empty_graph
 from sift_hf.modeling.match_evidence import FAMILIES, Evidence
-from sift_hf.modeling.match_sides import match
+from sift_hf.modeling.match_pairing import match
 from sift_hf.modeling.match_tiling import tile
 
 EVIDENCE = Evidence([name for name in FAMILIES if name != "structure"])
-WEIGHTY = {kind for family in EVIDENCE.families for kind in family.weighty}
+# The kinds that usually change the meaning.
+SIGNIFICANT = {
+    *(f"{what} changed" for what in "number unit bound date name tense negation modal quantifier condition".split()),
+    *("conjunction changed", "preposition changed"),
+    *("number unmatched", "numbers swapped", "name unmatched", "names swapped", "voice reverses roles"),
+    *("doubt dropped", "opposite", "wording swapped"),
+}
 
 SAME_VALUES = """
     $1,000 | $1000 | 1,000 dollars | $ 1,000 | one thousand dollars ($1,000) | USD 1k | a thousand dollars
@@ -34,7 +40,7 @@ SAME_VALUES = """
     5 pm | 5:00 p.m. | 17:00
     noon | 12 pm
 """
-# Two texts, and the one weighty kind that tells them apart, with what it shows of each.
+# Two texts, and the one significant kind that tells them apart, with what it shows of each.
 CHANGES = """
     Pay in 30 days. | Pay in 60 days. | number changed | 30 days | 60 days
     Pay in thirty (30) days. | Pay in thirty (60) days. | number changed | thirty (30) days | thirty (60) days
@@ -82,7 +88,7 @@ CHANGES = """
     The dog bit the man. | The man bit the dog. | wording swapped | dog | man
     供应商必须通知客户。 | 客户必须通知供应商。 | wording swapped | 供应商 | 客户
 """
-# Two texts with no weighty finding, and a kind that they have.
+# Two texts with no significant finding, and a kind that they have.
 REWORDINGS = """
     We don't log it and won't sell it. | We do not log it and will not sell it. | spelling changed
     We recieve the colour data set. | We receive the color dataset. | spelling changed
@@ -138,19 +144,19 @@ def test_a_value_is_the_same_in_each_of_its_spellings(spellings):
 
 def test_different_values_are_never_the_same():
     texts = [f"It is {spellings[0]} now" for spellings in rows(SAME_VALUES)]
-    assert all(kinds(one, other) & WEIGHTY for one in texts for other in texts if one != other)
+    assert all(kinds(one, other) & SIGNIFICANT for one in texts for other in texts if one != other)
 
 
 @pytest.mark.parametrize(("old", "new", "kind", "shown_old", "shown_new"), rows(CHANGES))
 def test_a_change_is_named_and_shown_in_both_texts(old, new, kind, shown_old, shown_new):
-    assert kinds(old, new) & WEIGHTY == {kind}
+    assert kinds(old, new) & SIGNIFICANT == {kind}
     finding = next(finding for finding in find(old, new)[0] if finding.kind == kind)
     assert (old[slice(*finding.span)], new[slice(*finding.other_span)]) == (shown_old, shown_new)
 
 
 @pytest.mark.parametrize(("old", "new", "kind"), rows(REWORDINGS))
-def test_a_rewording_is_shown_and_is_not_weighty(old, new, kind):
-    assert kind in kinds(old, new) and not kinds(old, new) & WEIGHTY
+def test_a_rewording_is_shown_and_is_not_significant(old, new, kind):
+    assert kind in kinds(old, new) and not kinds(old, new) & SIGNIFICANT
 
 
 def test_what_the_other_text_lacks_has_an_empty_span_at_its_place():
@@ -206,9 +212,9 @@ def test_graphs_play_no_part():
     assert EVIDENCE.find(match(texts, [chain_graph(text) for text in texts])) == find(*texts)
 
 
-def test_kinds_are_unique_and_the_weighty_ones_exist():
+def test_kinds_are_unique_and_the_significant_ones_exist():
     names = [kind for family in FAMILIES.values() for kind in family.kinds]
-    assert len(names) == len(set(names)) and set(names) >= WEIGHTY
+    assert len(names) == len(set(names)) and set(names) >= SIGNIFICANT
 
 
 @pytest.mark.slow
@@ -217,7 +223,7 @@ def test_features_do_not_depend_on_the_hash_seed(monkeypatch):
     script = f"""
 from sift_hf.modeling.graph import empty_graph
 from sift_hf.modeling.match_evidence import Evidence
-from sift_hf.modeling.match_sides import match
+from sift_hf.modeling.match_pairing import match
 evidence = Evidence({[family.name for family in EVIDENCE.families]})
 print([evidence.count(evidence.find(match(pair, [empty_graph("any")] * 2))) for pair in {pairs!a}])
 """

@@ -9,11 +9,11 @@ from support import chain_graph, make_inputs, make_model, run_model
 from sift_hf import InputError
 from sift_hf.modeling import match_pairing as pairing
 from sift_hf.modeling.graph import make_graph
-from sift_hf.modeling.layers_heads import Features
+from sift_hf.modeling.layers_heads import HeadInputs
 from sift_hf.modeling.match_evidence import Evidence
 from sift_hf.modeling.match_family_structure import STRUCTURE
-from sift_hf.modeling.match_sides import match
-from sift_hf.modeling.match_word_forms import word_key
+from sift_hf.modeling.match_lexicon import load_lexicon
+from sift_hf.modeling.match_pairing import match
 
 WORDS = ["the", "cat", "cats", "saw", "and", "not", "\ud800", ""]
 RELATIONS = ["ARG1", "_and_c", "conj", "cc", "op1", "nsubj:pass", "obj"]
@@ -53,14 +53,14 @@ def kinds(first, second, control="none"):
     ],
 )
 def test_a_words_inflections_share_a_key(forms):
-    assert len(set(map(word_key, forms.split()))) == 1
+    assert len(set(map(load_lexicon().word_key, forms.split()))) == 1
 
 
 def test_words_that_are_only_alike_stay_apart():
     words = (
         "employer employee lessor lessee not note hop hope Jan Jane 100 1000 10s Monday Tuesday us US new news".split()
     )
-    assert len(set(map(word_key, words))) == len(words)
+    assert len(set(map(load_lexicon().word_key, words))) == len(words)
 
 
 @given(parsed_texts(), parsed_texts(), st.sampled_from(["none", "shuffled", "edgeless", "chain"]))
@@ -147,7 +147,7 @@ def test_the_encoder_trains_on_its_own_logits_and_predicts_with_the_mix(encoder)
     own = model.train()(**inputs, labels=torch.tensor([0]))
     own.loss.backward()
     assert model.marks.weight.grad.any() and model.matcher.weight.grad is None
-    expected = 0.7 * own.logits + 0.4 * model.matcher(Features(match_evidence=inputs.match_evidence))
+    expected = 0.7 * own.logits + 0.4 * model.matcher(HeadInputs(match_evidence=inputs.match_evidence))
     torch.testing.assert_close(model.eval()(**inputs).logits, expected)
 
 

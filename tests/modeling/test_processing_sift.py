@@ -6,7 +6,7 @@ from support import RELATIONS, chain_graph
 from transformers import AutoProcessor, AutoTokenizer
 
 from sift_hf import InputError, SemanticGraphCollator, SemanticGraphConfig, SemanticGraphProcessor
-from sift_hf.modeling.inputs_alignment import concept_text
+from sift_hf.modeling.inputs_wordpieces import concept_text
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import torch
 from support import MATCHING_MODELS, MODELS, ROOT, WITHOUT_SIFT_HF, chain_graph, make_model, run_model, run_python
 from transformers import AutoModel, AutoProcessor
 
-from sift_hf.modeling.checkpoint_card import TrainingRecord, model_card
+from sift_hf.hub.cards import TrainingRecord, default_card, model_card
 
 PAIR = ("The judge thanked the pilot.", "The pilot was thanked.")
 LOAD = """
@@ -78,7 +78,7 @@ def test_every_model_travels_as_remote_code(encoder, tmp_path):
 def test_the_snippet_of_a_model_without_a_parser_runs(encoder, tmp_path, capsys, options):
     model, _ = make_model(encoder, **options)
     model.save_pretrained(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", model.card(str(tmp_path)).text, re.DOTALL)[1], {})
+    exec(re.search(r"```python\n(.*?)```", default_card(model.config, str(tmp_path)).text, re.DOTALL)[1], {})
     assert "'label': 'LABEL_" in capsys.readouterr().out
 
 

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from sift_hf.modeling.parser_trees import best_tree
+from sift_hf.modeling.parser_decoding import best_tree
 
 
 def is_tree(heads):

@@ -5,7 +5,8 @@ import pytest
 from datasets import Dataset
 
 from sift_hf import InputError
-from sift_hf.preprocessing.columns.labels import MULTI_LABEL, SINGLE_LABEL, LabelSet
+from sift_hf.modeling.prediction import MULTI_LABEL, SINGLE_LABEL
+from sift_hf.preprocessing.columns.labels import LabelSet
 
 
 def infer(values, **options):

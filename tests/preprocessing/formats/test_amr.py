@@ -4,7 +4,7 @@ import pytest
 from support import anchored, triples, write
 
 from sift_hf import InputError, read_graphs
-from sift_hf.modeling.inputs_alignment import concept_texts
+from sift_hf.modeling.inputs_wordpieces import concept_texts
 from sift_hf.preprocessing.formats.amr import decode_amr
 
 

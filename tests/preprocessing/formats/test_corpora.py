@@ -5,7 +5,7 @@ from support import anchored, triples
 
 from sift_hf import read_graphs
 from sift_hf.modeling.graph import check_graph
-from sift_hf.modeling.inputs_alignment import concept_text
+from sift_hf.modeling.inputs_wordpieces import concept_text
 from sift_hf.preprocessing.anchors import move_anchors
 
 COUNTS = {

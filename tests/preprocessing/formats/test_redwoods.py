@@ -2,10 +2,9 @@ import pytest
 from support import triples
 
 from sift_hf import read_graphs
-from sift_hf.parser_training.scores import graph_scores
 from sift_hf.preprocessing.anchors import move_anchors, without_spacing
-from sift_hf.preprocessing.formats.dm import EdsNode, derive_dm
-from sift_hf.preprocessing.formats.redwoods import strip_markup
+from sift_hf.preprocessing.formats.redwoods import EdsNode, derive_dm, strip_markup
+from sift_hf.training.parsers.scores import graph_scores
 
 
 def test_coordination_compounds_and_contractions():

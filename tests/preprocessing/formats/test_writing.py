@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import chain_graph, write, write_bank
 
 from sift_hf import InputError, read_graphs, to_networkx, write_graphs
-from sift_hf.launcher import main
+from sift_hf.commands import main
 from sift_hf.modeling.graph import edges_of, graph_over_words, make_graph
 from sift_hf.modeling.parser_words import split_words
 

@@ -12,8 +12,8 @@ from support import anchored, triples, write
 from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
 from sift_hf import InputError, load_parser
-from sift_hf.preprocessing.parsers import amrlib_download
-from sift_hf.preprocessing.parsers.amrlib_download import MODEL
+from sift_hf.preprocessing.parsers import amrlib_parser as amrlib_download
+from sift_hf.preprocessing.parsers.amrlib_parser import MODEL
 
 
 @pytest.fixture(scope="module")

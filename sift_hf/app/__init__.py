@@ -1,1 +1,0 @@
-"""A page on which to try a model."""

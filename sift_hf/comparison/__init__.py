@@ -1,1 +1,0 @@
-"""Does the graph help? Train several systems over several seeds, and compare them."""

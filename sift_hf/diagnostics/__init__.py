@@ -1,1 +1,0 @@
-"""What an NLI model gets wrong: HANS, and the GLUE diagnostic set."""

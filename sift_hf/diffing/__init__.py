@@ -1,1 +1,0 @@
-"""What changed between two texts, and what a model makes of it."""

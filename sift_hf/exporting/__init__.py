@@ -1,3 +1,0 @@
-"""Save a model for use without its code."""
-
-from .stock import export as export

@@ -1,0 +1,200 @@
+"""A judge, a matcher or a parser on ONNX Runtime. An export copies this: it adds only tokenizers and NumPy."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ...modeling.batching import batched, group_by_length
+from ...modeling.config_options import VARIANTS
+from ...modeling.graph import Graph, check_formalism
+from ...modeling.judge_features import FeatureLayout, embed_windows, encoder_features, judge_windows, pool_windows
+from ...modeling.judge_inputs import read_apart, read_for_judge
+from ...modeling.match_evidence import evidence_of
+from ...modeling.match_pairing import match_for
+from ...modeling.parser_decoding import Parse, decode, parse_texts
+from ...modeling.parser_inputs import WordEncoder
+from ...modeling.parser_words import MAX_SENTENCE_WORDS
+from ...modeling.prediction import Example, LinearHead, Prediction, with_graphs
+from .bundle import OnnxBundle
+
+_HEAD_WEIGHTS = {
+    "judge-weight": "judge.out_proj.weight",
+    "judge-bias": "judge.out_proj.bias",
+    "matcher-weight": "matcher.weight",
+    "matcher-bias": "matcher.bias",
+}
+_MAX_BATCH_PIECES, _MAX_PADDING = 1024, 0.15
+
+
+@dataclass
+class RuntimeConfig:
+    """The fields of a checkpoint's config that predicting reads."""
+
+    sift_variant: str
+    id2label: dict[int, str]
+    problem_type: str | None
+    sentence_pair: bool
+    text_columns: list[str] | None
+    evidence_families: list[str]
+    graph_control: str
+    formalism: str | None
+    base_model: str | None
+    judge_config: Any
+    lexicon: dict[str, Any] | str | None
+    name_or_path: str = ""
+
+    def __post_init__(self) -> None:
+        self.id2label = {int(index): name for index, name in self.id2label.items()}
+        self.num_labels, self.num_texts = len(self.id2label), 2 if self.sentence_pair else 1
+        self.is_judge = VARIANTS[self.sift_variant].is_judge
+        self.has_matcher = self.needs_graphs = bool(self.sentence_pair and self.evidence_families)
+        self.has_encoder = self.graph_matching = False
+        self.max_wordpieces = 0  # of an encoder that is finetuned
+
+
+class OnnxPredictor:
+    """A `Predictor` for a judge or a matcher."""
+
+    def __init__(self, bundle: OnnxBundle) -> None:
+        self.config = config = RuntimeConfig(**bundle.settings["model"])
+        self.precision_name = bundle.settings["precision"]
+        self.parser = OnnxParser(bundle) if "parser" in bundle.graphs else None
+        if config.has_matcher:
+            check_formalism(getattr(self.parser, "formalism", None), config.formalism)
+            self.matcher_head = LinearHead(bundle.arrays["matcher-weight"], bundle.arrays["matcher-bias"])
+        if config.is_judge:
+            self.nli, self.sentence = OnnxEncoder(bundle, "nli"), OnnxEncoder(bundle, "sentence")
+            self.judge_head = LinearHead(bundle.arrays["judge-weight"], bundle.arrays["judge-bias"])
+            widths = (config.judge_config[name]["hidden_size"] for name in ("nli", "sentence"))
+            self.layout = FeatureLayout(next(widths), next(widths), config.sentence_pair)
+            self._reads_embeddings, self._reads_backward = _what_is_read(self.layout, self.judge_head.weight)
+
+    def __call__(
+        self, examples: Iterable[Example], batch_size: int = 32, parse_size: int = 0, first_row: int = 1
+    ) -> Iterator[Prediction]:
+        """Lazily, and in order. The encoders sort a batch by length, so a large one wastes least."""
+        for rows in batched(enumerate(examples, start=first_row), max(batch_size, parse_size)):
+            batch = [example for _, example in with_graphs(rows, self.config, self.parser)]
+            logits, truncated = np.zeros((len(batch), self.config.num_labels)), [False] * len(batch)
+            if self.config.is_judge:
+                read = self._read(list(zip(*(example.texts for example in batch), strict=True)))
+                logits += (
+                    np.einsum("ef,fl->el", self.encode(read, is_for_head=True), self.judge_head.weight)
+                    + self.judge_head.bias
+                )
+                truncated = [example["truncated"] for example in read]
+            if self.config.has_matcher:
+                logits += [self._match(example) for example in batch]
+            yield from map(Prediction, batch, logits, truncated)
+
+    def would_cut(self, texts: Sequence[Sequence[str]]) -> list[bool]:
+        return [one["truncated"] for one in self._read(texts)] if self.config.is_judge else [False] * len(texts[0])
+
+    def judge_features(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+        """[example, feature], for one or two columns of texts."""
+        return self.encode(self._read(texts))
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """[text, hidden], by a judge's sentence encoder."""
+        read = read_apart(self.sentence.tokenizer, [texts], self.config.judge_config["sentence_window"])
+        return self._embed([one.tokens for one in read])[:, 0]
+
+    def _read(self, texts: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
+        return read_for_judge([self.nli.tokenizer, self.sentence.tokenizer], self.config.judge_config, texts)
+
+    def encode(self, read: list[dict[str, Any]], is_for_head: bool = False) -> np.ndarray:
+        """For the head, what it has no weights for is not computed."""
+        tokens, labels = [example["nli_tokens"] for example in read], self.config.judge_config["nli"].get("id2label")
+        if not self.config.sentence_pair:
+            judged = pool_windows(lambda inputs: self.nli(inputs)[0], tokens, "mean")
+        else:
+            judged = judge_windows(self.nli, tokens, labels, forward_only=is_for_head and not self._reads_backward)
+        if is_for_head and not self._reads_embeddings:
+            return encoder_features(judged, np.zeros((*judged.shape[:2], self.layout.sentence_width), np.float32))
+        return encoder_features(judged, self._embed([example["sentence_tokens"] for example in read]))
+
+    def _embed(self, tokens: list[Any]) -> np.ndarray:
+        return embed_windows(lambda inputs: self.sentence(inputs)[0], tokens, self.config.judge_config["pooling"])
+
+    def _match(self, example: Example) -> np.ndarray:
+        evidence, (weight, bias) = evidence_of(self.config), self.matcher_head
+        found = evidence.count(evidence.find(match_for(self.config, *example)))
+        features, counts = np.array(found, int).reshape(-1, 2).T
+        return np.log1p(counts) @ weight[features] + bias
+
+
+def _what_is_read(layout: FeatureLayout, weight: np.ndarray) -> tuple[bool, bool]:
+    """The sentence encoder, and the second direction, which drops out if a mean and its difference weigh the same."""
+    weights = {name: weight[block] for name, block in layout.blocks.items()}
+    reads_embeddings = any(found.any() for name, found in weights.items() if name.startswith("sentence"))
+    directed = [name for name in weights if name.startswith("nli") and name.endswith("difference")]
+    is_forward = all(np.array_equal(weights[name], weights[name.removesuffix(" difference")]) for name in directed)
+    return reads_embeddings, not (layout.has_pairs and is_forward and not weights["nli gap"].any())
+
+
+class OnnxEncoder:
+    def __init__(self, bundle: OnnxBundle, name: str) -> None:
+        self.session, self.tokenizer = bundle.create_session(name), Tokenizer.from_str(bundle.tokenizers[name])
+        self.embeddings, self.scales = (
+            bundle.arrays[f"{name}-embeddings"],
+            bundle.arrays.get(f"{name}-embedding-scales"),
+        )
+        self.input_names = [given.name for given in self.session.get_inputs()]
+
+    def __call__(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        embedded = self.embeddings[inputs["input_ids"]]
+        if self.scales is not None:  # the table is int8
+            embedded = embedded * self.scales[inputs["input_ids"]]
+        available = {**inputs, "inputs_embeds": embedded}
+        return self.session.run(None, {name: available[name] for name in self.input_names})
+
+
+class OnnxParser:
+    """Call it on a list of texts for their graphs."""
+
+    def __init__(self, bundle: OnnxBundle) -> None:
+        self.config = SimpleNamespace(**bundle.settings["parser"])
+        self.formalism = self.config.formalism
+        self.encoder, self.labeller = OnnxEncoder(bundle, "parser"), bundle.create_session("parser-labels")
+        self.word_encoder = WordEncoder(self.encoder.tokenizer, self.config.max_wordpieces)
+
+    def __call__(self, texts: Sequence[str]) -> list[Graph]:
+        max_words = min(MAX_SENTENCE_WORDS, self.config.max_wordpieces - 2)
+        return parse_texts(texts, self.parse_words, max_words, self.formalism)
+
+    def parse_words(self, sentences: Sequence[Sequence[str]]) -> list[Parse]:
+        parses: dict[int, Parse] = {}
+        for group in group_by_length(list(map(self.word_encoder.length, sentences)), _MAX_BATCH_PIECES, _MAX_PADDING):
+            parses.update(zip(group, self._parse_batch([sentences[index] for index in group]), strict=True))
+        return [parses[index] for index in range(len(sentences))]
+
+    def _parse_batch(self, sentences: list[Sequence[str]]) -> list[Parse]:
+        inputs = self.word_encoder(sentences)
+        word_ids = inputs["word_ids"]
+        is_of_word = word_ids[:, None, :] == np.arange(word_ids.max() + 1)[:, None]
+        inputs |= {
+            "attention_mask": (word_ids >= 0).astype(np.int64),
+            "token_type_ids": np.zeros_like(word_ids),
+            "word_shares": (is_of_word / is_of_word.sum(axis=2, keepdims=True).clip(min=1)).astype(np.float32),
+        }
+        arc_scores, as_heads, as_dependents = self.encoder(inputs)
+
+        def score_labels(arcs: np.ndarray) -> np.ndarray:
+            row, head, dependent = arcs.T
+            pairs = {"heads": as_heads[row, head], "dependents": as_dependents[row, dependent]}
+            return self.labeller.run(None, pairs)[0]
+
+        return decode(arc_scores, list(map(len, sentences)), score_labels, self.config)
+
+
+def head_bundle(config: Mapping[str, Any], weights: Mapping[str, np.ndarray], in_int8: bool) -> OnnxBundle:
+    """`weights` are named as in a checkpoint."""
+    arrays = {name: weights[key] for name, key in _HEAD_WEIGHTS.items() if key in weights}
+    if "judge-weight" in arrays:
+        arrays["judge-weight"] = arrays["judge-weight"].T
+    model = {field.name: config.get(field.name) for field in fields(RuntimeConfig) if field.name != "name_or_path"}
+    return OnnxBundle({"model": model, "precision": "int8" if in_int8 else "float32"}, arrays=arrays)

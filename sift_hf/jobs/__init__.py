@@ -1,1 +1,0 @@
-"""What jobs share: flags, the Trainer, and run and study folders."""

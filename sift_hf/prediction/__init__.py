@@ -1,1 +1,0 @@
-"""The one way from a finetuned model and texts to answers."""

@@ -1,1 +1,0 @@
-"""What the reports of `diff` and `check` share. Users' text stays text in all of them."""

@@ -1,0 +1,1 @@
+"""Questions about models: `compare`, `probe` and `diagnose`."""

@@ -1,0 +1,1 @@
+"""`compare`: does the graph help on your data?"""

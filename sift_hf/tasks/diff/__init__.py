@@ -1,0 +1,1 @@
+"""`diff`: what changed in meaning between two documents?"""

@@ -1,0 +1,154 @@
+"""Passages as every report shows them: with a place, a headline and marked words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..reports import Piece, mark
+from .passages import Passage, shortened
+
+_MOST_NAMED, _FEW_CHARACTERS = 3, 60
+_TERM_KINDS = {"party", "defined term", "wording", "spelling", "case"}
+
+
+class Entry(NamedTuple):
+    """One passage, or a run of passages that were added, removed, moved or left as they were."""
+
+    status: str  # a passage's, or "moved"
+    passages: list[Passage]
+
+    @property
+    def matters(self) -> bool:
+        return self.status in ("changed", "added", "removed")
+
+    @property
+    def weight(self) -> tuple[float, ...]:
+        """First the small edits that a rule has found, which a redline hides best. Then what is new or gone."""
+        first = self.passages[0]
+        if self.status in ("added", "removed"):
+            words = sum(len(text.split()) for passage in self.passages for text in passage.texts)
+            return (2 if words >= 50 else 1 if words >= 8 else 0), 1, words
+        is_sharp = any(
+            change.is_decisive and (change.kind != "party" or change.description) for change in first.changes
+        )
+        if is_sharp and sum(end - start for edit in first.edits for start, end in edit) <= _FEW_CHARACTERS:
+            return 3, first.score
+        return int(first.is_decisive or first.score > 0.9), first.score
+
+    @property
+    def place(self) -> str:
+        passage = self.passages[0]
+        side = 1 if passage.link.new else 0
+        version, sentence = passage.versions[side], passage.sentences(side)[0]
+        parts = [sentence.heading] if sentence.heading and sentence.heading != sentence.text else []
+        if version.document.has_file_lines and len(version.line_starts) > 1:
+            parts.append(f"{'' if side else 'old '}line {version.line_of(sentence.span[0])}")
+        return ", ".join(parts)
+
+    @property
+    def headline(self) -> str:
+        """The first few changes, which are those that a rule has found."""
+        passage = self.passages[0]
+        if self.status not in ("changed", "reworded"):
+            return f"{len(self.passages)} sentences" if len(self.passages) > 1 else ""
+        changes = [
+            change for change in passage.changes if change.kind not in ("punctuation", "link")
+        ] or passage.changes
+        if any(change.is_decisive and change.description for change in changes):  # which the edits would only repeat
+            changes = [change for change in changes if change.is_decisive]
+        named = list(dict.fromkeys(map(passage.describe, changes)))
+        more = [f"and {len(named) - _MOST_NAMED} more"] * (len(named) > _MOST_NAMED)
+        return "; ".join(named[:_MOST_NAMED] + more + ["moved"] * passage.link.is_moved)
+
+    @property
+    def lead(self) -> str:
+        """For a list that does not show the text."""
+        text = " ".join(self.passages[0].texts).strip()
+        return (
+            self.headline
+            if self.status == "changed"
+            else shortened(text, 90) + f" ({self.headline})" * bool(self.headline)
+        )
+
+    def side(self, side: int) -> list[Piece]:
+        """The old or the new text, with the words that differ marked, and with its paragraphs."""
+        if self.status in ("changed", "reworded"):
+            return mark(self.passages[0].texts[side], [edit[side] for edit in self.passages[0].edits])
+        parts = [
+            ("\n" if passage.sentences(side)[0].opens_block else " ") + passage.texts[side]
+            for passage in self.passages
+            if passage.texts[side]
+        ]
+        return [Piece("".join(parts).strip(), False)] if parts else []
+
+    def redline(self) -> Iterator[tuple[str, str]]:
+        """One text in pieces, each "kept", "removed" or "added"."""
+        if self.status not in ("changed", "reworded"):
+            [piece] = self.side(self.status != "removed")
+            first, *others = piece.text.split("\n")
+            yield (
+                "kept",
+                " ".join(
+                    others
+                    if others and self.passages[0].sentences(self.status != "removed")[0].heading.endswith(first)
+                    else [first, *others]
+                ),
+            )
+            return
+        (old, new), position = self.passages[0].texts, 0
+        for old_span, (start, end) in self.passages[0].edits:
+            removed = old[slice(*old_span)]
+            yield "kept", new[position:start] + " " * (start == end > 0 and old[old_span[0] - 1] == " ")
+            yield from (("removed", removed), ("added", new[start:end]))
+            yield "kept", " " * (start == end == 0 and bool(removed))
+            position = max(position, end)
+        yield "kept", new[position:]
+
+
+def list_entries(passages: Sequence[Passage]) -> list[Entry]:
+    """In the new text's order."""
+    entries: list[Entry] = []
+    for passage in passages:
+        status = "moved" if passage.status == "same" and passage.link.is_moved else passage.status
+        if entries and entries[-1].status == status and _goes_on(entries[-1], passage):
+            entries[-1].passages.append(passage)
+        else:
+            entries.append(Entry(status, [passage]))
+    return entries
+
+
+def _goes_on(entry: Entry, passage: Passage) -> bool:
+    """A new section is an entry of its own."""
+    if entry.status not in ("added", "removed"):
+        return entry.status in ("same", "moved")
+    side = int(entry.status == "added")
+    last, sentence = entry.passages[-1].sentences(side)[-1], passage.sentences(side)[0]
+    return sentence.heading == last.heading or last.heading.endswith(last.text)
+
+
+def by_weight(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Those that matter, the most important first, and those that are folded."""
+    folded = [entry for entry in entries if entry.status in ("reworded", "moved")]
+    return sorted((entry for entry in entries if entry.matters), key=lambda entry: entry.weight, reverse=True), folded
+
+
+def with_repeats(entries: Sequence[Entry]) -> list[list[Entry]]:
+    """A term that is replaced throughout is one change to a reader."""
+    groups: dict[object, list[Entry]] = {}
+    for entry in entries:
+        passage = entry.passages[0]
+        edits = {
+            tuple(text[slice(*span)] for text, span in zip(passage.texts, edit, strict=True)) for edit in passage.edits
+        }
+        is_term = bool(edits) and {change.kind for change in passage.changes} <= _TERM_KINDS
+        groups.setdefault((entry.status, frozenset(edits)) if is_term else id(entry), []).append(entry)
+    return list(groups.values())
+
+
+def summarise(entries: Sequence[Entry]) -> str:
+    counts = Counter(entry.status for entry in entries)
+    if counts.keys() <= {"same"}:
+        return "No change."
+    listed = ", ".join(f"{counts[status]:,} {status}" for status in ("changed", "added", "removed") if counts[status])
+    folded = ", ".join(f"{counts[status]:,} {status}" for status in ("reworded", "moved") if counts[status])
+    return f"{listed or 'No change of meaning'}{f'; {folded}' if folded else ''}."

@@ -1,0 +1,100 @@
+"""A passage: some sentences of the old text, what stands for them in the new, and the verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NotRequired, TypedDict
+
+from ...modeling.graph import Graph, Span
+from ...preprocessing.documents.cleaning import BREAK, Cleaned, resolve_hyphenation
+from ...preprocessing.documents.sentences import Sentence, Sentences
+from .alignment import Link
+from .changes import Change
+
+
+class ChangeResult(TypedDict):
+    kind: str
+    old: str
+    new: str
+    old_span: list[int]
+    new_span: list[int]
+    description: str
+
+
+class PassageResult(TypedDict):
+    status: str  # "same", "reworded", "changed", "added" or "removed"
+    score: float  # the probability that the meaning changed
+    old_spans: list[list[int]]  # one for each sentence
+    new_spans: list[list[int]]
+    moved: bool
+    changes: list[ChangeResult]
+    note: NotRequired[str]  # why the model's verdict was not taken
+
+
+@dataclass
+class Passage:
+    versions: tuple[Sentences, Sentences]
+    link: Link
+    status: str = "same"
+    score: float = 0.0
+    changes: list[Change] = field(default_factory=list)  # their spans point into `texts`, as do those of `edits`
+    edits: list[tuple[Span, Span]] = field(default_factory=list)
+    graphs: Sequence[Graph] = ()
+    note: str = ""  # why the model's verdict was not taken
+
+    def sentences(self, side: int) -> list[Sentence]:
+        return [self.versions[side].items[index] for index in self.link[side]]  # type: ignore[union-attr]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The old and the new, without their layout."""
+        joined = [" ".join(sentence.text for sentence in self.sentences(side)) for side in (0, 1)]
+        return [one.text for one in self._cleaned] if any(BREAK in text for text in joined) else joined
+
+    @cached_property
+    def _cleaned(self) -> list[Cleaned]:
+        old, new = self.versions[0].cleaned(self.link.old), self.versions[1].cleaned(self.link.new)
+        return [resolve_hyphenation(old, new.text), resolve_hyphenation(new, old.text)]
+
+    @property
+    def is_decisive(self) -> bool:
+        return any(change.is_decisive for change in self.changes)
+
+    def force_changed(self) -> None:
+        """Keep it in view, below those that the model finds likelier to have changed."""
+        self.status, self.score = "changed", max(self.score, 0.5 + self.score / 10)
+
+    def describe(self, change: Change) -> str:
+        old, new = (shortened(text[slice(*span)]) for text, span in zip(self.texts, change.spans, strict=True))
+        return change.description or (
+            f"{old} → {new}" if old and new else f'added "{new}"' if new else f'removed "{old}"'
+        )
+
+    def as_dict(self) -> PassageResult:
+        result: PassageResult = {
+            "status": self.status,
+            "score": round(self.score, 6),
+            "old_spans": [list(sentence.span) for sentence in self.sentences(0)],
+            "new_spans": [list(sentence.span) for sentence in self.sentences(1)],
+            "moved": self.link.is_moved,
+            "changes": list(map(self._change_as_dict, self.changes)),
+        }
+        return {**result, "note": self.note} if self.note else result
+
+    def _change_as_dict(self, change: Change) -> ChangeResult:
+        old_span, new_span = (
+            self._cleaned[0].source_span(change.old_span),
+            self._cleaned[1].source_span(change.new_span),
+        )
+        return {
+            "kind": change.kind,
+            "old": self.versions[0].document.text[slice(*old_span)],
+            "new": self.versions[1].document.text[slice(*new_span)],
+            "old_span": list(old_span),
+            "new_span": list(new_span),
+            "description": self.describe(change),
+        }
+
+
+def shortened(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + " …"

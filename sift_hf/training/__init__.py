@@ -1,0 +1,1 @@
+"""Finetuning and parser training, and what they share: flags, the Trainer, and run and study folders."""
