@@ -24,7 +24,7 @@ EXTRAS = {
     "spacy": ["spacy>=3.7"],
     "lora": ["peft>=0.22"],
     "onnx": ["onnxscript>=0.7"],
-    "documents": ["mammoth>=1.13", "pypdfium2>=5"],
+    "documents": ["pypdfium2>=5"],
     "app": ["gradio>=6.34,<7"],
 }
 DEVELOPMENT = [

@@ -11,6 +11,7 @@ import argparse
 import random
 import re
 from collections.abc import Iterable
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -88,6 +89,10 @@ def growth(data: Path) -> None:
                 f"{name}: {size:,} sentences, {len(' '.join(old).split()):,} words: {seconds:.1f} s, {megabytes} MB",
                 flush=True,
             )
+    for size in (_SENTENCES_ON_100_PAGES, 10 * _SENTENCES_ON_100_PAGES):
+        old = [f"In {at} cases, {text[0].lower()}{text[1:]}" for at, text in zip(range(size), cycle(texts))]
+        seconds, megabytes = _run_diff(old, random.Random(0).sample(old, size))
+        print(f"shuffled: {size:,} sentences: {seconds:.1f} s, {megabytes} MB", flush=True)
 
 
 def _run_diff(*versions: list[str]) -> tuple[float, int]:

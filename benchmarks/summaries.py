@@ -34,7 +34,7 @@ from sift_hf.inference.ready import SUPPORTED, ReadyHead
 from sift_hf.modeling.judge_inputs import read_together
 from sift_hf.modeling.prediction import LinearHead
 from sift_hf.preprocessing.cache import Store
-from sift_hf.preprocessing.documents.document import Document
+from sift_hf.preprocessing.documents.reading import as_document
 from sift_hf.tasks.check.check import Check, check_rows, read_source
 from sift_hf.tasks.check.scoring import Scorer
 
@@ -126,7 +126,7 @@ def summac(
     scores: dict[tuple[str, str], float] = {}
     for text, summary in zip(sources, summaries, strict=True):
         source = read_source(text)
-        claims = [claim.text for claim in Check(source, Document(summary)).claims]
+        claims = [claim.text for claim in Check(source, as_document(summary)).claims]
         for claim in (claim for claim in claims if (text, claim) not in scores):
             read = read_together(predictor.nli.tokenizer, [source.texts, [claim] * len(source.texts)], 512)
             entails, contradicts = special.expit(encode([{"nli_tokens": one.tokens} for one in read], True)[:, :2].T)

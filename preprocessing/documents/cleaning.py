@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from ...modeling.graph import Span
+from .document import CELL_BORDER
 
 BREAK = "\ue000"  # stands for a hyphen at a line's end, which may or may not belong to its word
 _PLAIN = {
@@ -21,7 +22,7 @@ _SPECIAL = re.compile(
     | (?P<joined>(?<=\w)[-‐–/][^\S\n]*+\n\s*+(?=\w))
     | (?P<invisible>\u00ad[^\S\n]*+\n\s*+ | [{_INVISIBLE}]+)
     | (?P<space>\s{{2,}} | [^\S ])
-    | (?P<typeset>[{"".join(_PLAIN)}] | --+ | \w[\u0300-\u036f]+)""",
+    | (?P<typeset>[{"".join(_PLAIN)}] | (?<=\w)--+ | --++(?!\w) | \w[\u0300-\u036f]+)""",
     re.VERBOSE,
 )
 # A sign or a decimal point is part of its number. Other punctuation is the same wherever its spaces are.
@@ -42,8 +43,8 @@ class Cleaned(NamedTuple):
         return place, place
 
 
-def clean(source: str, spans: Iterable[Span]) -> Cleaned:
-    """Of these parts of `source`, with a space between them."""
+def clean(source: str, spans: Iterable[Span], exact: Container[Span] = ()) -> Cleaned:
+    """Of these parts of `source`, with a space between them. Those that are `exact` stay as they are."""
     pieces: list[str] = []
     starts: list[int] = []
     ends: list[int] = []
@@ -56,7 +57,7 @@ def clean(source: str, spans: Iterable[Span]) -> Cleaned:
     for position, end in spans:
         if ends:
             add(" ", ends[-1], position, False)
-        for match in _SPECIAL.finditer(source, position, end):
+        for match in () if (position, end) in exact else _SPECIAL.finditer(source, position, end):
             add(source[position : match.start()], position, match.start(), True)
             add(_replacement(match), *match.span(), False)
             position = match.end()
@@ -97,5 +98,5 @@ def resolve_hyphenation(cleaned: Cleaned, other: str) -> Cleaned:
 
 
 def wording_key(text: str) -> str:
-    """The same for texts that differ at most in spaces, hyphens inside words, and the bars between table cells."""
-    return " ".join(token for token in TOKEN.findall(_INNER_HYPHEN.sub("", text)) if token != "|")
+    """The same for texts that differ at most in spaces, hyphens inside words, and the borders of table cells."""
+    return " ".join(token for token in TOKEN.findall(_INNER_HYPHEN.sub("", text)) if token != CELL_BORDER)

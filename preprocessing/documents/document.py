@@ -1,25 +1,95 @@
-"""A document as it was read."""
+"""The document model that every reader fills: one text, and its blocks."""
 
-from collections.abc import Sequence
+import hashlib
+import re
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 from ...modeling.errors import InputError
+from ...modeling.graph import Span
 
 MAX_CHARACTERS = 5_000_000
+CELL_BORDER = "│"  # not "|", which is a character of the text wherever it parts no cells
+UNREAD = re.compile(r"\[unread\s[a-z]+\s[0-9a-f]{12}\]")
 
 
-class Hyperlink(NamedTuple):
-    start: int
-    target: str
+class BlockKind(StrEnum):
+    HEADING = auto()
+    PARAGRAPH = auto()
+    ITEM = auto()
+    CELL = auto()
+    CODE = auto()
+    NOTE = auto()
+    HEADER = auto()
+    FOOTER = auto()
+    COMMENT = auto()
+    FIELD = auto()  # of a form or a record
+
+
+FURNITURE = (BlockKind.HEADER, BlockKind.FOOTER)
+
+
+class Marker(NamedTuple):
+    """The bullet or the number that opens a block."""
+
+    text: str
+    depth: int = 0  # from 1 in a list that the format knows, and 0 if it was typed
+    is_inline: bool = False  # of a list that runs inside a paragraph
+    style: str = ""  # the same for the markers of one list
+    is_first: bool = False
+    is_next: bool = False  # whether it counts on from the last one of its style
+
+
+class Cell(NamedTuple):
+    table: int  # these two tell tables and rows apart, and mean nothing else
+    row: int
+    row_header: str = ""
+    columns: tuple[str, ...] = ()  # the headers of those that it covers
+    table_columns: tuple[str, ...] = ()
+    is_repeat: bool = False  # of a cell above, which covers this row too
+
+
+class Inline(NamedTuple):
+    """Part of a block. A link's value is its target, and that of a note's mark is the note's name."""
+
+    span: Span
+    kind: str  # "link", "code" or "note"
+    value: str
+    checksum: str = ""  # of a linked picture, if its file is at hand
+
+
+class Block(NamedTuple):
+    kind: BlockKind
+    span: Span  # without its markers
+    markers: tuple[Marker, ...] = ()
+    level: int = 0  # of a heading that the format knows
+    page: int = 0  # these two count from 1, and are 0 if they are not known
+    line: int = 0
+    cell: Cell | None = None
+    anchor: int | None = None  # the offset that a note or a comment is attached to
+    label: str = ""  # of its clause, such as "7.2(b)"
+    headings: tuple[str, ...] = ()  # above it, the outermost first
+    parent: int | None = None  # the block that it stands under: a heading, a clause, a lead-in or a table's first
 
 
 class Document(NamedTuple):
-    """Every offset points into `text`. A blank line ends a paragraph, and a form feed a page."""
+    """Every offset points into `text`."""
 
     text: str
+    bare: str  # as long as `text`, with spaces for rules and page numbers, and `CELL_BORDER` between cells
+    blocks: tuple[Block, ...]
+    inlines: tuple[Inline, ...] = ()  # in the text's order
+    format: str = "text"
     name: str = ""
-    links: Sequence[Hyperlink] = ()
-    has_file_lines: bool = True  # whether the lines of `text` are those that its author sees
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def unread(what: str, content: bytes) -> str:
+    """Stands in the text for a picture or an object, so that another one is another text."""
+    return f"[unread {what} {checksum(content)}]"
 
 
 def check_size(characters: int) -> None:

@@ -1,53 +1,90 @@
-"""Find running headers, footers and page numbers, in a text whose pages are parted by form feeds."""
+"""Find running headers, footers and page numbers among the lines of some pages."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from ...modeling.graph import Span
+from .document import BlockKind
 
 _EDGE_LINES = 3  # at the top of a page, and at its foot
-_LINE = re.compile(r"[^\s][^\n\f]*")
-_NUMBER = re.compile(r"\d{1,4}")
-_PAGE_NUMBER = re.compile(r"(?i)[-–— ]*page \d+(?: ?(?:of|/) ?\d+)?[-–— ]*")
+_NUMBER = re.compile(r"(?i)(?:\bpage\s+)?(?<![\d.,])(\d{1,4})(?![.,]?\d)")
+_PAGE_OF = re.compile(r"(?i)\bpage\s+\d+(?:\s*(?:of|/)\s*\d+)?\s*(?![\w\s.,])|^\W*\d{1,4}\s*(?:of|/)\s*\d{1,4}\W*$")
 
 
-def page_furniture(text: str) -> list[Span]:
-    """Lines at the edge of a page that most pages have there, at most with their own number in them."""
-    pages = [list(_LINE.finditer(text, *page.span())) for page in re.finditer(r"[^\f]+", text)]
+class Furniture(NamedTuple):
+    page: int  # these two count from 0
+    line: int
+    kind: BlockKind
+    text: str  # as long as the line, with spaces for its page number; all spaces if it repeats another
+
+
+def find_furniture(pages: Sequence[Sequence[str]]) -> list[Furniture]:
+    """Lines at the edge of a page that many pages have there, at most with their own number in them.
+
+    Of each, one keeps its text: a header's first and a footer's last, which interrupt no paragraph.
+    """
     in_body = {_plain(line) for lines in pages for line in lines[_EDGE_LINES:-_EDGE_LINES]}
     counts: Counter[str] = Counter()
-    for number, lines in enumerate(pages):
-        counts.update({form for line in lines[:_EDGE_LINES] + lines[-_EDGE_LINES:] for form in _forms(line, number)})
+    for page, lines in enumerate(pages):
+        counts.update(
+            {form for line in (*lines[:_EDGE_LINES], *lines[-_EDGE_LINES:]) for form, _ in _forms(line, page)}
+        )
 
-    def is_furniture(line: re.Match[str], number: int) -> bool:
-        if _PAGE_NUMBER.fullmatch(_plain(line)) or (len(pages) > 1 and _plain(line) == str(number + 1)):
-            return True
-        is_usual = any(counts[form] >= max(2, len(pages) / 2) for form in _forms(line, number))
-        return is_usual and _plain(line) not in in_body and not _plain(line).endswith((",", ";"))
+    def furniture(line: str, page: int) -> tuple[str, str] | None:
+        if _plain(line) in in_body or line.rstrip().endswith((",", ";")):
+            return None
+        for form, text in _forms(line, page):
+            is_number = (
+                text != line
+                and not any(map(str.isalnum, text))
+                and (len(pages) > 1 or re.search(r"(?i)page|\d\s*[-–—/]", line))
+            )
+            if is_number or counts[form] >= (2 if len(pages) < 7 else 3):
+                return form, text
+        return None
 
-    found = set()
-    for number, lines in enumerate(pages):
-        inwards = [lines[:_EDGE_LINES], lines[::-1][:_EDGE_LINES]]
-        of_page = set()
-        for edge in inwards:
-            for line in edge:
-                if not is_furniture(line, number):
+    found: dict[tuple[int, int], tuple[str, Furniture]] = {}
+    for page, lines in enumerate(pages):
+        places, of_page = range(len(lines)), {}
+        for kind, edge in ((BlockKind.FOOTER, places[::-1]), (BlockKind.HEADER, places)):
+            for place in edge[:_EDGE_LINES]:
+                if not (known := furniture(lines[place], page)):
                     break
-                of_page.add(line.span())
+                of_page[page, place] = known[0], Furniture(page, place, kind, known[1])
         if len(of_page) < len(lines) or len(lines) == 1:  # or these are pages that say the same
             found |= of_page
-    return sorted(found)
+    kept: dict[str, Furniture] = {}
+    for _, (form, one) in sorted(found.items()):
+        if any(map(str.isalnum, one.text)) and (form not in kept or one.kind == BlockKind.FOOTER):
+            kept[form] = one
+    return [
+        one if kept.get(form) is one else one._replace(text=_blank(one.text))
+        for _, (form, one) in sorted(found.items())
+    ]
 
 
-def _plain(line: re.Match[str]) -> str:
-    return " ".join(line[0].split())
+def _plain(line: str) -> str:
+    return " ".join(line.split())
 
 
-def _forms(line: re.Match[str], page: int) -> Iterator[str]:
-    """The line, and the line with its first or last number counted from the page's."""
-    yield (plain := _plain(line))
-    numbers = list(_NUMBER.finditer(plain))
+def _blank(text: str) -> str:
+    return " " * len(text)
+
+
+def _forms(line: str, page: int) -> Iterator[tuple[str, str]]:
+    """What other pages would repeat of the line, each with the line less its page number."""
+    for stated in _PAGE_OF.finditer(line):
+        first = re.findall(r"\d+", stated[0])[0]
+        if first == str(page + 1) or stated[0][0] in "Pp":
+            line_left = line[: stated.start()] + _blank(stated[0]) + line[stated.end() :]
+            yield _plain(line_left), line_left
+    yield _plain(line), line
+    if line.rstrip().endswith("."):  # a sentence that counts along with the pages is still a sentence
+        return
+    numbers = list(_NUMBER.finditer(line))
     for number in numbers[:1] + numbers[-2:]:
-        if not plain.endswith("."):  # a sentence that counts along with the pages is still a sentence
-            yield f"{plain[: number.start()]}\0{int(number[0]) - page}\0{plain[number.end() :]}"
+        before, after, offset = line[: number.start()], line[number.end() :], int(number[1]) - page - 1
+        # One that runs ahead of the pages may count invoices, so it stays to be compared.
+        is_page = offset == 0 or (offset < 0 and any(map(str.isalpha, before + after)))
+        yield f"{_plain(before)}\0{offset}\0{_plain(after)}", before + _blank(number[0]) + after if is_page else line

@@ -1,69 +1,128 @@
-"""A document's sentences, each with its place in the outline."""
+"""A document's sentences, each with its block and the sentence that it stands under."""
 
 import re
-from bisect import bisect_right
+import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sentencex
 
 from ...modeling.graph import Span
-from .blocks import find_blocks, without_furniture
-from .cleaning import BREAK, Cleaned, clean, wording_key
-from .document import Document
-from .markers import Label, Outline, parts_of
+from .cleaning import Cleaned, clean, wording_key
+from .document import CELL_BORDER, Block, BlockKind, Document, Inline, Marker
 
 _LONGEST_SENTENCE = 1000  # in characters; a longer one is a run of clauses, or has an open quote
-_LONGEST_HEADING = 80
 _PAUSE = re.compile(r"(?<=[.;!?]) |(?<=[。！？])")
 _OPENING_QUOTE, _CLOSING_QUOTE = re.compile(r"""(?<![^ (\[])["'`](?=\S)|`"""), re.compile(r"""(?<!\w)["']|["'](?!\w)""")
-_RUN_OF_WORDS = re.compile(rf"\S(?:.{{0,{_LONGEST_SENTENCE}}}(?= |$)|.{{0,{_LONGEST_SENTENCE}}})")
+_TRIMMED = re.compile(rf"[^\s{CELL_BORDER}](?:.*[^\s{CELL_BORDER}])?", re.DOTALL)
+_CODE_LINE = re.compile(rf"[^\n]{{0,{_LONGEST_SENTENCE}}}\S")
 
 
 class Sentence(NamedTuple):
+    """A line of code is one too, and so are the cells of a row up to a full stop."""
+
     span: Span
     text: str  # cleaned
     key: str  # the same for the same words
-    label: Label  # of the clause that it is in
-    heading: str  # the last one, with its label
+    block: Block  # the one that it starts in
     opens_block: bool
+    markers: tuple[Marker, ...]  # before it
+    parent: int | None  # a heading, a lead-in, the start of its clause or row, or what a note is attached to
+    line: int
 
 
-class Sentences(NamedTuple):
-    document: Document
-    bare: str  # its text `without_furniture`
-    items: list[Sentence]
-    line_starts: list[int]
+class Sentences:
+    """Every character is in one sentence, but for white space, markers, rules, borders and page numbers."""
 
-    def line_of(self, offset: int) -> int:
-        return bisect_right(self.line_starts, offset)
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.items: list[Sentence] = []
+        self._block_starts = [block.span[0] for block in document.blocks]
+        self._inline_ends = sorted((inline.span[1], at) for at, inline in enumerate(document.inlines))
+        self._starts: list[int] = []
+        for run in _runs(document):
+            self._add(run)
+
+    def _add(self, run: list[Block]) -> None:
+        first, opening, text = run[0], len(self.items), self.document.text
+        pieces, markers = (
+            list(_pieces(self.document.bare, run)),
+            tuple(marker for block in run for marker in block.markers),
+        )
+        if not pieces and markers:  # an item with no text still shows its number
+            start = text.rfind(markers[-1].text, 0, first.span[0])
+            pieces, markers = [((start, start + len(markers[-1].text)), markers[-1].text)], markers[:-1]
+        line, position = first.line, first.span[0]
+        for number, (span, cleaned) in enumerate(pieces):
+            block = self.blocks_in(span)[0] if len(run) > 1 else first
+            if block.anchor is not None:
+                parent = self._at(block.anchor - 1)
+            elif number and (first.cell or first.markers):
+                parent = opening
+            elif first.parent is not None:
+                parent = bisect_left(self._starts, self.document.blocks[first.parent].span[0])
+                parent = parent if first.cell is None else self._at(self.document.blocks[first.parent].span[0])
+            else:
+                parent = None
+            line, position = line and line + text.count("\n", position, span[0]), span[0]
+            parent = parent if parent is not None and parent < len(self.items) else None
+            self.items.append(
+                Sentence(
+                    span, cleaned, wording_key(cleaned), block, not number, () if number else markers, parent, line
+                )
+            )
+            self._starts.append(span[0])
+
+    def _at(self, offset: int) -> int:
+        return max(bisect_right(self._starts, offset) - 1, 0)
+
+    def blocks_in(self, span: Span) -> Sequence[Block]:
+        first = max(bisect_right(self._block_starts, span[0]) - 1, 0)
+        return self.document.blocks[first : max(bisect_left(self._block_starts, span[1]), first + 1)]
+
+    def inlines_in(self, span: Span) -> list[Inline]:
+        """Those that end in it, or in the space after it."""
+        first, stop = (bisect_right(self._inline_ends, (at, len(self._inline_ends))) for at in (span[0], span[1] + 1))
+        return [self.document.inlines[at] for _, at in self._inline_ends[first:stop]]
 
     def cleaned(self, indices: Sequence[int]) -> Cleaned:
-        return clean(self.bare, [self.items[index].span for index in indices])
+        sentences = [self.items[index] for index in indices]
+        exact = {sentence.span for sentence in sentences if sentence.block.kind == BlockKind.CODE}
+        return clean(self.document.bare, [sentence.span for sentence in sentences], exact)
 
 
-def split_document(document: Document) -> Sentences:
-    """Every character is in one sentence, but for white space, list markers, rules and page furniture."""
-    bare, outline = without_furniture(document.text), Outline()
-    items: list[Sentence] = []
-    label: Label = ()
-    heading = ""
-    for span, marker in find_blocks(bare):
-        cleaned, label = clean(bare, [span]), outline.enter(marker) or label
-        spans = list(_split(cleaned.text))
-        if len(spans) == 1 and _is_heading(cleaned.text.strip(), marker):
-            heading = f"{'.'.join(label) if parts_of(marker) else ''} {cleaned.text.strip()}".strip().replace(BREAK, "")
-        for number, (start, end) in enumerate(spans):
-            text = cleaned.text[start:end]
-            items.append(
-                Sentence(cleaned.source_span((start, end)), text, wording_key(text), label, heading, not number)
+def _runs(document: Document) -> Iterator[list[Block]]:
+    """The cells of a row are read together, as far as they share a line."""
+    run: list[Block] = []
+    for block in document.blocks:
+        last = run[-1] if run else None
+        joins = last and last.cell and block.cell and last.cell.row == block.cell.row and not block.markers
+        if last and not (
+            joins
+            and CELL_BORDER in document.bare[last.span[1] : block.span[0]]
+            and BlockKind.CODE not in (last.kind, block.kind)
+        ):
+            yield run
+            run = []
+        run.append(block)
+    if run:
+        yield run
+
+
+def _pieces(bare: str, run: list[Block]) -> Iterator[tuple[Span, str]]:
+    start, end = run[0].span[0], run[-1].span[1]
+    if run[0].kind == BlockKind.CODE:
+        for line in re.compile(r"[^\n]+").finditer(bare, start, end):
+            yield from (
+                (part.span(), part[0])
+                for part in _CODE_LINE.finditer(bare, line.start(), line.start() + len(line[0].rstrip()))
             )
-    return Sentences(document, bare, items, [0, *(end.end() for end in re.finditer(r"\n(?!\Z)", document.text))])
-
-
-def _is_heading(text: str, marker: str) -> bool:
-    is_title = text[:1].isupper() and len(text) <= _LONGEST_HEADING and "|" not in text
-    return is_title and marker[:1] not in tuple("•-*+") and (text[-1].isalnum() or text.isupper())
+        return
+    cleaned = clean(bare, [(start, end)])
+    for span in _split(cleaned.text):
+        if found := _TRIMMED.search(cleaned.text, *span):
+            yield cleaned.source_span(found.span()), found[0]
 
 
 def _split(text: str) -> Iterator[Span]:
@@ -77,12 +136,21 @@ def _split(text: str) -> Iterator[Span]:
         goes_on = re.match(r"[a-z]{1,6}\. [a-z\d]", text[max(text.rfind(" ", start, end - 1) + 1, start) : end + 1])
         if end < len(text) and ((goes_on and not text.islower()) or not any(map(str.isalpha, text[start:end]))):
             continue
-        yield from _within_limit(text, start, end)
+        cuts = [pause.end() for pause in _PAUSE.finditer(text, start, end)] if end - start > _LONGEST_SENTENCE else []
+        for left, right in zip([start, *cuts], [*cuts, end], strict=True):
+            yield from _within_limit(text, left, right)
         start = max(start, end)
 
 
 def _within_limit(text: str, start: int, end: int) -> Iterator[Span]:
-    cuts = [pause.end() for pause in _PAUSE.finditer(text, start, end)] if end - start > _LONGEST_SENTENCE else []
-    for left, right in zip([start, *cuts], [*cuts, end], strict=True):
-        for run in _RUN_OF_WORDS.finditer(text, left, right):
-            yield run.start(), run.start() + len(run[0].rstrip())
+    """The words decide where a run without punctuation is cut, so that an edit moves no later cut."""
+
+    def rank(place: int) -> tuple[int, int]:
+        return zlib.crc32(text[place : place + 24].encode(errors="replace")), -place
+
+    while end - start > _LONGEST_SENTENCE:
+        window = range(start + _LONGEST_SENTENCE // 10, start + _LONGEST_SENTENCE)
+        cut = min([place for place in window if text[place] == " "] or window, key=rank)
+        yield start, cut
+        start = cut
+    yield start, end

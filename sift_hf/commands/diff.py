@@ -20,7 +20,9 @@ from ._arguments import ReportArguments, texts_or_files
 
 @dataclass
 class DiffArguments(ReportArguments):
-    old: str = positional("A text, or a text, Markdown, HTML, Word or PDF file; - is standard input.", metavar="OLD")
+    old: str = positional(
+        "A text, or a text, Markdown, HTML, Word, PDF, JSON or CSV file; - is standard input.", metavar="OLD"
+    )
     new: str = positional("Its new version.", metavar="NEW")
     model: str = option(SAME_MEANING, f"A model of your own, or none for no download. Default: {SAME_MEANING}.")
     all: bool = switch("List the rewordings too, and shorten nothing.")

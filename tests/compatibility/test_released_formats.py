@@ -157,7 +157,10 @@ def test_the_jobs_result_files_open_and_todays_have_their_fields(expected):
     for name, command in expected["results"].items():
         main([*command, name])
         read = read_json if name.endswith(".json") else lambda path: read_table(path).to_list()
-        assert read(f"results/{name}") and layout_of(read(name)) == layout_of(read(f"results/{name}")), name
+        now = read(name)
+        for passage in now.get("passages", ()) if isinstance(now, dict) else ():
+            del passage["place"]  # which is newer
+        assert read(f"results/{name}") and layout_of(now) == layout_of(read(f"results/{name}")), name
     assert read_table("results/checked.parquet").to_list() == read_table("results/checked.jsonl").to_list()
 
 

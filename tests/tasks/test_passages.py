@@ -135,7 +135,7 @@ def test_the_command(tmp_path, capsys):
     files = [str(old), str(new), "--model", "none"]
     main(["diff", *files, "--to_label", str(tmp_path / "to-label.csv")])
     printed = capsys.readouterr().out
-    assert printed.startswith("changed  may → must (line 4)") and printed.endswith("1 changed; 1 reworded.\n")
+    assert printed.startswith("changed  may → must (clause 4, line 4)") and printed.endswith("1 changed; 1 reworded.\n")
     assert set(read_table(tmp_path / "to-label.csv")["sentence1"]) == {CLAUSES[3], CLAUSES[1]}
     main(["diff", *files, "--json"])
     assert json.loads(capsys.readouterr().out)["passages"] == diff(old, new, model=None).passages

@@ -11,19 +11,16 @@ from ...inference.pair_scorer import load_scorer
 from ...inference.ready import SUPPORTED
 from ...modeling.errors import InputError, at
 from ...preprocessing.documents.cleaning import Cleaned, resolve_hyphenation
-from ...preprocessing.documents.document import Document, check_size
-from ...preprocessing.documents.reading import as_document
-from ...preprocessing.documents.sentences import split_document
+from ...preprocessing.documents.document import CELL_BORDER, FURNITURE, Document
+from ...preprocessing.documents.reading import as_document, concatenate
+from ...preprocessing.documents.sentences import Sentences
 from ...preprocessing.output import RESULTS_FORMAT_VERSION, write_json, write_text
 from ..reports import framed
 from .reports import as_html, for_terminal
 from .scoring import Claim, Scorer, summary_score
 from .source import Source
 
-_BETWEEN_PASSAGES = "\n\n"
-
-
-Text = str | os.PathLike[str] | Document
+Text = str | os.PathLike[str] | Mapping[str, object] | Document
 
 
 class SentenceResult(TypedDict):
@@ -40,15 +37,14 @@ class Check:
     """Spans point into `source` and `summary`, the texts as they were read. A blank line joins a source's passages."""
 
     def __init__(self, source: Source, summary: Document) -> None:
-        split = split_document(summary)
-        if not source.sentences or not split.items:
+        split = Sentences(summary)
+        claims = [index for index, sentence in enumerate(split.items) if sentence.block.kind not in FURNITURE]
+        if not source.sentences or not claims:
             raise InputError(f"the {'summary' if source.sentences else 'source'} has no text")
         self.source, self.summary = source.document.text, summary.text
         self._title = f"{summary.name or 'The summary'} against {source.document.name or 'its source'}"
-        self._cleaned: list[Cleaned] = [
-            resolve_hyphenation(split.cleaned([index]), self.source) for index in range(len(split.items))
-        ]
-        self.claims = [Claim(source, cleaned.text) for cleaned in self._cleaned]
+        self._cleaned: list[Cleaned] = [resolve_hyphenation(split.cleaned([index]), self.source) for index in claims]
+        self.claims = [Claim(source, cleaned.text.replace(CELL_BORDER, "|")) for cleaned in self._cleaned]
 
     @property
     def score(self) -> float:
@@ -116,7 +112,7 @@ def check(
     """Check each sentence of a summary or an answer against its source.
 
     Args:
-        source: A string or the `Path` of a file, or a list of them, such as retrieved passages.
+        source: A string, the `Path` of a file or a dict, or a list of them, such as retrieved passages.
         summary: A string or the `Path` of a file.
         model: What `load_model` takes or gives.
         encoding: Of text files. By default it is detected.
@@ -144,13 +140,8 @@ def check_rows(
 
 def read_source(given: Text | Iterable[Text], encoding: str | None = None) -> Source:
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | Mapping | Document):
-        document = as_document(given, encoding)
-        return _indexed(document.text, document.name)
-    text = _BETWEEN_PASSAGES.join(as_document(passage, encoding).text for passage in given)
-    check_size(len(text))
-    return _indexed(text, "")
+        return _indexed(as_document(given, encoding))
+    return _indexed(concatenate([as_document(passage, encoding) for passage in given]))
 
 
-@lru_cache(maxsize=8)
-def _indexed(text: str, name: str) -> Source:
-    return Source(Document(text, name))
+_indexed = lru_cache(maxsize=8)(Source)

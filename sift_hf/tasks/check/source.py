@@ -9,8 +9,8 @@ from itertools import pairwise
 from ...modeling.match_lexicon import load_lexicon
 from ...modeling.match_terms import read_terms
 from ...preprocessing.documents.cleaning import BREAK
-from ...preprocessing.documents.document import Document
-from ...preprocessing.documents.sentences import split_document
+from ...preprocessing.documents.document import CELL_BORDER, Document
+from ...preprocessing.documents.sentences import Sentences
 
 _MOST_SENTENCES = 3
 _BIGRAM_WEIGHT, _FUNCTION_WORD_WEIGHT = 0.3, 0.1  # what they count, beside other words
@@ -30,8 +30,8 @@ def _features(text: str) -> set[str]:
 
 class Source:
     def __init__(self, document: Document) -> None:
-        self.document, self.sentences = document, split_document(document).items
-        self.texts = [sentence.text.replace(BREAK, "") for sentence in self.sentences]
+        self.document, self.sentences = document, Sentences(document).items
+        self.texts = [sentence.text.replace(BREAK, "").replace(CELL_BORDER, "|") for sentence in self.sentences]
         self._having: dict[str, list[int]] = defaultdict(list)
         for index, text in enumerate(self.texts):
             for feature in _features(text):

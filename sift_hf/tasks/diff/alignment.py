@@ -36,6 +36,10 @@ class Link(NamedTuple):
     new: list[int]
     is_moved: bool = False
 
+    @property
+    def sides(self) -> tuple[list[int], list[int]]:
+        return self.old, self.new
+
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[Link]:
     """Of sentences' `wording_key`s. Each is in one link. They are in the new order, with removals in place."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import regex
 from rapidfuzz.distance import Indel
 
 from ...modeling.graph import Graph, Span
@@ -13,6 +14,7 @@ from ...modeling.match_lexicon import load_lexicon
 from ...modeling.match_pairing import Side, match
 from ...preprocessing.anchors import hull
 from ...preprocessing.documents.cleaning import TOKEN
+from ...preprocessing.documents.document import CELL_BORDER, UNREAD
 
 # A reader sees these whatever the model says. Of two that are about the same words, the first is named.
 NEVER_FOLDED = {
@@ -49,6 +51,15 @@ _WHOLE_TEXT_KINDS = (Kind.TEXT_DIFFERS, Kind.MORE_WORDS)
 _MOST_LONE_EDITS, _SHORT_EDIT_WORDS = 2, 3
 _TEXT_FAMILIES = [family for name, family in FAMILIES.items() if name != "structure"]
 
+_LITERAL = regex.compile(
+    rf"""(?P<unread>{UNREAD.pattern})
+    | (?P<address>(?<![\w.+-])(?:[\w.+-]++@|https?://|www\.)\w[^\s<>"]*(?<![.,;:!?)\]'])
+        | (?<![\w.-])(?:[\w-]++\.)+(?:com|org|net|gov|edu|io)\b)
+    | (?P<numbering>^\(?(?:\d+(?:\.\d+)*|\w)[.)](?=\ ))
+    | (?P<symbol>\[[\ xX]\] | (?!{CELL_BORDER})[\p{{So}}\p{{Sm}}\p{{Co}}] | (?<![\w)]\ ?)-(?=\ ?\p{{Sc}}|\ \d))""",
+    regex.VERBOSE,
+)
+_AMOUNT = re.compile(r"\(?[$€£¥]?\d[\d,.]*(?<!\D)%?\)?")
 _AGENTS, _PATIENTS = ("ARG1", "nsubj"), ("ARG2", "ARG3", "obj", "iobj")
 # These say the same either way round, or are no verbs. The rules for the texts see what else is swapped.
 _NO_DIRECTION = re.compile(r"(?i)be|is|are|was|were|been|'s|of|and|or|with|in|on|at|to|from|for|by|as|than|\W+")
@@ -75,7 +86,9 @@ class Differences(NamedTuple):
 def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differences:
     sides, edits = match(texts, graphs), list(word_edits(*texts))
     findings = list(_findings(sides))
-    decisive = [Change("party", *spans, True, description) for description, spans in reversed_roles(sides)]
+    decisive: list[Change] = []
+    _add(decisive, list(_literal_changes(texts, edits)))
+    _add(decisive, [Change("party", *spans, True, description) for description, spans in reversed_roles(sides)])
     for name, kind in NEVER_FOLDED.items():
         _add(decisive, [_decisive(texts, name, kind, spans) for found, spans in findings if found == name])
     if len(edits) <= _MOST_LONE_EDITS:
@@ -98,10 +111,26 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     return Differences(changes, edits, any(name in _UNEXPLAINED for name, _ in findings))
 
 
+def _literal_changes(texts: Sequence[str], edits: list[tuple[Span, Span]]) -> Iterator[Change]:
+    """Edits in what is not language, so that no model can know it to mean the same."""
+    literals = [list(_LITERAL.finditer(text)) for text in texts]
+    for edit in edits:
+        old, new = (
+            [one for one in found if one.start() < end and start < one.end()]
+            for found, (start, end) in zip(literals, edit, strict=True)
+        )
+        if [one[0] for one in old] != [one[0] for one in new]:
+            spans = hull([one.span() for one in old] or [edit[0]]), hull([one.span() for one in new] or [edit[1]])
+            yield Change(str((old + new)[0].lastgroup), *spans, True)
+    if re.sub("[()]", "", texts[0]).split() == re.sub("[()]", "", texts[1]).split():
+        for one, other in zip(*map(_AMOUNT.finditer, texts), strict=False):
+            if one[0] != other[0]:  # in accounts, (500) is -500
+                yield Change("number", one.span(), other.span(), True)
+
+
 def word_edits(old: str, new: str) -> Iterator[tuple[Span, Span]]:
-    """The runs of words that differ. The bars of a table count only if both texts have them."""
-    has_bars = "|" in old and "|" in new
-    tokens = [[token for token in TOKEN.finditer(text) if has_bars or token[0] != "|"] for text in (old, new)]
+    """The runs of words that differ."""
+    tokens = [[token for token in TOKEN.finditer(text) if token[0] != CELL_BORDER] for text in (old, new)]
     blocks = Indel.opcodes(*([token[0] for token in side] for side in tokens)).as_matching_blocks()
     ends = [0, 0]
     for number, (*starts, size) in enumerate(blocks):
@@ -144,7 +173,11 @@ def _widened(texts: Sequence[str], change: Change, edits: list[tuple[Span, Span]
     In a stretch that was rewritten, a capitalised word alone says little, and words of two edits pair only by chance.
     """
     touched = [edit for edit in edits if _overlap(change.spans, edit)]
-    if not touched or (change.description and (change.kind == "party" or len(edits) <= _MOST_LONE_EDITS)):
+    if (
+        not touched
+        or change.kind in _LITERAL.groupindex
+        or (change.description and (change.kind == "party" or len(edits) <= _MOST_LONE_EDITS))
+    ):
         return change
     is_inside = _is_covered(change.spans, [Change("", *touched[0])])
     is_by_chance = len(touched) > 1 and len(edits) > _MOST_LONE_EDITS and not _is_short(texts, touched[0])

@@ -15,7 +15,7 @@ from ...modeling.errors import InputError
 from ...modeling.graph import Graph, Parser
 from ...preprocessing.documents.document import Document
 from ...preprocessing.documents.reading import as_document
-from ...preprocessing.documents.sentences import split_document
+from ...preprocessing.documents.sentences import Sentences
 from ...preprocessing.output import RESULTS_FORMAT_VERSION, write_json, write_text
 from ..reports import framed
 from .edges import EdgeDiff
@@ -107,7 +107,7 @@ class Diff:
 
     @cached_property
     def _passages(self) -> list[Passage]:
-        return judge_passages(split_document(self._documents[0]), split_document(self._documents[1]), self._load_model)
+        return judge_passages(Sentences(self._documents[0]), Sentences(self._documents[1]), self._load_model)
 
     @cached_property
     def _entries(self) -> list[Entry]:

@@ -1,9 +1,10 @@
 """Passages as every report shows them: with a place, a headline and marked words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...preprocessing.documents.document import UNREAD, BlockKind
 from ..reports import Piece, mark
 from .passages import Passage, shortened
 
@@ -37,13 +38,8 @@ class Entry(NamedTuple):
 
     @property
     def place(self) -> str:
-        passage = self.passages[0]
-        side = 1 if passage.link.new else 0
-        version, sentence = passage.versions[side], passage.sentences(side)[0]
-        parts = [sentence.heading] if sentence.heading and sentence.heading != sentence.text else []
-        if version.document.has_file_lines and len(version.line_starts) > 1:
-            parts.append(f"{'' if side else 'old '}line {version.line_of(sentence.span[0])}")
-        return ", ".join(parts)
+        """A section that was added or removed goes by its own heading."""
+        return self.passages[min(len(self.passages) - 1, _opens_section(self.passages[0]))].place
 
     @property
     def headline(self) -> str:
@@ -52,7 +48,7 @@ class Entry(NamedTuple):
         if self.status not in ("changed", "reworded"):
             return f"{len(self.passages)} sentences" if len(self.passages) > 1 else ""
         changes = [
-            change for change in passage.changes if change.kind not in ("punctuation", "link")
+            change for change in passage.changes if change.is_decisive or change.kind not in ("punctuation", "link")
         ] or passage.changes
         if any(change.is_decisive and change.description for change in changes):  # which the edits would only repeat
             changes = [change for change in changes if change.is_decisive]
@@ -85,15 +81,11 @@ class Entry(NamedTuple):
         """One text in pieces, each "kept", "removed" or "added"."""
         if self.status not in ("changed", "reworded"):
             [piece] = self.side(self.status != "removed")
-            first, *others = piece.text.split("\n")
+            lines = piece.text.split("\n")
             yield (
                 "kept",
-                " ".join(
-                    others
-                    if others and self.passages[0].sentences(self.status != "removed")[0].heading.endswith(first)
-                    else [first, *others]
-                ),
-            )
+                " ".join(lines[len(lines) > 1 and _opens_section(self.passages[0]) :]),
+            )  # the place has the heading
             return
         (old, new), position = self.passages[0].texts, 0
         for old_span, (start, end) in self.passages[0].edits:
@@ -123,7 +115,12 @@ def _goes_on(entry: Entry, passage: Passage) -> bool:
         return entry.status in ("same", "moved")
     side = int(entry.status == "added")
     last, sentence = entry.passages[-1].sentences(side)[-1], passage.sentences(side)[0]
-    return sentence.heading == last.heading or last.heading.endswith(last.text)
+    is_same_section = sentence.block.headings == last.block.headings and not _opens_section(passage)
+    return (is_same_section or _opens_section(entry.passages[-1])) and passage.note == entry.passages[-1].note
+
+
+def _opens_section(passage: Passage) -> bool:
+    return passage.sentences(int(bool(passage.link.new)))[0].block.kind == BlockKind.HEADING
 
 
 def by_weight(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
@@ -146,9 +143,15 @@ def with_repeats(entries: Sequence[Entry]) -> list[list[Entry]]:
 
 
 def summarise(entries: Sequence[Entry]) -> str:
-    counts = Counter(entry.status for entry in entries)
-    if counts.keys() <= {"same"}:
-        return "No change."
+    counts, passages = Counter(entry.status for entry in entries), [one for entry in entries for one in entry.passages]
     listed = ", ".join(f"{counts[status]:,} {status}" for status in ("changed", "added", "removed") if counts[status])
     folded = ", ".join(f"{counts[status]:,} {status}" for status in ("reworded", "moved") if counts[status])
-    return f"{listed or 'No change of meaning'}{f'; {folded}' if folded else ''}."
+    verdict = f"{listed or 'No change of meaning'}; {folded}." if folded else f"{listed or 'No change'}."
+    one_sided = defaultdict(list)
+    for passage in passages:
+        if passage.status == "same" and passage.note:
+            one_sided[passage.note].append("".join(passage.texts))
+    notes = [f'{note}: "{shortened(" ".join(texts), 200)}".' for note, texts in one_sided.items()]
+    if any(UNREAD.search(text) for passage in passages for text in passage.texts):
+        notes.append("Pictures and objects are unread, and were compared by checksum.")
+    return " ".join([verdict, *notes])

@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 
 from ...modeling.graph import Graph, Span
 from ...preprocessing.documents.cleaning import BREAK, Cleaned, resolve_hyphenation
+from ...preprocessing.documents.document import FURNITURE, BlockKind, Cell
 from ...preprocessing.documents.sentences import Sentence, Sentences
 from .alignment import Link
 from .changes import Change
@@ -27,6 +28,7 @@ class PassageResult(TypedDict):
     old_spans: list[list[int]]  # one for each sentence
     new_spans: list[list[int]]
     moved: bool
+    place: str
     changes: list[ChangeResult]
     note: NotRequired[str]  # why the model's verdict was not taken
 
@@ -43,18 +45,22 @@ class Passage:
     note: str = ""  # why the model's verdict was not taken
 
     def sentences(self, side: int) -> list[Sentence]:
-        return [self.versions[side].items[index] for index in self.link[side]]  # type: ignore[union-attr]
+        return [self.versions[side].items[index] for index in self.link.sides[side]]
 
     @cached_property
     def texts(self) -> list[str]:
         """The old and the new, without their layout."""
         joined = [" ".join(sentence.text for sentence in self.sentences(side)) for side in (0, 1)]
-        return [one.text for one in self._cleaned] if any(BREAK in text for text in joined) else joined
+        return [one.text for one in self.cleaned] if any(BREAK in text for text in joined) else joined
 
     @cached_property
-    def _cleaned(self) -> list[Cleaned]:
+    def cleaned(self) -> list[Cleaned]:
         old, new = self.versions[0].cleaned(self.link.old), self.versions[1].cleaned(self.link.new)
         return [resolve_hyphenation(old, new.text), resolve_hyphenation(new, old.text)]
+
+    @property
+    def formats_differ(self) -> bool:
+        return self.versions[0].document.format != self.versions[1].document.format
 
     @property
     def is_decisive(self) -> bool:
@@ -63,6 +69,39 @@ class Passage:
     def force_changed(self) -> None:
         """Keep it in view, below those that the model finds likelier to have changed."""
         self.status, self.score = "changed", max(self.score, 0.5 + self.score / 10)
+
+    def add_changes(self, changes: Sequence[Change]) -> None:
+        """Those that no model is asked about. They come first."""
+        self.changes[:0] = changes
+        if any(change.is_decisive for change in changes):
+            self.status, self.score = "changed", 1.0
+        elif changes and self.status == "same":
+            self.status = "reworded"
+
+    def cell_at(self, side: int, span: Span) -> Cell | None:
+        return self.versions[side].blocks_in(self.cleaned[side].source_span(span))[0].cell
+
+    @property
+    def place(self) -> str:
+        """Its heading, clause, cell and page or line, as far as they are known."""
+        side = int(bool(self.link.new))
+        sentence = self.sentences(side)[0]
+        block = sentence.block
+        heading = block.headings[-1] if block.headings else ""
+        is_named = not block.label or f"{heading} ".startswith(f"{block.label} ")
+        parts = [
+            shortened(heading, 80),
+            "" if is_named else f"clause {block.label}" if block.label[0].isdecimal() else block.label,
+        ]
+        parts.append(block.kind if block.kind in (*FURNITURE, BlockKind.NOTE, BlockKind.COMMENT) else "")
+        cell = self.cell_at(side, self.changes[0].spans[side]) if self.changes else block.cell
+        if cell and cell.columns and cell.row_header:
+            parts.append(f'row "{shortened(cell.row_header, 30)}"')
+            if self.changes and len(cell.table_columns) > 2:
+                parts.append(f'column "{shortened(" and ".join(cell.columns), 30)}"')
+        if block.page or sentence.line:
+            parts.append("old " * (not side) + (f"page {block.page}" if block.page else f"line {sentence.line}"))
+        return ", ".join(filter(None, parts))
 
     def describe(self, change: Change) -> str:
         old, new = (shortened(text[slice(*span)]) for text, span in zip(self.texts, change.spans, strict=True))
@@ -77,14 +116,15 @@ class Passage:
             "old_spans": [list(sentence.span) for sentence in self.sentences(0)],
             "new_spans": [list(sentence.span) for sentence in self.sentences(1)],
             "moved": self.link.is_moved,
+            "place": self.place,
             "changes": list(map(self._change_as_dict, self.changes)),
         }
         return {**result, "note": self.note} if self.note else result
 
     def _change_as_dict(self, change: Change) -> ChangeResult:
         old_span, new_span = (
-            self._cleaned[0].source_span(change.old_span),
-            self._cleaned[1].source_span(change.new_span),
+            self.cleaned[0].source_span(change.old_span),
+            self.cleaned[1].source_span(change.new_span),
         )
         return {
             "kind": change.kind,

@@ -69,7 +69,11 @@ def _markdown_item(entry: Entry) -> str:
     tags = {"kept": "{}", "removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
     redline = "".join(tags[role].format(inline(text)) for role, text in entry.redline() if text)
     head = [f"**{entry.status.title()}**", inline(entry.headline), entry.place and f"({inline(entry.place)})"]
-    links = [inline(change.description) for change in entry.passages[0].changes if change.kind == "link"]
+    links = [
+        inline(change.description)
+        for change in entry.passages[0].changes
+        if change.kind == "link" and not change.is_decisive
+    ]
     # On the item's own line, no text can start a heading or a list.
     return (
         "- " + "<br>".join(filter(None, [" ".join(filter(None, head)), redline, *links, entry.passages[0].note])) + "\n"

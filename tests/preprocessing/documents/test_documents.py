@@ -1,11 +1,10 @@
 """A document reads the same however it is laid out or saved."""
 
 import textwrap
-import zipfile
 from html import escape
 
 import pytest
-from fpdf import FPDF
+from document_writers import new_pdf, paragraph, run, write_docx
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -13,9 +12,8 @@ from support import write
 
 from sift_hf import InputError, diff
 from sift_hf.preprocessing.documents import document
-from sift_hf.preprocessing.documents.document import Document
-from sift_hf.preprocessing.documents.reading import read_document
-from sift_hf.preprocessing.documents.sentences import split_document
+from sift_hf.preprocessing.documents.reading import as_document, read_document
+from sift_hf.preprocessing.documents.sentences import Sentences
 
 TITLE = "Lease of the flat"
 PARAGRAPHS = [
@@ -39,34 +37,11 @@ def differences(old, new):
 
 
 def sentences(text):
-    return [sentence.text for sentence in split_document(Document(text)).items]
-
-
-def write_docx(path, body, note=NOTE):
-    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("word/document.xml", f"<w:document {namespace}><w:body>{body}</w:body></w:document>")
-        notes = f'<w:footnotes {namespace}><w:footnote w:id="2"><w:p>{run(note)}</w:p></w:footnote></w:footnotes>'
-        archive.writestr("word/footnotes.xml", notes)
-    return path
-
-
-def run(text):
-    return f'<w:r><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+    return [sentence.text for sentence in Sentences(as_document(text)).items]
 
 
 def write_pdf(path, text):
-    class Paged(FPDF):
-        def header(self):
-            self.cell(text="Acme lease, draft", new_x="LMARGIN", new_y="NEXT")
-
-        def footer(self):
-            self.set_y(-10)
-            self.cell(text=f"- {self.page_no()} -")
-
-    pdf = Paged(format=(90, 55))
-    pdf.set_font("helvetica", size=10)
-    pdf.add_page()
+    pdf = new_pdf("Acme lease, draft", size=(90, 55))
     pdf.multi_cell(0, 5, text)
     pdf.output(path)
     assert pdf.pages_count > 2
@@ -86,12 +61,16 @@ def save_as(suffix, folder, edit=("", "")):
         paragraphs = "".join(
             f"<w:p>{run(text)}{cite * (text == first)}</w:p>" for text in (title, first, second, *ITEMS)
         )
-        return write_docx(path, f"{paragraphs}<w:tbl>{cells}</w:tbl>", note)
+        return write_docx(
+            path,
+            f"{paragraphs}<w:tbl>{cells}</w:tbl>",
+            footnotes=f'<w:footnote w:id="2">{paragraph(note)}</w:footnote>',
+        )
     if suffix == ".md":
         rows = [f"| {' | '.join(row)} |" for row in (table[0], ["---"] * 2, table[1])]
         blocks = [f"---\nlayout: page\n---\n# {title}", first.replace("flat", "**flat**") + "[^1]", second]
         return write(
-            path, "\n\n".join([*blocks, "\n".join(f"1. {item}" for item in ITEMS), "\n".join(rows), f"[^1]: {note}"])
+            path, "\n\n".join([*blocks, "\n".join(f"* {item}" for item in ITEMS), "\n".join(rows), f"[^1]: {note}"])
         )
     rows = "".join(f"<tr>{''.join(f'<td>{cell}' for cell in row)}" for row in table)
     head = f"<title>Hidden</title><style>p {{}}</style><h1>{title}</h1><p>{escape(first)}<p>{second}"
@@ -157,7 +136,16 @@ def test_sentences_end_where_a_reader_ends_them():
         ("A. Smith pays.", "B. Smith pays."),
         ("-5 is the limit.", "5 is the limit."),
         ("We re-sign today.", "We resign today."),
-        ("Yes | |", "| Yes |"),
+        ("A | B | C\nx | Yes | |", "A | B | C\nx | | Yes"),
+        ("Run ls | wc.", "Run ls wc."),
+        ("18. Proof is required.", "21. Proof is required."),
+        ("1. Cats.\n2. Dogs.", "5. Cats.\n6. Dogs."),
+        ("- $500\n- $300", "+ $500\n+ $300"),
+        ("# Port 22", "Port 22"),
+        ("Give --force.", "Give -force."),
+        ("9.3 Cats.\n\n9.4 Dogs.\n\n7.5 Fish.", "9.3 Cats.\n\n7.4 Dogs.\n\n7.5 Fish."),
+        ("```\nif x:\n  go()\n```", "```\nif x:\ngo()\n```"),
+        ("Invoice 1001\nAnn pays.\fInvoice 1002\nBob pays.", "Invoice 2001\nAnn pays.\fInvoice 2002\nBob pays."),
         ("It is 10² m.", "It is 102 m."),
         ("Pay the fee under Section\n4. Then leave.", "Pay the fee under Section\n5. Then leave."),
     ],

@@ -1,0 +1,184 @@
+"""What differs between two passages besides their words: heading, column, number, link or note."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from rapidfuzz.distance import Indel
+
+from ...modeling.graph import Span
+from ...preprocessing.documents.cleaning import TOKEN
+from ...preprocessing.documents.composing import UNNAMED
+from ...preprocessing.documents.document import CELL_BORDER, FURNITURE, UNREAD, BlockKind, Cell, Inline, Marker
+from ...preprocessing.documents.markers import AMOUNT
+from .changes import Change
+from .passages import Passage, shortened
+
+_ABSOLUTE = re.compile(r"(?!file:)[a-z]+:")  # another format resolves any other link in its own way
+_NOWHERE = (0, 0), (0, 0)
+
+
+def read_alike(passage: Passage) -> bool:
+    """One version may have a marker where the other has text, or show a merged cell only once."""
+    old, new = passage.texts
+    return old == new or _words(old) == _words(new) or _printed(passage, 0) == _printed(passage, 1)
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in TOKEN.findall(text) if word != CELL_BORDER]
+
+
+def _markers(passage: Passage, side: int) -> list[Marker]:
+    return [marker for one in passage.sentences(side) if one.block.kind != BlockKind.NOTE for marker in one.markers]
+
+
+def _printed(passage: Passage, side: int) -> list[str]:
+    """Its words with its markers, and across formats without the cells that it has from the row above."""
+    cleaned, placed = passage.cleaned[side], []
+    for sentence in passage.sentences(side):
+        markers = " ".join(marker.text for marker in sentence.markers if marker.text != "•")
+        placed += [(sentence.span[0], word) for word in _words(markers)]
+    for token in TOKEN.finditer(cleaned.text):
+        cell = passage.cell_at(side, token.span()) if passage.formats_differ else None
+        if token[0] != CELL_BORDER and not (cell and cell.is_repeat):
+            placed.append((cleaned.starts[token.start()], token[0]))
+    return [word for _, word in sorted(placed, key=lambda one: one[0])]
+
+
+class Structure:
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self._passages = passages
+        self._passage_of = [
+            {index: number for number, one in enumerate(passages) for index in one.link.sides[side]} for side in (0, 1)
+        ]
+        self._items_shift = any(
+            (one.link.is_moved or not all(one.link.sides)) and (_markers(one, 0) or _markers(one, 1))
+            for one in passages
+        )
+        versions = passages[0].versions if passages else ()
+        self._both_have = {
+            kind: all(any(inline.kind == kind for inline in version.document.inlines) for version in versions)
+            for kind in ("link", "code")
+        }
+
+    def changes(self, passage: Passage) -> Iterator[Change]:
+        """Of a passage that both versions have."""
+        yield from self._parent_changes(passage)
+        yield from _column_changes(passage)
+        yield from self._marker_changes(passage)
+        for kind in ("link", "code"):
+            if self._both_have[kind] or not passage.formats_differ:
+                yield from _inline_changes(passage, kind)
+        if passage.link.is_moved and UNREAD.search(passage.texts[1]):
+            yield Change("unread", *_NOWHERE, True, "a picture or an object has another place")
+
+    def _parent_changes(self, passage: Passage) -> Iterator[Change]:
+        """Where nothing has moved, another parent only means that a heading came, went or was not recognised."""
+        firsts = [passage.sentences(side)[0] for side in (0, 1)]
+        if any(one.block.kind in FURNITURE for one in firsts):
+            return
+        old, new = (
+            None if one.parent is None else self._passages[self._passage_of[side][one.parent]]
+            for side, one in enumerate(firsts)
+        )
+        kept = [parent for parent in (old, new) if parent and parent.link.old and parent.link.new]
+        names = [_parent_name(passage, side) for side in (0, 1)]
+        if old is new:
+            return
+        if all(one.block.anchor is not None for one in firsts):
+            if kept:
+                yield Change("place", *_NOWHERE, True, f"was attached to {names[0]}, and is now to {names[1]}")
+            return
+        is_moved = passage.link.is_moved or any(parent.link.is_moved for parent in kept)
+        is_reordered = any(
+            parent.sentences(side)[0].block is firsts[side].block
+            for side, parent in enumerate((new, old))
+            if parent and parent.link.sides[side]
+        )
+        is_namesake = names[0] == names[1] and firsts[0].block.headings == firsts[1].block.headings and len(kept) < 2
+        is_note = any(one.block.anchor is not None for one in firsts)
+        if is_moved and not (is_reordered or is_namesake or is_note):
+            yield Change("place", *_NOWHERE, True, f"was under {names[0]}, and is now under {names[1]}")
+
+    def _marker_changes(self, passage: Passage) -> Iterator[Change]:
+        """A number may follow from items that came or went before it. Any other new number is listed."""
+        old, new = (_markers(passage, side) for side in (0, 1))
+        if [one.text for one in old] == [one.text for one in new] or _printed(passage, 0) == _printed(passage, 1):
+            return
+        if passage.formats_differ:
+            old, new = ([one for one in side if re.search(r"[\w☒☐✓✗]", one.text)] for side in (old, new))
+        for one, other in zip_longest(old, new, fillvalue=Marker("")):
+            words = [re.findall(r"[\w☒☐✓✗]+|^#", marker.text) for marker in (one, other)]
+            is_sign = {"-", "+"} & {one.text, other.text} and one.text != other.text and AMOUNT.match(passage.texts[1])
+            if words[0] == words[1] and not is_sign and bool(one.text) == bool(other.text):
+                continue
+            are_regular = all(marker.is_next or marker.is_first for marker in (one, other))
+            if one.style == other.style and are_regular and (self._items_shift or (one.is_next and other.is_next)):
+                continue
+            is_decisive = (all(words) and not are_regular) or is_sign or re.search("[#☒☐✓✗]", one.text + other.text)
+            description = f"{one.text or 'no marker'} → {other.text or 'no marker'}"
+            yield Change("renumbering", *_NOWHERE, bool(is_decisive), description)
+
+
+def _parent_name(passage: Passage, side: int) -> str:
+    parent = passage.sentences(side)[0].parent
+    return "no heading" if parent is None else f'"{shortened(passage.versions[side].items[parent].text)}"'
+
+
+def _column_changes(passage: Passage) -> Iterator[Change]:
+    """Words that both rows have, under other headers. A header that was only renamed moves nothing."""
+    if not all(any(one.block.cell for one in passage.sentences(side)) for side in (0, 1)):
+        return
+    old, new = ([one for one in TOKEN.finditer(text) if one[0] != CELL_BORDER] for text in passage.texts)
+    blocks = Indel.opcodes([token[0] for token in old], [token[0] for token in new]).as_matching_blocks()
+    pairs = [(old[a + step].span(), new[b + step].span()) for a, b, size in blocks for step in range(size)]
+    for (one, other), group in groupby(pairs, lambda pair: [passage.cell_at(side, pair[side]) for side in (0, 1)]):
+        if one and other and _is_moved(one, other):
+            first, *_, last = list(group) * 2
+            spans: list[Span] = [(first[side][0], last[side][1]) for side in (0, 1)]
+            value, row = shortened(passage.texts[1][slice(*spans[1])]), other.row_header and f"{other.row_header}: "
+            description = f"{row}{value} moved from {' and '.join(one.columns)} to {' and '.join(other.columns)}"
+            yield Change("column", spans[0], spans[1], True, description)
+
+
+def _is_moved(old: Cell, new: Cell) -> bool:
+    left, entered = set(old.columns) - set(new.columns), set(new.columns) - set(old.columns)
+    old_names, new_names = ({name for name in cell.table_columns if not UNNAMED.fullmatch(name)} for cell in (old, new))
+    is_renamed = old_names != new_names and not (left & set(new.table_columns) or entered & set(old.table_columns))
+    return bool(old.columns and new.columns and (left or entered) and not is_renamed)
+
+
+def _inline_changes(passage: Passage, kind: str) -> Iterator[Change]:
+    """A link or a piece of code in place of another is a change. One that only came or went is folded."""
+    old, new = (_inlines(passage, side, kind) for side in (0, 1))
+    counts = [Counter(inline.value for inline in side) for side in (old, new)]
+    gone, come = list(counts[0] - counts[1]), list(counts[1] - counts[0])
+    if gone and come:
+        is_inside = kind == "link" and all(value.startswith("#") for value in gone + come)
+        yield Change(kind, *_NOWHERE, not is_inside, f"{kind} {', '.join(gone)} → {', '.join(come)}")
+    elif (gone or come) and kind == "link":
+        yield Change(kind, *_NOWHERE, description=f"link {'added' if come else 'removed'}: {', '.join(gone + come)}")
+    elif not (gone or come):
+        for one, other in zip(old, new, strict=True):
+            if one.value != other.value and passage.texts[0] == passage.texts[1]:
+                yield Change(kind, *_NOWHERE, True, f"{kind} {one.value} → {other.value}")
+            elif one.value == other.value and one.checksum and other.checksum and one.checksum != other.checksum:
+                yield Change("unread", *_NOWHERE, True, f"the picture {one.value} is another file")
+
+
+def _inlines(passage: Passage, side: int, kind: str) -> list[Inline]:
+    """A link that shows its own address says nothing more than its words do."""
+    version = passage.versions[side]
+    found = (inline for sentence in passage.sentences(side) for inline in version.inlines_in(sentence.span))
+    return [
+        one._replace(value=one.value.removesuffix("/")) if kind == "link" else one
+        for one in found
+        if one.kind == kind
+        and not (kind == "link" and passage.formats_differ and not _ABSOLUTE.match(one.value))
+        and not (kind == "link" and _address(one.value) == _address(version.document.text[slice(*one.span)]))
+    ]
+
+
+def _address(text: str) -> str:
+    return re.sub(r"^(?:https?://|mailto:)|\s|/$", "", text.strip())
