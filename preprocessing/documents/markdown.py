@@ -64,6 +64,7 @@ def _closed(text: str) -> set[str]:
 
 
 def _as_text_unless(markup: set[str], html: str) -> str:
+    html = re.sub(r"(?i)<(?=(?:input|img)>)", "&lt;", html)  # which would show nothing
     return _TAG.sub(lambda tag: tag[0] if tag[2].lower() in markup else escape(tag[0]), html)
 
 

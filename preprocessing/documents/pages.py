@@ -1,7 +1,7 @@
 """Find running headers, footers and page numbers among the lines of some pages."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,19 +20,27 @@ class Furniture(NamedTuple):
 
 
 def find_furniture(pages: Sequence[Sequence[str]]) -> list[Furniture]:
-    """Lines at the edge of a page that many pages have there, at most with their own number in them.
+    """Lines at the edge of a page that nearly all pages have there, or that hold its number.
 
     Of each, one keeps its text: a header's first and a footer's last, which interrupt no paragraph.
     """
-    in_body = {_plain(line) for lines in pages for line in lines[_EDGE_LINES:-_EDGE_LINES]}
-    counts: Counter[str] = Counter()
+    in_body = {_pattern(line) for lines in pages for line in lines[_EDGE_LINES:-_EDGE_LINES]}
+    having: dict[str, set[int]] = defaultdict(set)
     for page, lines in enumerate(pages):
-        counts.update(
-            {form for line in (*lines[:_EDGE_LINES], *lines[-_EDGE_LINES:]) for form, _ in _forms(line, page)}
-        )
+        for line in (*lines[:_EDGE_LINES], *lines[-_EDGE_LINES:]):
+            for form, _ in _forms(line, page):
+                having[form].add(page)
+    # Of two lines that each have some of the pages, such as "Paid" and "Unpaid", it matters which page has which.
+    patterns = [range(1, len(pages)), range(1, len(pages), 2), range(2, len(pages), 2)]
+    usual = {
+        form
+        for form, its in having.items()
+        if len(its) > max(1, 2 * len(pages) / 3)
+        or any(len(one) > 1 and its - {0} == set(one) for one in patterns if len(its) >= len(one))
+    }
 
     def furniture(line: str, page: int) -> tuple[str, str] | None:
-        if _plain(line) in in_body or line.rstrip().endswith((",", ";")):
+        if _pattern(line) in in_body or line.rstrip().endswith((",", ";")):
             return None
         for form, text in _forms(line, page):
             is_number = (
@@ -40,7 +48,7 @@ def find_furniture(pages: Sequence[Sequence[str]]) -> list[Furniture]:
                 and not any(map(str.isalnum, text))
                 and (len(pages) > 1 or re.search(r"(?i)page|\d\s*[-–—/]", line))
             )
-            if is_number or counts[form] >= (2 if len(pages) < 7 else 3):
+            if is_number or form in usual or (text != line and len(having[form]) > 1):
                 return form, text
         return None
 
@@ -66,6 +74,11 @@ def find_furniture(pages: Sequence[Sequence[str]]) -> list[Furniture]:
 
 def _plain(line: str) -> str:
     return " ".join(line.split())
+
+
+def _pattern(line: str) -> str:
+    """The rows of a table may differ only in their numbers, too."""
+    return _plain(_NUMBER.sub("#", line) if any(map(str.isalpha, line)) else line)
 
 
 def _blank(text: str) -> str:

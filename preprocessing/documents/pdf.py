@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +12,7 @@ import pypdfium2 as pdfium
 from ...modeling.errors import InputError, first_line
 from .composing import RAISED, Content, Paragraph, Table, TableCell
 from .document import BlockKind, check_size
+from .markers import MARKER
 from .pages import find_furniture
 from .pdf_layout import (
     Flow,
@@ -39,9 +40,12 @@ class _Lines:
     """A paragraph."""
 
     lines: list[Line]
-    page: int
     ends_short: bool = False
     note: str = ""
+
+    @property
+    def page(self) -> int:
+        return self.lines[0].words[0].page
 
 
 def pdf_content(path: Path) -> Content:
@@ -73,8 +77,8 @@ def _read_pages(path: Path) -> list[Page]:
     try:
         with path.open("rb") as file, pdfium.PdfDocument(file) as pdf:
             pdf.init_forms()
-            for page in pdf:
-                pages.append(Page(page, pdf.formenv))
+            for number, page in enumerate(pdf, start=1):
+                pages.append(Page(page, number, pdf.formenv))
                 check_size(size := size + sum(len(word.text) + 1 for word in pages[-1].words))
                 page.close()
     except OSError as error:
@@ -101,36 +105,43 @@ class _Body:
         wrapped = [pair for pair in pairs if pair[1].text[:1].islower()]
         steps = Counter(round((below.baseline - above.baseline) / below.size, 1) for above, below in wrapped)
         self._leading = steps.most_common(1)[0][0] if steps else 1.2
+        self._parts: list[_Lines | Grid] = []
+        self._notes: list[_Lines] = []
         self._marks: dict[str, list[tuple[bool, Word]]] = defaultdict(list)  # those that have no note yet
 
-    def content(self) -> Iterator[Paragraph | Table]:
-        parts: list[_Lines | tuple[Grid, int]] = []
-        notes: list[_Lines] = []
-        for number, regions in enumerate(self._pages, start=1):
-            for place, region in enumerate(regions):
-                last = parts[-1] if parts else None
+    def content(self) -> Content:
+        for regions in self._pages:
+            for region in regions:
                 if isinstance(region, Grid):
-                    self._find_marks(_lines_of(region))
-                    longer = _continued(last[0], region) if isinstance(last, tuple) and not place else None
-                    parts[len(parts) - bool(longer) :] = [
-                        (longer, last[1]) if longer and isinstance(last, tuple) else (region, number)
-                    ]
-                    continue
-                # A column's or a page's first line may go on with the paragraph before.
-                for index, paragraph in enumerate(self._paragraphs(region.lines, number)):
-                    if self._is_note(paragraph, notes[-1] if notes and index else None):
-                        notes.append(paragraph)
-                        continue
-                    self._find_marks(paragraph.lines)
-                    if not index and isinstance(last, _Lines) and _goes_on(last, paragraph.lines[0]):
-                        last.lines += paragraph.lines
-                        last.ends_short = paragraph.ends_short
-                    else:
-                        parts.append(paragraph)
-        for part in [*parts, *notes]:
-            yield self._paragraph(part) if isinstance(part, _Lines) else self._table(*part)
+                    self._add_grid(region, opens_page=region is regions[0])
+                else:
+                    self._add_flow(region)
+        parts = [*self._parts, *self._notes]
+        return [self._table(part) if isinstance(part, Grid) else self._paragraph(part) for part in parts]
 
-    def _paragraphs(self, lines: Sequence[Line], page: int, is_cell: bool = False) -> list[_Lines]:
+    def _add_grid(self, grid: Grid, opens_page: bool) -> None:
+        self._find_marks(_lines_of(grid))
+        last = self._parts[-1] if self._parts else None
+        if opens_page and isinstance(last, Grid) and (whole := _continued(last, grid)):
+            self._parts[-1] = whole
+        else:
+            self._parts.append(grid)
+
+    def _add_flow(self, flow: Flow) -> None:
+        """A column's or a page's first line may go on with the paragraph before."""
+        last = self._parts[-1] if self._parts else None
+        for index, paragraph in enumerate(self._paragraphs(flow.lines)):
+            if self._is_note(paragraph, self._notes[-1] if self._notes and index else None):
+                self._notes.append(paragraph)
+                continue
+            self._find_marks(paragraph.lines)
+            if not index and isinstance(last, _Lines) and _goes_on(last, paragraph.lines[0]):
+                last.lines += paragraph.lines
+                last.ends_short = paragraph.ends_short
+            else:
+                self._parts.append(paragraph)
+
+    def _paragraphs(self, lines: Sequence[Line], is_cell: bool = False) -> list[_Lines]:
         paragraphs: list[_Lines] = []
         left, right = min((line.left for line in lines), default=0), max((line.right for line in lines), default=0)
         if not any(line.text[:1].islower() for line in lines) and not is_cell:  # no line shows where they wrap
@@ -141,7 +152,7 @@ class _Body:
             if last and is_close and _goes_on(last, line):
                 last.lines.append(line)
             else:
-                paragraphs.append(_Lines([line], page))
+                paragraphs.append(_Lines([line]))
             paragraphs[-1].ends_short = line.right - left + 3 * line.size < SHORT_LINE * (right - left)
         return paragraphs
 
@@ -188,11 +199,11 @@ class _Body:
                 )
         return paragraph
 
-    def _table(self, grid: Grid, page: int) -> Table:
+    def _table(self, grid: Grid) -> Table:
         grid = grid.with_headers_joined()
 
         def cell(lines: list[Line]) -> TableCell:
-            paragraphs = self._paragraphs(read_down(strips_of(lines)), page, is_cell=True)
+            paragraphs = self._paragraphs(read_down(strips_of(lines)), is_cell=True)
             return TableCell(list(map(self._paragraph, paragraphs)))
 
         return Table([list(map(cell, grid.cells(row))) for row in grid.rows])
@@ -207,7 +218,8 @@ def _goes_on(paragraph: _Lines, line: Line) -> bool:
     opens_note = line.words[0].is_raised and line.words[0].text.isdecimal() and paragraph.lines[0].words[0].is_raised
     if abs(line.size - last.size) > 0.08 * line.size or opens_note:
         return False
-    return goes_on(paragraph.lines[0].text, last.text, line.text, paragraph.ends_short)
+    is_other_level = bool(MARKER.match(line.text)) and abs(line.left - last.left) > line.size / 2
+    return goes_on(paragraph.lines[0].text, last.text, line.text, paragraph.ends_short or is_other_level)
 
 
 def _continued(grid: Grid, rest: Grid) -> Grid | None:

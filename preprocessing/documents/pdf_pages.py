@@ -41,6 +41,7 @@ class Word:
     size: float
     order: float  # in which the page draws it
     before: str = " "  # "" if it touches the word before, " " after a space, and "\t" after a mere gap
+    page: int = 0
     drawn_by: int = -1  # the page's object
     link: str = ""
     note: str = ""  # the one that it is the mark of
@@ -53,14 +54,14 @@ class Word:
 
 
 class Page:
-    def __init__(self, page: pdfium.PdfPage, form: object) -> None:
+    def __init__(self, page: pdfium.PdfPage, number: int, form: object) -> None:
         self.rules: list[Box] = []  # horizontal ones, by height
         self.borders: list[Box] = []  # vertical ones
         self.comments: list[str] = []
         self.stamps: list[str] = []  # text that runs another way than the page's
         self.is_picture = False
         objects = list(page.get_objects())
-        self._numbers = {ctypes.addressof(one.raw.contents): number for number, one in enumerate(objects)}
+        self._numbers = {ctypes.addressof(one.raw.contents): place for place, one in enumerate(objects)}
         characters = self._characters(page.get_textpage())
         self._by_height = sorted(characters, key=lambda one: one.middle[1])
         self._heights = [one.middle[1] for one in self._by_height]
@@ -79,6 +80,8 @@ class Page:
             )
             word.order = max(earlier, key=lambda one: (one.baseline, one.left), default=word).order + 0.5
         self.words = sorted(self.words + placed, key=lambda word: (word.order, word.baseline // word.size, word.left))
+        for word in self.words:
+            word.page = number
 
     def _characters(self, text: pdfium.PdfTextPage) -> list[Word]:
         found, fonts, matrix, bounds = [], {}, raw.FS_MATRIX(), raw.FS_RECTF()
@@ -114,7 +117,7 @@ class Page:
             if own_angle == angle:
                 box = self._box(*corners)
                 characters.append(
-                    Word(character, box.left, box.right, self._point(across, up)[1], size, order, before, drawn_by)
+                    Word(character, box.left, box.right, self._point(across, up)[1], size, order, before, 0, drawn_by)
                 )
             else:
                 stamps[own_angle].append(" " * bool(before) + character)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from ...modeling.errors import InputError
@@ -84,19 +85,19 @@ def _field(text: str, line: int = 0) -> Paragraph:
 
 
 def read_delimited(path: Path, encoding: str | None) -> Document:
-    """Every row is kept, titles and totals too. The header is the first row that has at least half the columns."""
+    """Every row is kept, titles and totals too."""
     from ..tables.delimited import DelimitedFile  # which takes a second to import
-    from ..tables.header import Hints
+    from ..tables.header import Hints, find_header
 
     file = DelimitedFile(path, Hints.checked(encoding, None))
+    if not any(file):
+        return compose([], "records")
     file.choose_splitter()
-    rows = [(line, [cell.strip() for cell in cells]) for line, cells in file]
-    width = max((len(cells) for _, cells in rows), default=0)
-    names: Sequence[str] = ()
+    header_line, header = find_header(file, file.hints)
+    names = distinct_names([name.strip() for name in header])
     content: Content = []
-    for line, cells in rows:
-        fields = [f"{names[column]}: {cell}" if names else cell for column, cell in enumerate(cells) if cell]
-        if not names and len(fields) >= max(width / 2, min(width, 2)):
-            names = distinct_names(cells + [""] * (width - len(cells)))
+    for line, cells in file:
+        keys = [f"{name}: " for name in names] if line > header_line else []
+        fields = [key + cell.strip() for key, cell in zip_longest(keys, cells, fillvalue="") if cell.strip()]
         content.append(Table([[TableCell([_field(text, line)]) for text in fields]], header_rows=0))
     return compose(content, "records")

@@ -45,37 +45,27 @@ class Sentences:
             self._add(run)
 
     def _add(self, run: list[Block]) -> None:
-        first, opening, text = run[0], len(self.items), self.document.text
-        pieces, markers = (
-            list(_pieces(self.document.bare, run)),
-            tuple(marker for block in run for marker in block.markers),
-        )
+        first, text, pieces = run[0], self.document.text, list(_pieces(self.document.bare, run))
+        markers = tuple(marker for block in run for marker in block.markers)
         if not pieces and markers:  # an item with no text still shows its number
             start = text.rfind(markers[-1].text, 0, first.span[0])
             pieces, markers = [((start, start + len(markers[-1].text)), markers[-1].text)], markers[:-1]
-        line, position = first.line, first.span[0]
-        for number, (span, cleaned) in enumerate(pieces):
-            block = self.blocks_in(span)[0] if len(run) > 1 else first
-            if block.anchor is not None:
-                parent = self._at(block.anchor - 1)
-            elif number and (first.cell or first.markers):
-                parent = opening
-            elif first.parent is not None:
-                parent = bisect_left(self._starts, self.document.blocks[first.parent].span[0])
-                parent = parent if first.cell is None else self._at(self.document.blocks[first.parent].span[0])
-            else:
-                parent = None
+        opening, parent, line, position = len(self.items), self._parent_of(first), first.line, first.span[0]
+        for span, cleaned in pieces:
+            block, opens = self.blocks_in(span)[0] if len(run) > 1 else first, len(self.items) == opening
             line, position = line and line + text.count("\n", position, span[0]), span[0]
-            parent = parent if parent is not None and parent < len(self.items) else None
-            self.items.append(
-                Sentence(
-                    span, cleaned, wording_key(cleaned), block, not number, () if number else markers, parent, line
-                )
-            )
+            self.items.append(Sentence(span, cleaned, wording_key(cleaned), block, opens, markers, parent, line))
             self._starts.append(span[0])
+            parent, markers = opening if first.cell or first.markers else parent, ()
 
-    def _at(self, offset: int) -> int:
-        return max(bisect_right(self._starts, offset) - 1, 0)
+    def _parent_of(self, block: Block) -> int | None:
+        if block.anchor is not None:
+            index = bisect_left(self._starts, block.anchor) - 1
+        elif block.parent is not None:
+            index = bisect_right(self._starts, self.document.blocks[block.parent].span[0]) - 1
+        else:
+            return None
+        return max(index, 0) if self.items else None
 
     def blocks_in(self, span: Span) -> Sequence[Block]:
         first = max(bisect_right(self._block_starts, span[0]) - 1, 0)

@@ -1,12 +1,13 @@
 """Read a .docx file as Word shows it, with tracked changes accepted, and hidden and struck text left out."""
 
+import email.policy
 import io
 import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from xml.etree.ElementTree import Element, tostring
 
 import chardet
@@ -138,6 +139,8 @@ class _Reader:
             kind = BlockKind.HEADING if level else BlockKind.CODE if is_code else BlockKind.PARAGRAPH
             self._lines = [Paragraph(kind, level=level, page=self._page)]
         self._inline(element, "")
+        for field in self._fields:  # or one that never ends would hide the rest
+            field.has_result = True
         mark, is_empty = next(iter(element.findall("pPr")), Element("")), not any(line.length for line in self._lines)
         if mark.find("rPr/del") is not None or mark.find("rPr/moveFrom") is not None:
             return self._flush() if is_empty else []  # or it joins the next
@@ -252,8 +255,8 @@ class _Reader:
             if inner.tag == "txbxContent":
                 boxed = self._blocks(inner)
                 self._beside += boxed
-            elif inner.tag == "textpath" and inner.get("string"):
-                self._beside.append(Paragraph().add(inner.get("string", "")))
+            elif inner.tag in ("textpath", "t"):
+                self._beside.append(Paragraph().add(inner.get("string") or (inner.text or "").strip()))
             elif inner.tag in ("custGeom", "srcRect") and (len(inner) or inner.attrib):
                 shown.append(tostring(inner))
             elif inner.tag == "prstGeom" and inner.get("prst") not in _LAYOUT_SHAPES:
@@ -292,10 +295,22 @@ class _Reader:
         content, suffix = self.package.read(name), Path(name).suffix.lower()
         if suffix == ".docx":
             return word_content(io.BytesIO(content))
-        if suffix not in (".html", ".htm", ".xhtml", ".txt"):
-            return [Paragraph().add(unread("object", content))]
-        text = content.decode(chardet.detect(content)["encoding"] or "utf-8")
-        return [Paragraph().add(line) for line in text.splitlines()] if suffix == ".txt" else html_content(text)
+        if suffix in (".mht", ".mhtml"):
+            parts = email.message_from_bytes(content, policy=email.policy.default).walk()
+            found = (
+                _read_part(one.get_content_subtype(), one.get_payload(decode=True))
+                for one in parts
+                if not one.is_multipart()
+            )
+            return [part for each in found for part in each]
+        return _read_part(suffix[1:], content)
+
+
+def _read_part(kind: str, content: Any) -> Content:
+    if kind not in ("html", "htm", "xhtml", "txt", "plain"):
+        return [Paragraph().add(unread("object", content))]
+    text = content.decode(chardet.detect(content)["encoding"] or "utf-8")
+    return html_content(text) if "htm" in kind else [Paragraph().add(line) for line in text.splitlines()]
 
 
 def _inside(parent: Element, *tags: str) -> Iterator[Element]:

@@ -20,6 +20,7 @@ from .structure import Structure, read_alike
 # Without a model, these scores only rank.
 _IF_OTHER_WORDS, _IF_KNOWN_REWORDING = 0.52, 0.1
 _BATCH = 128
+_NEVER_FOLDED = (BlockKind.FIELD, *FURNITURE)  # which hold values, and not sentences
 _PAGED = {"word", "pdf"}
 UNREAD_NOTE = "Unread: only a checksum of the picture or object was compared. Look at it yourself."
 
@@ -104,7 +105,7 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
             is_unknown = has_other_words or any_foreign(passage.texts)
             passage.score = _IF_OTHER_WORDS if is_unknown else _IF_KNOWN_REWORDING
         passage.status = "changed" if passage.score > 0.5 else "reworded"
-        is_value = any(one.block.kind == BlockKind.FIELD for side in (0, 1) for one in passage.sentences(side))
+        is_value = any(one.block.kind in _NEVER_FOLDED for side in (0, 1) for one in passage.sentences(side))
         if passage.is_decisive or passage.note or is_value:
             passage.force_changed()
 

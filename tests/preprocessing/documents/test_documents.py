@@ -141,6 +141,10 @@ def test_sentences_end_where_a_reader_ends_them():
         ("18. Proof is required.", "21. Proof is required."),
         ("1. Cats.\n2. Dogs.", "5. Cats.\n6. Dogs."),
         ("- $500\n- $300", "+ $500\n+ $300"),
+        tuple(
+            "\f".join(f"{name} was billed.\n{state}" for name, state in zip("ABCDEF", states, strict=True))
+            for states in (["Paid"] * 3 + ["Due"] * 3, ["Paid"] * 2 + ["Due"] * 4)
+        ),
         ("# Port 22", "Port 22"),
         ("Give --force.", "Give -force."),
         ("9.3 Cats.\n\n9.4 Dogs.\n\n7.5 Fish.", "9.3 Cats.\n\n7.4 Dogs.\n\n7.5 Fish."),

@@ -82,6 +82,7 @@ def test_a_generated_text_reads_the_same_in_another_format(suffix, tmp_path):
     ("suffix", "text", "old", "new", "shown"),
     [
         (".md", "Pay <{}> now.", "Buyer", "Seller", "Seller"),
+        (".md", "Give it {}a name.", "<input> and ", "", "<input>"),
         (".md", "<script>\n\nPay {}.", "10", "90", "90"),
         (".md", "Use the <del> tag.\n\nPay {}.", "10", "90", "90"),
         (".md", "<!-- open\n\nPay {}.", "10", "90", "90"),
@@ -190,6 +191,23 @@ def test_word_leaves_out_what_is_hidden_and_page_numbers(tmp_path):
     footer = paragraph(run("Draft, page ") + f'<w:fldSimple w:instr=" PAGE ">{run("3")}</w:fldSimple>')
     path = write_docx(tmp_path / "a.docx", paragraph("".join(runs)), styles=styles, footer=footer)
     assert blocks(path) == [("paragraph", "", "We do pay."), ("footer", "", "Draft,")]
+
+
+@pytest.mark.parametrize(
+    ("body", "files"),
+    [
+        (paragraph('<w:r><w:fldChar w:fldCharType="begin"/></w:r>') + paragraph("Pay 90."), {}),
+        ('<w:altChunk r:id="a.mht"/>', {"a.mht": "Content-Type: text/html\n\n<p>Pay <b>90</b>."}),
+        (
+            f"<w:sdt><w:sdtPr/><w:sdtContent>{paragraph('Pay 90.')}</w:sdtContent></w:sdt>",
+            {},
+        ),
+        (paragraph("Pay ", "<w:rPr><w:del/></w:rPr>") + paragraph("90."), {}),
+    ],
+    ids=["a field that never ends", "a web archive", "a content control", "joined paragraphs"],
+)
+def test_word_reads_what_is_wrapped(body, files, tmp_path):
+    assert read_document(write_docx(tmp_path / "a.docx", body, files)).text == "Pay 90."
 
 
 def test_another_picture_is_unread_and_there_is_no_all_clear(tmp_path):
