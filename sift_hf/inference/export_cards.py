@@ -13,7 +13,7 @@ from .checkpoints import as_checkpoint
 
 _LICENCES = Path(__file__).parents[1] / "hub" / "licences"
 RUNTIME_USE = """\
-It needs `onnxruntime`, `tokenizers` and `numpy`. In this folder:
+It needs `onnxruntime`, `tokenizers<1` and `numpy`. In this folder:
 
 ```python
 import sift_onnx

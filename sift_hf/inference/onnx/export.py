@@ -48,7 +48,7 @@ def load(folder=Path(__file__).parents[1]):
     return Classifier(OnnxPredictor(OnnxBundle.load(Path(folder))))
 ''',
     "sift_onnx.py": f"from {PACKAGE} import load\n",
-    "requirements.txt": "numpy\nonnxruntime>=1.22\ntokenizers\n",
+    "requirements.txt": "numpy\nonnxruntime>=1.22\ntokenizers<1\n",
 }
 # Each is paired with the next. Close pairs get middling probabilities, which show an error best.
 _SAMPLE = (

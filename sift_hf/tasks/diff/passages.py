@@ -71,9 +71,10 @@ class Passage:
         self.status, self.score = "changed", max(self.score, 0.5 + self.score / 10)
 
     def add_changes(self, changes: Sequence[Change]) -> None:
-        """Those that no model is asked about. They come first."""
-        self.changes[:0] = changes
-        if any(change.is_decisive for change in changes):
+        """Those that no model is asked about. The decisive ones come first."""
+        decisive = [change for change in changes if change.is_decisive]
+        self.changes = [*decisive, *self.changes, *(change for change in changes if not change.is_decisive)]
+        if decisive:
             self.status, self.score = "changed", 1.0
         elif changes and self.status == "same":
             self.status = "reworded"
