@@ -120,5 +120,6 @@ def with_typed_markers(text: str, blocks: Sequence[Block]) -> Iterator[Block]:
             elif not has_neighbour(parts):
                 continue
             yield block._replace(span=(start, one.start(one.lastindex or 0)), markers=tuple(markers))
+            block = block._replace(line=block.line and block.line + text.count("\n", start, one.end()))
             start, markers = one.end(), [Marker(one[1] or one[2], is_inline=True)]
         yield block._replace(span=(start, end), markers=tuple(markers))

@@ -10,6 +10,7 @@ from .document import BlockKind
 _EDGE_LINES = 3  # at the top of a page, and at its foot
 _NUMBER = re.compile(r"(?i)(?:\bpage\s+)?(?<![\d.,])(\d{1,4})(?![.,]?\d)")
 _PAGE_OF = re.compile(r"(?i)\bpage\s+\d+(?:\s*(?:of|/)\s*\d+)?\s*(?![\w\s.,])|^\W*\d{1,4}\s*(?:of|/)\s*\d{1,4}\W*$")
+_ONLY_PAGE = re.compile(r"(?i)page\s+1\b|[-–—]\s*1\s*[-–—]|1\s*/\s*1\b")  # where "1/2" would be a half
 
 
 class Furniture(NamedTuple):
@@ -43,11 +44,7 @@ def find_furniture(pages: Sequence[Sequence[str]]) -> list[Furniture]:
         if _pattern(line) in in_body or line.rstrip().endswith((",", ";")):
             return None
         for form, text in _forms(line, page):
-            is_number = (
-                text != line
-                and not any(map(str.isalnum, text))
-                and (len(pages) > 1 or re.search(r"(?i)page|\d\s*[-–—/]", line))
-            )
+            is_number = text != line and not any(map(str.isalnum, text)) and (len(pages) > 1 or _ONLY_PAGE.search(line))
             if is_number or form in usual or (text != line and len(having[form]) > 1):
                 return form, text
         return None

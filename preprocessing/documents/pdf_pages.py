@@ -16,6 +16,7 @@ from pypdfium2 import raw
 from .document import unread
 
 _THIN, _BULLET = 2.5, 6.0  # in points
+_LINE_END_HYPHENS = (2, 0xFFFE)  # as PDFium marks them
 _LIGHTEST_INK = 190  # of 255: a lighter fill is a background
 _QUIET_ANNOTATIONS = (raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_SQUIGGLY)
 
@@ -88,16 +89,13 @@ class Page:
         x, y, before = ctypes.c_double(), ctypes.c_double(), "\t"
         for index in range(text.count_chars()):
             code = raw.FPDFText_GetUnicode(text, index)
-            character = (
-                "-" if code in (2, 0xFFFE) else chr(min(code, 0x10FFFF))
-            )  # PDFium's marks for a hyphen at a line's end
+            character = "-" if code in _LINE_END_HYPHENS else chr(min(code, 0x10FFFF))
             if character.isspace() or character == "\u200b":
                 is_typed = character != "\u200b" and not raw.FPDFText_IsGenerated(text, index)
                 before = " " if is_typed else before or "\t" * (character == " ")
                 continue
-            drawn_by = self._numbers.get(
-                ctypes.cast(raw.FPDFText_GetTextObject(text, index), ctypes.c_void_p).value or 0, -1
-            )
+            address = ctypes.cast(raw.FPDFText_GetTextObject(text, index), ctypes.c_void_p).value
+            drawn_by = self._numbers.get(address or 0, -1)
             if drawn_by not in fonts:
                 raw.FPDFText_GetMatrix(text, index, matrix)
                 size = abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d)

@@ -49,12 +49,17 @@ def read_plain(text: str) -> Document:
     blocks = list(_find_blocks(flowing, bare, sorted(block.span[0] for block in apart)))
     for start, content in kept:
         put(start, content)
-    breaks = {mark: [found.start() for found in re.finditer(mark, text.rstrip())] for mark in "\n\f"}
-    line_of, page_of = ((lambda at, ends=ends: bisect_right(ends, at) + 1 if ends else 0) for ends in breaks.values())
-    placed = outlined("".join(bare), sorted(blocks + apart, key=lambda block: block.span))
-    return Document(
-        text, "".join(bare), tuple(one._replace(line=line_of(one.span[0]), page=page_of(one.span[0])) for one in placed)
-    )
+    line_ends, page_ends = ([found.start() for found in re.finditer(end, text.rstrip())] for end in "\n\f")
+    placed = [
+        block._replace(line=_count_at(line_ends, block.span[0]), page=_count_at(page_ends, block.span[0]))
+        for block in sorted(blocks + apart, key=lambda block: block.span)
+    ]
+    return Document(text, "".join(bare), outlined("".join(bare), placed))
+
+
+def _count_at(ends: Sequence[int], offset: int) -> int:
+    """The number of a line or a page, or 0 if there is only one."""
+    return bisect_right(ends, offset) + 1 if ends else 0
 
 
 def read_code(text: str) -> Document:
@@ -74,9 +79,8 @@ def _find_blocks(text: str, bare: list[str], interruptions: Sequence[int]) -> It
         opening = previous = run[0]
         for start, end in run[1:]:
             line, last = text[start:end], text[slice(*previous)]
-            is_apart = text.count("\n", previous[1], start) > 1 or bisect_right(
-                interruptions, previous[0]
-            ) != bisect_right(interruptions, start)
+            is_interrupted = bisect_right(interruptions, previous[0]) != bisect_right(interruptions, start)
+            is_apart = is_interrupted or text.count("\n", previous[1], start) > 1
             is_short = len(last) + len(line[:40].split()[0]) < SHORT_LINE * width
             if is_apart or not goes_on(text[opening[0] : min(opening[1], opening[0] + 100)], last, line, is_short):
                 yield Block(BlockKind.PARAGRAPH, (opening[0], previous[1]))

@@ -52,7 +52,7 @@ class Sentences:
             pieces, markers = [((start, start + len(markers[-1].text)), markers[-1].text)], markers[:-1]
         opening, parent, line, position = len(self.items), self._parent_of(first), first.line, first.span[0]
         for span, cleaned in pieces:
-            block, opens = self.blocks_in(span)[0] if len(run) > 1 else first, len(self.items) == opening
+            block, opens = self.block_at(span[0]) if len(run) > 1 else first, len(self.items) == opening
             line, position = line and line + text.count("\n", position, span[0]), span[0]
             self.items.append(Sentence(span, cleaned, wording_key(cleaned), block, opens, markers, parent, line))
             self._starts.append(span[0])
@@ -67,9 +67,8 @@ class Sentences:
             return None
         return max(index, 0) if self.items else None
 
-    def blocks_in(self, span: Span) -> Sequence[Block]:
-        first = max(bisect_right(self._block_starts, span[0]) - 1, 0)
-        return self.document.blocks[first : max(bisect_left(self._block_starts, span[1]), first + 1)]
+    def block_at(self, offset: int) -> Block:
+        return self.document.blocks[max(bisect_right(self._block_starts, offset) - 1, 0)]
 
     def inlines_in(self, span: Span) -> list[Inline]:
         """Those that end in it, or in the space after it."""

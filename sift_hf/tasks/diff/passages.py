@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 from ...modeling.graph import Graph, Span
 from ...preprocessing.documents.cleaning import BREAK, Cleaned, resolve_hyphenation
-from ...preprocessing.documents.document import FURNITURE, BlockKind, Cell
+from ...preprocessing.documents.document import FURNITURE, Block, BlockKind
 from ...preprocessing.documents.sentences import Sentence, Sentences
 from .alignment import Link
 from .changes import Change
@@ -79,8 +79,9 @@ class Passage:
         elif changes and self.status == "same":
             self.status = "reworded"
 
-    def cell_at(self, side: int, span: Span) -> Cell | None:
-        return self.versions[side].blocks_in(self.cleaned[side].source_span(span))[0].cell
+    def block_at(self, side: int, span: Span) -> Block:
+        """Of a span in `texts`."""
+        return self.versions[side].block_at(self.cleaned[side].source_span(span)[0])
 
     @property
     def place(self) -> str:
@@ -95,7 +96,7 @@ class Passage:
             "" if is_named else f"clause {block.label}" if block.label[0].isdecimal() else block.label,
         ]
         parts.append(block.kind if block.kind in (*FURNITURE, BlockKind.NOTE, BlockKind.COMMENT) else "")
-        cell = self.cell_at(side, self.changes[0].spans[side]) if self.changes else block.cell
+        cell = self.block_at(side, self.changes[0].spans[side]).cell if self.changes else block.cell
         if cell and cell.columns and cell.row_header:
             parts.append(f'row "{shortened(cell.row_header, 30)}"')
             if self.changes and len(cell.table_columns) > 2:

@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 
 from rapidfuzz.distance import Indel
 
-from ...modeling.graph import Span
+from ...preprocessing.anchors import hull
 from ...preprocessing.documents.cleaning import TOKEN
 from ...preprocessing.documents.composing import UNNAMED
 from ...preprocessing.documents.document import CELL_BORDER, FURNITURE, UNREAD, BlockKind, Cell, Inline, Marker
@@ -16,6 +16,7 @@ from .changes import Change
 from .passages import Passage, shortened
 
 _ABSOLUTE = re.compile(r"(?!file:)[a-z]+:")  # another format resolves any other link in its own way
+_SCHEME = re.compile("^(?:https?://|mailto:|tel:)")
 _NOWHERE = (0, 0), (0, 0)
 
 
@@ -40,7 +41,7 @@ def _printed(passage: Passage, side: int) -> list[str]:
         markers = " ".join(marker.text for marker in sentence.markers if marker.text != "•")
         placed += [(sentence.span[0], word) for word in _words(markers)]
     for token in TOKEN.finditer(cleaned.text):
-        cell = passage.cell_at(side, token.span()) if passage.formats_differ else None
+        cell = passage.block_at(side, token.span()).cell if passage.formats_differ else None
         if token[0] != CELL_BORDER and not (cell and cell.is_repeat):
             placed.append((cleaned.starts[token.start()], token[0]))
     return [word for _, word in sorted(placed, key=lambda one: one[0])]
@@ -57,19 +58,16 @@ class Structure:
             for one in passages
         )
         versions = passages[0].versions if passages else ()
-        self._both_have = {
-            kind: all(any(inline.kind == kind for inline in version.document.inlines) for version in versions)
-            for kind in ("link", "code")
-        }
+        self._both_link = all(any(one.kind == "link" for one in version.document.inlines) for version in versions)
 
     def changes(self, passage: Passage) -> Iterator[Change]:
         """Of a passage that both versions have."""
         yield from self._parent_changes(passage)
         yield from _column_changes(passage)
         yield from self._marker_changes(passage)
-        for kind in ("link", "code"):
-            if self._both_have[kind] or not passage.formats_differ:
-                yield from _inline_changes(passage, kind)
+        yield from _code_changes(passage)
+        if self._both_link or not passage.formats_differ:
+            yield from _link_changes(passage)
         if passage.link.is_moved and UNREAD.search(passage.texts[1]):
             yield Change("unread", *_NOWHERE, True, "a picture or an object has another place")
 
@@ -83,9 +81,9 @@ class Structure:
             for side, one in enumerate(firsts)
         )
         kept = [parent for parent in (old, new) if parent and parent.link.old and parent.link.new]
-        names = [_parent_name(passage, side) for side in (0, 1)]
         if old is new:
             return
+        names = [_parent_name(passage, side) for side in (0, 1)]
         if all(one.block.anchor is not None for one in firsts):
             if kept:
                 yield Change("place", *_NOWHERE, True, f"was attached to {names[0]}, and is now to {names[1]}")
@@ -133,10 +131,11 @@ def _column_changes(passage: Passage) -> Iterator[Change]:
     old, new = ([one for one in TOKEN.finditer(text) if one[0] != CELL_BORDER] for text in passage.texts)
     blocks = Indel.opcodes([token[0] for token in old], [token[0] for token in new]).as_matching_blocks()
     pairs = [(old[a + step].span(), new[b + step].span()) for a, b, size in blocks for step in range(size)]
-    for (one, other), group in groupby(pairs, lambda pair: [passage.cell_at(side, pair[side]) for side in (0, 1)]):
+    for (one, other), group in groupby(
+        pairs, lambda pair: [passage.block_at(side, pair[side]).cell for side in (0, 1)]
+    ):
         if one and other and _is_moved(one, other):
-            first, *_, last = list(group) * 2
-            spans: list[Span] = [(first[side][0], last[side][1]) for side in (0, 1)]
+            spans = [hull(side) for side in zip(*group, strict=True)]
             value, row = shortened(passage.texts[1][slice(*spans[1])]), other.row_header and f"{other.row_header}: "
             description = f"{row}{value} moved from {' and '.join(one.columns)} to {' and '.join(other.columns)}"
             yield Change("column", spans[0], spans[1], True, description)
@@ -149,36 +148,43 @@ def _is_moved(old: Cell, new: Cell) -> bool:
     return bool(old.columns and new.columns and (left or entered) and not is_renamed)
 
 
-def _inline_changes(passage: Passage, kind: str) -> Iterator[Change]:
-    """A link or a piece of code in place of another is a change. One that only came or went is folded."""
-    old, new = (_inlines(passage, side, kind) for side in (0, 1))
-    counts = [Counter(inline.value for inline in side) for side in (old, new)]
-    gone, come = list(counts[0] - counts[1]), list(counts[1] - counts[0])
-    if gone and come:
-        is_inside = kind == "link" and all(value.startswith("#") for value in gone + come)
-        yield Change(kind, *_NOWHERE, not is_inside, f"{kind} {', '.join(gone)} → {', '.join(come)}")
-    elif (gone or come) and kind == "link":
-        yield Change(kind, *_NOWHERE, description=f"link {'added' if come else 'removed'}: {', '.join(gone + come)}")
-    elif not (gone or come):
-        for one, other in zip(old, new, strict=True):
-            if one.value != other.value and passage.texts[0] == passage.texts[1]:
-                yield Change(kind, *_NOWHERE, True, f"{kind} {one.value} → {other.value}")
-            elif one.value == other.value and one.checksum and other.checksum and one.checksum != other.checksum:
-                yield Change("unread", *_NOWHERE, True, f"the picture {one.value} is another file")
-
-
 def _inlines(passage: Passage, side: int, kind: str) -> list[Inline]:
-    """A link that shows its own address says nothing more than its words do."""
     version = passage.versions[side]
-    found = (inline for sentence in passage.sentences(side) for inline in version.inlines_in(sentence.span))
     return [
-        one._replace(value=one.value.removesuffix("/")) if kind == "link" else one
-        for one in found
-        if one.kind == kind
-        and not (kind == "link" and passage.formats_differ and not _ABSOLUTE.match(one.value))
-        and not (kind == "link" and _address(one.value) == _address(version.document.text[slice(*one.span)]))
+        one for sentence in passage.sentences(side) for one in version.inlines_in(sentence.span) if one.kind == kind
     ]
 
 
-def _address(text: str) -> str:
-    return re.sub(r"^(?:https?://|mailto:)|\s|/$", "", text.strip())
+def _code_changes(passage: Passage) -> Iterator[Change]:
+    """Words that only became code, or ceased to be, are typography."""
+    old, new = (Counter(one.value for one in _inlines(passage, side, "code")) for side in (0, 1))
+    if old - new and new - old:
+        yield Change("code", *_NOWHERE, True, f"{', '.join(old - new)} → {', '.join(new - old)}")
+
+
+def _link_changes(passage: Passage) -> Iterator[Change]:
+    """A link in place of another is a change. One that only came or went is folded."""
+    old, new = (
+        [one for one in _inlines(passage, side, "link") if _ABSOLUTE.match(one.value) or not passage.formats_differ]
+        for side in (0, 1)
+    )
+    targets = [[link.value.removesuffix("/") for link in side] for side in (old, new)]
+    gone, come = (list(Counter(own) - Counter(other)) for own, other in (targets, targets[::-1]))
+    # A link that shows its own address says nothing more than its words do.
+    unshown = [
+        target
+        for side, changed in enumerate((gone, come))
+        for target in changed
+        if _SCHEME.sub("", target) not in passage.texts[side].replace(" ", "")
+    ]
+    if targets[0] == targets[1]:
+        for one, other in zip(old, new, strict=True):
+            if one.checksum and other.checksum and one.checksum != other.checksum:
+                yield Change("unread", *_NOWHERE, True, f"the picture {one.value} is another file")
+    elif not gone and not come and passage.texts[0] == passage.texts[1]:
+        yield Change("link", *_NOWHERE, True, "its links have changed places")
+    elif gone and come and (unshown or (passage.texts[0] == passage.texts[1] and not passage.formats_differ)):
+        leads_outside = not all(target.startswith("#") for target in gone + come)
+        yield Change("link", *_NOWHERE, leads_outside, f"link {', '.join(gone)} → {', '.join(come)}")
+    elif unshown:
+        yield Change("link", *_NOWHERE, description=f"link {'added' if come else 'removed'}: {', '.join(unshown)}")

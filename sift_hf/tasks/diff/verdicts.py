@@ -20,7 +20,7 @@ from .structure import Structure, read_alike
 # Without a model, these scores only rank.
 _IF_OTHER_WORDS, _IF_KNOWN_REWORDING = 0.52, 0.1
 _BATCH = 128
-_NEVER_FOLDED = (BlockKind.FIELD, *FURNITURE)  # which hold values, and not sentences
+_LONGEST_VALUE = 30  # in characters
 _PAGED = {"word", "pdf"}
 UNREAD_NOTE = "Unread: only a checksum of the picture or object was compared. Look at it yourself."
 
@@ -105,9 +105,17 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
             is_unknown = has_other_words or any_foreign(passage.texts)
             passage.score = _IF_OTHER_WORDS if is_unknown else _IF_KNOWN_REWORDING
         passage.status = "changed" if passage.score > 0.5 else "reworded"
-        is_value = any(one.block.kind in _NEVER_FOLDED for side in (0, 1) for one in passage.sentences(side))
-        if passage.is_decisive or passage.note or is_value:
+        if passage.is_decisive or passage.note or _edits_a_value(passage):
             passage.force_changed()
+
+
+def _edits_a_value(passage: Passage) -> bool:
+    """A field, a header or a short cell holds no sentence for the model to read."""
+    blocks = (passage.block_at(side, span) for edit in passage.edits for side, span in enumerate(edit))
+    return any(
+        block.kind in (BlockKind.FIELD, *FURNITURE) or (block.cell and block.span[1] - block.span[0] <= _LONGEST_VALUE)
+        for block in blocks
+    )
 
 
 def _is_inside(change: Change, other: Change) -> bool:

@@ -83,6 +83,10 @@ def test_a_generated_text_reads_the_same_in_another_format(suffix, tmp_path):
     [
         (".md", "Pay <{}> now.", "Buyer", "Seller", "Seller"),
         (".md", "Give it {}a name.", "<input> and ", "", "<input>"),
+        (".md", "Pay at [bank.example](https://{}.example).", "bank", "other", "other.example"),
+        (".md", "[Yes](https://{}.example).", "a.example) or [no](https://b", "b.example) or [no](https://a", "places"),
+        (".md", "|Plan|Phone|Mail|\n|-|-|-|\n|Basic|{}|", "begins|", "|starts", "starts"),
+        (".txt", "Add this much.\n1/{}", "2", "4", "4"),
         (".md", "<script>\n\nPay {}.", "10", "90", "90"),
         (".md", "Use the <del> tag.\n\nPay {}.", "10", "90", "90"),
         (".md", "<!-- open\n\nPay {}.", "10", "90", "90"),
