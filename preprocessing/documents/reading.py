@@ -16,7 +16,7 @@ from .records import read_delimited, read_json, read_records
 _HTML, _MARKDOWN = (".html", ".htm", ".xhtml"), (".md", ".markdown")
 _JSON, _DELIMITED = (".json", ".jsonl"), (".csv", ".tsv")
 _CODE = ".c .cfg .conf .cpp .css .go .h .ini .java .js .py .rb .rs .sh .sql .toml .ts .xml .yaml .yml".split()
-_READABLE = "text, Markdown, HTML, Word (.docx), PDF, JSON or CSV"
+_READABLE = "text, Markdown, HTML, JSON, CSV, Word (.docx) or PDF"
 _MAX_PIPED_BYTES = 200_000_000
 _MAX_MARKUP = 20 * MAX_CHARACTERS
 _BETWEEN_PASSAGES = "\n\n"
