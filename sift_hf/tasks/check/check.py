@@ -139,9 +139,13 @@ def check_rows(
 
 
 def read_source(given: Text | Iterable[Text], encoding: str | None = None) -> Source:
-    if not isinstance(given, Iterable) or isinstance(given, str | bytes | Mapping | Document):
-        return _indexed(as_document(given, encoding))
-    return _indexed(concatenate([as_document(passage, encoding) for passage in given]))
+    is_one = not isinstance(given, Iterable) or isinstance(given, str | bytes | Mapping | Document)
+    passages: Iterable[Any] = [given] if is_one else given  # type: ignore[assignment]
+    # A string stays one until the cache has been asked, so that rows with the same source read it once.
+    return _indexed(tuple(one if isinstance(one, str) else as_document(one, encoding) for one in passages), is_one)
 
 
-_indexed = lru_cache(maxsize=8)(Source)
+@lru_cache(maxsize=8)
+def _indexed(passages: tuple[str | Document, ...], is_one: bool) -> Source:
+    documents = list(map(as_document, passages))
+    return Source(documents[0] if is_one else concatenate(documents))
