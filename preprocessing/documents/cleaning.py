@@ -97,6 +97,15 @@ def resolve_hyphenation(cleaned: Cleaned, other: str) -> Cleaned:
     return Cleaned("".join(pieces), starts, ends)
 
 
+def tokens_of(text: str) -> list[re.Match[str]]:
+    """Without the borders of table cells."""
+    return [token for token in TOKEN.finditer(text) if token[0] != CELL_BORDER]
+
+
 def wording_key(text: str) -> str:
     """The same for texts that differ at most in spaces, hyphens inside words, and the borders of table cells."""
-    return " ".join(token for token in TOKEN.findall(_INNER_HYPHEN.sub("", text)) if token != CELL_BORDER)
+    return " ".join(token[0] for token in tokens_of(_INNER_HYPHEN.sub("", text)))
+
+
+def shortened(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + " …"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
+from .cleaning import shortened
 from .document import CELL_BORDER, Block, BlockKind, Cell, Document, Inline, Marker, check_size
 from .outline import outlined
 
@@ -32,7 +33,7 @@ class Paragraph:
         return "".join(self.pieces)
 
     def add(self, text: str, inline: str = "", value: str = "", checksum: str = "") -> "Paragraph":
-        """Pieces of one link, or of one stretch of code, make one inline."""
+        """Pieces of one link make one inline."""
         start, self.length = self.length, self.length + len(text)
         self.pieces += [text] * bool(text)
         if inline:
@@ -156,8 +157,7 @@ def _grid(rows: Iterable[list[TableCell]]) -> Iterator[list[_Placed]]:
 
 def _text_of(cell: TableCell) -> str:
     first = next(filter(None, (paragraph.text.strip() for paragraph in paragraphs_of(cell.content))), "")
-    text = " ".join(first[: 2 * _LONGEST_NAME].split())
-    return text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME].rsplit(" ", 1)[0] + " …"
+    return shortened(" ".join(first[: 2 * _LONGEST_NAME].split()), _LONGEST_NAME)
 
 
 def _column_names(grid: Sequence[list[_Placed]], header_rows: int) -> tuple[str, ...]:

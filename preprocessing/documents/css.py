@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
@@ -26,15 +25,16 @@ def computed_styles(tree: LexborHTMLParser) -> dict[int, Style]:
     for sheet in tree.css("style"):
         rules = tinycss2.parse_stylesheet(sheet.text(), skip_comments=True, skip_whitespace=True)
         for selector, declarations, is_conditional in _rules(rules, sheet.attributes.get("media") or ""):
-            pseudo = _PSEUDO_ELEMENT.search(selector)
+            pseudo, specificity = _PSEUDO_ELEMENT.search(selector), _specificity(selector)
+            try:
+                nodes = tree.css(_PSEUDO_ELEMENT.sub("", selector) or "*")
+            except SelectolaxError:  # a browser skips a selector that it does not know, too
+                continue
             for name, value, is_important in declarations:
                 if (name == "content") != bool(pseudo) or (is_conditional and re.search("none|hidden|through", value)):
                     continue
-                with suppress(SelectolaxError):  # a browser skips a selector that it does not know, too
-                    for node in tree.css(_PSEUDO_ELEMENT.sub("", selector) or "*"):
-                        declared.append(
-                            (is_important, _specificity(selector), node.mem_id, pseudo[1] if pseudo else name, value)
-                        )
+                key = pseudo[1] if pseudo else name
+                declared += [(is_important, specificity, node.mem_id, key, value) for node in nodes]
     for node in tree.css("[style]"):
         for name, value, is_important in _declarations(node.attributes["style"] or ""):
             declared.append((is_important, _INLINE, node.mem_id, name, value))

@@ -9,6 +9,7 @@ from ...modeling.errors import InputError
 from ...modeling.graph import Span
 
 MAX_CHARACTERS = 5_000_000
+MAX_MARKUP = 20 * MAX_CHARACTERS
 CELL_BORDER = "│"  # not "|", which is a character of the text wherever it parts no cells
 UNREAD = re.compile(r"\[unread\s[a-z]+\s[0-9a-f]{12}\]")
 
@@ -50,7 +51,7 @@ class Cell(NamedTuple):
 
 
 class Inline(NamedTuple):
-    """Part of a block. A link's value is its target, and that of a note's mark is the note's name."""
+    """Part of a block. Its value is a link's target, a note's name, or code, which is placed at its end."""
 
     span: Span
     kind: str  # "link", "code" or "note"

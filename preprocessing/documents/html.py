@@ -73,12 +73,8 @@ class _Reader:
         self._open: Paragraph | None = None
         self._markers: list[Marker] = []  # for the next paragraph
         self._items: dict[int, str] = {}  # each list item's marker
-        targets = {node.id for node in tree.css("[id]")}
-        self._marks = (
-            {link.mem_id: name for link in tree.css("a[href]") if (name := _cited_note(link)) in targets - {None}}
-            if targets
-            else {}
-        )
+        targets = {node.id for node in tree.css("[id]") if node.id is not None}
+        self._marks = {link.mem_id: name for link in tree.css("a[href]") if (name := _cited_note(link)) in targets}
         self._cited = set(self._marks.values())
 
     def read(self, node: LexborNode | None, context: _Context) -> Content:
@@ -147,13 +143,9 @@ class _Reader:
         elif not (
             tag == "a" and (attributes.get("href") or "").startswith("#") and _BACK_LINK.fullmatch(node.text().strip())
         ):
-            start = self._open.length if self._open else 0
             self._inside(node, context._replace(link=attributes.get("href") or context.link))
             if tag == "code" and self._open and context.kind != BlockKind.CODE:
                 self._open.add("", "code", node.text())
-                self._open.inlines[-1] = self._open.inlines[-1]._replace(
-                    span=(min(start, self._open.length), self._open.length)
-                )
 
     def _inside(self, node: LexborNode, context: _Context) -> None:
         style = self._style(node)

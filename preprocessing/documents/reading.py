@@ -9,7 +9,7 @@ from ..extras import import_extra
 from ..file_types import as_regular_file, binary_suffix
 from ..text_files import check_encoding, file_suffix, first_bytes, read_lines, refuse_binary
 from .composing import compose
-from .document import MAX_CHARACTERS, Block, Document, check_size
+from .document import MAX_CHARACTERS, MAX_MARKUP, Block, Document, check_size
 from .plain_text import read_code, read_plain
 from .records import read_delimited, read_json, read_records
 
@@ -18,7 +18,6 @@ _JSON, _DELIMITED = (".json", ".jsonl"), (".csv", ".tsv")
 _CODE = ".c .cfg .conf .cpp .css .go .h .ini .java .js .py .rb .rs .sh .sql .toml .ts .xml .yaml .yml".split()
 _READABLE = "text, Markdown, HTML, JSON, CSV, Word (.docx) or PDF"
 _MAX_PIPED_BYTES = 200_000_000
-_MAX_MARKUP = 20 * MAX_CHARACTERS
 _BETWEEN_PASSAGES = "\n\n"
 
 
@@ -60,9 +59,9 @@ def _read_file(path: Path, suffix: str, encoding: str | None) -> Document:
     if suffix in _HTML:
         from .html import declared_encoding, html_content, with_lines
 
-        html = _read_text(path, encoding or declared_encoding(path), _MAX_MARKUP)
+        html = _read_text(path, encoding or declared_encoding(path), MAX_MARKUP)
         return compose(html_content(with_lines(html), path.parent), "html")
-    text = _read_text(path, encoding, MAX_CHARACTERS)
+    text = _read_text(path, encoding, MAX_CHARACTERS)  # which refuses a long table before its rows are split, too
     if suffix in _MARKDOWN:
         from .html import html_content
         from .markdown import markdown_as_html

@@ -35,13 +35,13 @@ def read_json(text: str) -> Document:
 
 
 def read_records(values: Iterable[object]) -> Document:
-    return compose([table for value in values for table in _tables(value, "")], "records")
+    return compose([table for value in values for table in _tables(value)], "records")
 
 
-def _tables(value: object, path: str) -> Iterator[Table]:
+def _tables(value: object) -> Iterator[Table]:
     """A table for each record: a row of its own values, and under it a row for each record that is inside it."""
     for item in value if _holds_records(value) else [value]:  # type: ignore[attr-defined]
-        rows = [[TableCell([_field(text)]) for text in row] for row in _rows(item, path) if row]
+        rows = [[TableCell([_field(text)]) for text in row] for row in _rows(item, "") if row]
         yield Table(rows, header_rows=0)
 
 

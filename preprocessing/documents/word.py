@@ -99,7 +99,8 @@ class _Reader:
             for one in root.iter(f"{kind}Reference")
             if shown.get(one.get("type", "default"))
         ]
-        for self._part in dict.fromkeys(names):
+        for name in dict.fromkeys(names):
+            self._part = name
             for paragraph in paragraphs_of(as_kind(self._blocks(self.package.xml(self._part)), kind)):
                 pattern = rf"(?i)(?:\bpage\s*)?{_PAGE_NUMBER}+(?:\s*(?:of|/)\s*(?:{_PAGE_NUMBER}+|\d+))?"
                 paragraph.pieces = [text := re.sub(pattern, "", paragraph.text)]
@@ -108,12 +109,8 @@ class _Reader:
                     yield paragraph
 
     def _blocks(self, parent: Element) -> Content:
-        outer, self._lines, self._beside, self._fields = (
-            (self._lines, self._beside, self._fields, self._style),
-            [],
-            [],
-            [],
-        )
+        outer = self._lines, self._beside, self._fields, self._style
+        self._lines, self._beside, self._fields = [], [], []
         content: Content = []
         for element in _inside(parent, "p", "tbl", "altChunk", "m:oMathPara"):
             if element.tag == "tbl":
@@ -201,7 +198,7 @@ class _Reader:
 
     def _run_content(self, element: Element, run: Element, link: str) -> None:
         if element.tag == "t":
-            text = "".join(map(symbol, element.text or ""))
+            text = symbol(element.text or "")
             if self.styles.run_setting(run, self._style, "vertAlign") == "superscript":
                 text = text.translate(RAISED)
             self._add(text.upper() if is_on(self.styles.run_setting(run, self._style, "caps")) else text, link)

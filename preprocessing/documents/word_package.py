@@ -10,10 +10,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ...modeling.errors import InputError
-from .document import MAX_CHARACTERS, Marker
+from .document import MAX_MARKUP, Marker
 from .markers import spell_number
 
-MAX_MARKUP = 20 * MAX_CHARACTERS
 _MAX_UNPACKED = 1_000_000_000
 _PREFIXES = {"math": "m:", "relationships": "r:"}  # by a namespace's end, which is the same in strict files
 _STYLES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
@@ -22,6 +21,7 @@ _WORDS = {
     "ordinalText": "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth Eleventh Twelfth".split(),
 }
 _TICKS = {"\uf0fc": "✓", "\uf0fb": "✗", "\uf0fe": "☒", "\uf0fd": "☒", "\uf078": "☒", "\uf0a8": "☐", "\uf06f": "☐"}
+_UNICODE_TICKS = str.maketrans(_TICKS)
 
 
 def value(element: Element | None, path: str = ".", default: str = "") -> str:
@@ -37,9 +37,9 @@ def is_on(setting: str) -> bool:
     return setting not in ("", "0", "false", "off")
 
 
-def symbol(character: str) -> str:
+def symbol(text: str) -> str:
     """Wingdings' ticks and boxes as Unicode's."""
-    return _TICKS.get(character, character)
+    return text.translate(_UNICODE_TICKS)
 
 
 @cache

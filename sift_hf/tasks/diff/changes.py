@@ -13,7 +13,7 @@ from ...modeling.match_findings import Finding, Kind
 from ...modeling.match_lexicon import load_lexicon
 from ...modeling.match_pairing import Side, match
 from ...preprocessing.anchors import hull
-from ...preprocessing.documents.cleaning import TOKEN
+from ...preprocessing.documents.cleaning import tokens_of
 from ...preprocessing.documents.document import CELL_BORDER, UNREAD
 
 # A reader sees these whatever the model says. Of two that are about the same words, the first is named.
@@ -130,7 +130,7 @@ def _literal_changes(texts: Sequence[str], edits: list[tuple[Span, Span]]) -> It
 
 def word_edits(old: str, new: str) -> Iterator[tuple[Span, Span]]:
     """The runs of words that differ."""
-    tokens = [[token for token in TOKEN.finditer(text) if token[0] != CELL_BORDER] for text in (old, new)]
+    tokens = [tokens_of(old), tokens_of(new)]
     blocks = Indel.opcodes(*([token[0] for token in side] for side in tokens)).as_matching_blocks()
     ends = [0, 0]
     for number, (*starts, size) in enumerate(blocks):

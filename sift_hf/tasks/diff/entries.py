@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...preprocessing.documents.cleaning import shortened
 from ...preprocessing.documents.document import UNREAD, BlockKind
 from ..reports import Piece, mark
-from .passages import Passage, shortened
+from .passages import Passage
 
 _MOST_NAMED, _FEW_CHARACTERS = 3, 60
 _TERM_KINDS = {"party", "defined term", "wording", "spelling", "case"}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NotRequired, TypedDict
 
 from ...modeling.graph import Graph, Span
-from ...preprocessing.documents.cleaning import BREAK, Cleaned, resolve_hyphenation
+from ...preprocessing.documents.cleaning import BREAK, Cleaned, resolve_hyphenation, shortened
 from ...preprocessing.documents.document import FURNITURE, Block, BlockKind
 from ...preprocessing.documents.sentences import Sentence, Sentences
 from .alignment import Link
@@ -136,7 +136,3 @@ class Passage:
             "new_span": list(new_span),
             "description": self.describe(change),
         }
-
-
-def shortened(text: str, limit: int = 60) -> str:
-    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + " …"

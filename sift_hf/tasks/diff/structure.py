@@ -8,12 +8,12 @@ from itertools import groupby, zip_longest
 from rapidfuzz.distance import Indel
 
 from ...preprocessing.anchors import hull
-from ...preprocessing.documents.cleaning import TOKEN
+from ...preprocessing.documents.cleaning import shortened, tokens_of
 from ...preprocessing.documents.composing import UNNAMED
-from ...preprocessing.documents.document import CELL_BORDER, FURNITURE, UNREAD, BlockKind, Cell, Inline, Marker
+from ...preprocessing.documents.document import FURNITURE, UNREAD, BlockKind, Cell, Inline, Marker
 from ...preprocessing.documents.markers import AMOUNT
 from .changes import Change
-from .passages import Passage, shortened
+from .passages import Passage
 
 _ABSOLUTE = re.compile(r"(?!file:)[a-z]+:")  # another format resolves any other link in its own way
 _SCHEME = re.compile("^(?:https?://|mailto:|tel:)")
@@ -27,7 +27,7 @@ def read_alike(passage: Passage) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in TOKEN.findall(text) if word != CELL_BORDER]
+    return [token[0] for token in tokens_of(text)]
 
 
 def _markers(passage: Passage, side: int) -> list[Marker]:
@@ -40,9 +40,9 @@ def _printed(passage: Passage, side: int) -> list[str]:
     for sentence in passage.sentences(side):
         markers = " ".join(marker.text for marker in sentence.markers if marker.text != "•")
         placed += [(sentence.span[0], word) for word in _words(markers)]
-    for token in TOKEN.finditer(cleaned.text):
+    for token in tokens_of(cleaned.text):
         cell = passage.block_at(side, token.span()).cell if passage.formats_differ else None
-        if token[0] != CELL_BORDER and not (cell and cell.is_repeat):
+        if not (cell and cell.is_repeat):
             placed.append((cleaned.starts[token.start()], token[0]))
     return [word for _, word in sorted(placed, key=lambda one: one[0])]
 
@@ -128,7 +128,7 @@ def _column_changes(passage: Passage) -> Iterator[Change]:
     """Words that both rows have, under other headers. A header that was only renamed moves nothing."""
     if not all(any(one.block.cell for one in passage.sentences(side)) for side in (0, 1)):
         return
-    old, new = ([one for one in TOKEN.finditer(text) if one[0] != CELL_BORDER] for text in passage.texts)
+    old, new = map(tokens_of, passage.texts)
     blocks = Indel.opcodes([token[0] for token in old], [token[0] for token in new]).as_matching_blocks()
     pairs = [(old[a + step].span(), new[b + step].span()) for a, b, size in blocks for step in range(size)]
     for (one, other), group in groupby(
