@@ -1,12 +1,11 @@
 """`same-meaning` and the jobs against stock models, side by side on the same pairs of MRPC.
 
-python benchmarks/ready_speed.py GLUE [--parts pairs cold check agreement]
+python benchmarks/ready_speed.py GLUE [--parts pairs cold agreement]
 
 The CrossEncoder needs `pip install sentence-transformers`.
 """
 
 import argparse
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -97,19 +96,6 @@ def cold(task: Task, rounds: int) -> Iterator[str]:
     yield f"the export takes {size} MB on disk"
 
 
-def check(task: Task, rounds: int) -> Iterator[str]:
-    """Thirty sentences of news, and the paraphrases of three of them."""
-    import sift_hf
-
-    seconds = []
-    for number in range(1 + 3 * rounds):
-        source, summary = _columns(task, number)
-        started = time.perf_counter()
-        sift_hf.check(" ".join(source[:30]), " ".join(summary[:3]))
-        seconds.append(time.perf_counter() - started)
-    yield f"check: {median(seconds[1:]):.2f} s"
-
-
 def agreement(task: Task, rounds: int) -> Iterator[str]:
     from sift_hf import load_model
 
@@ -122,7 +108,7 @@ def agreement(task: Task, rounds: int) -> Iterator[str]:
     yield f"int8 keeps {kept:.1%} of {len(full):,} verdicts, and moves a probability by {moved:.3f} on average"
 
 
-PARTS = {part.__name__: part for part in (pairs, cold, check, agreement)}
+PARTS = {part.__name__: part for part in (pairs, cold, agreement)}
 
 
 def main() -> None:

@@ -173,7 +173,12 @@ class SiftPreTrainedModel(SavedWithCode):
 
 def head_fits(saved: Mapping[str, Any], config: SiftConfigBase) -> bool:
     """Whether `saved`, a config.json, is a classifier's whose outputs mean what ours are to mean."""
-    if not is_stock_classifier(saved) or not config.has_encoder or config.encoder_mode == "static":
+    if (
+        not is_stock_classifier(saved)
+        or not config.has_encoder
+        or config.encoder_mode == "static"
+        or config.is_verifier
+    ):
         return False
     stock = _stock_labels(saved)
     problem_types = {saved.get("problem_type"), config.problem_type} - {None}

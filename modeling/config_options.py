@@ -27,6 +27,7 @@ class Variant:
     has_graph_layers: bool = False
     has_static_nodes: bool = False  # its nodes start from word embeddings, and not from the encoder's states
     reads_parser_states: bool = False
+    judges_words: bool = False
     can_match: bool = False
     can_leave_out_first_token: bool = False
 
@@ -44,7 +45,7 @@ class Variant:
 
     @property
     def reads_graphs(self) -> bool:
-        return self.has_graph_layers or self.has_matcher or self.is_judge
+        return self.has_graph_layers or self.has_matcher or self.is_judge or self.judges_words
 
 
 VARIANTS = {
@@ -90,6 +91,12 @@ VARIANTS = {
         "judge",
         has_encoder=False,
     ),
+    "verifier": Variant(
+        "A verifier: {encoder}, finetuned to judge a claim and each of its words against evidence",
+        "classifier",
+        encoder_modes=("finetune", "frozen"),
+        judges_words=True,
+    ),
 }
 
 
@@ -130,7 +137,8 @@ class ModelOptions:
     max_seq_length: int = _option(256, "The most wordpieces that the encoder reads of an example.", least=6)
     sift_variant: str = _option(
         "sift",
-        "judge is for few labels, baseline is the plain encoder, matcher has none, and the others are the papers'.",
+        "judge is for few labels, verifier for `check`, baseline is the plain encoder, matcher has none, and the "
+        "others are the papers'.",
         choices=tuple(VARIANTS),
         shapes_weights=True,
     )

@@ -109,9 +109,21 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         return self.variant_spec.is_judge
 
     @property
+    def is_verifier(self) -> bool:
+        return self.variant_spec.judges_words
+
+    @property
     def has_marks(self) -> bool:
         """An encoder that is not finetuned could not learn to read them."""
-        return self.graph_matching and self.encoder_mode == "finetune"
+        return self.is_verifier or (self.graph_matching and self.encoder_mode == "finetune")
+
+    @property
+    def matches_graphs(self) -> bool:
+        return self.has_matcher or (self.is_verifier and self.graph_control != "edgeless")
+
+    @property
+    def has_lexicon(self) -> bool:
+        return self.has_matcher or self.is_verifier
 
     @property
     def has_plain_classifier(self) -> bool:
@@ -121,12 +133,12 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
     @property
     def uses_graphs(self) -> bool:
         """Whether the model trains on graphs."""
-        return self.has_graph_layers or self.has_matcher
+        return self.has_graph_layers or self.matches_graphs
 
     @property
     def needs_graphs(self) -> bool:
         """Whether it needs graphs to predict as well."""
-        return self.has_matcher or (self.has_graph_layers and self.variant_spec.training_head is None)
+        return self.matches_graphs or (self.has_graph_layers and self.variant_spec.training_head is None)
 
     @property
     def fuses_first_token(self) -> bool:
@@ -202,7 +214,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         self.check_options()
         if len(set(self.relations)) != len(self.relations):
             raise InputError("relations must not repeat")
-        if self.has_matcher and not self.sentence_pair:
+        if self.has_lexicon and not self.sentence_pair:
             raise InputError("matching compares the graphs of two texts, so it takes pairs and not single texts")
         if not self.is_finetuned:
             self.check_matcher_size(self.num_labels)

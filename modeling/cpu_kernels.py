@@ -144,7 +144,7 @@ def usual_rows(count: int) -> int:
 
 def _gains_from_onednn(weight: Tensor) -> bool:
     has_onednn = _PREFERS_ONEDNN and bool(torch.backends.mkldnn.enabled)
-    if weight.requires_grad and torch.is_grad_enabled() and not _PREFERS_ONEDNN_FOR_GRADIENTS:
+    if torch.is_grad_enabled() and not _PREFERS_ONEDNN_FOR_GRADIENTS:
         return False
     return has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu")
 

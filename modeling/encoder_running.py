@@ -1,6 +1,8 @@
 """Run an encoder on chunks of similar length, so that little of its work is padding."""
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
@@ -14,6 +16,7 @@ from .cpu_kernels import cpu_kernels
 from .encoder_packing import can_pack, encode_packed
 
 _MAX_CHUNK_PADDING = 0.15
+_LOCK = threading.RLock()  # DeBERTa's layers keep the current width as an attribute
 
 
 class Encoded(NamedTuple):
@@ -68,7 +71,31 @@ def run_encoder(
     # Checkpointing draws dropout again in the backward pass, with PyTorch's kernels, which give other masks.
     if (in_training and not config.fast_training_kernels) or backbone.is_activation_checkpointing:
         return encode_in_chunks(run, inputs)
-    with cpu_kernels():
+    with cpu_kernels(), near_positions_only(backbone):
         if can_pack(backbone, inputs["attention_mask"]):
             return Encoded(encode_packed(backbone, inputs))
         return encode_in_chunks(run, inputs)
+
+
+@contextmanager
+def near_positions_only(model: PreTrainedModel) -> Iterator[None]:
+    """DeBERTa would score 512 distances in each layer, and copy their keys for each row, however short the texts."""
+    layers = [module for module in model.modules() if hasattr(module, "pos_ebd_size")]
+    if not layers:
+        yield
+        return
+    with _LOCK:
+        full_width = layers[0].pos_ebd_size
+        hooks = [layer.register_forward_pre_hook(_narrow, with_kwargs=True) for layer in layers]
+        try:
+            yield
+        finally:
+            for layer, hook in zip(layers, hooks, strict=True):
+                hook.remove()
+                layer.pos_ebd_size = full_width
+
+
+def _narrow(layer: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    middle = len(kwargs["rel_embeddings"]) // 2
+    layer.pos_ebd_size = width = min(args[0].shape[1], middle)
+    return args, kwargs | {"rel_embeddings": kwargs["rel_embeddings"][middle - width : middle + width]}

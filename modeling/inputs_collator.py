@@ -12,7 +12,7 @@ from .errors import InputError
 GRAPH_INPUTS = ("graph_nodes", "graph_edges", "graph_concepts")
 MATCH_INPUTS = ("match_evidence", "match_marks")
 JUDGE_INPUTS = ("nli_tokens", "sentence_tokens")
-ROW_WIDTHS = {"graph_nodes": 3, "graph_edges": 3, "graph_concepts": 2, "text_characters": 2}
+ROW_WIDTHS = {"graph_nodes": 3, "graph_edges": 3, "graph_concepts": 2, "text_characters": 2, "word_targets": 2}
 ROW_WIDTHS |= dict.fromkeys(MATCH_INPUTS, 2) | dict.fromkeys(JUDGE_INPUTS, 4)
 
 
@@ -27,6 +27,7 @@ class SemanticGraphCollator:
         names = self.processor.input_names(with_graphs=config.needs_graphs or "graph_nodes" in rows[0])
         if missing := [name for name in names if name not in rows[0]]:
             raise InputError(f"the rows have no {', '.join(missing)}: pass the dataset through sift_hf.encode first")
+        names += ["word_targets"] * ("word_targets" in rows[0])
         batch = pad_inputs({name: [row[name] for row in rows] for name in names}, self.processor.tokenizer.pad_token_id)
         # `add_encoder_states` stores float32 as bytes, which Arrow hands over far faster than lists.
         if "encoder_states" in rows[0]:

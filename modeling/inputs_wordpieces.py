@@ -42,11 +42,7 @@ def tokenise(
     limit = {"truncation": truncation, "max_length": max_length} if truncation else {"verbose": False}
     examples = []
     for row, encoding in enumerate(encode_texts(tokenizer, *spaced, **limit).encodings):
-        pieces: list[list[tuple[int, Span]]] = [[] for _ in columns]
-        for position, (side, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
-            if side is not None:
-                shift = shifts[side][row]
-                pieces[side].append((position, (max(start - shift, 0), max(end - shift, 0))))
+        pieces = pieces_of(encoding, [column[row] for column in shifts])
         is_cut = len(encoding) == max_length and (
             any(map(_lost_text, (column[row] for column in columns), pieces))
             # A last character of several wordpieces, such as an emoji, may have kept only its first.
@@ -54,6 +50,15 @@ def tokenise(
         )
         examples.append(Wordpieces(encoding.ids, encoding.type_ids, pieces, is_cut))
     return examples
+
+
+def pieces_of(encoding: Any, shifts: Sequence[int]) -> list[list[tuple[int, Span]]]:
+    """`shifts` are the characters that were put before each text."""
+    pieces: list[list[tuple[int, Span]]] = [[] for _ in shifts]
+    for position, (side, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
+        if side is not None:
+            pieces[side].append((position, (max(start - shifts[side], 0), max(end - shifts[side], 0))))
+    return pieces
 
 
 def marks_words_by_space(tokenizer: Any) -> bool:

@@ -1,9 +1,6 @@
 """Run the judge's two frozen encoders with PyTorch. `judge_features` describes what they give."""
 
 import json
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +11,11 @@ from transformers import PreTrainedModel
 from transformers.utils import cached_file
 
 from .config_options import SENTENCE_ENCODER, SENTENCE_POOLING, SENTENCE_WINDOW
+from .encoder_running import near_positions_only
 from .errors import InputError, excerpt, loading
 from .judge_features import Examples, Inputs, embed_windows, general_layers, judge_windows, pool_windows
 
 _POOLINGS = {"mean": "pooling_mode_mean_tokens", "cls": "pooling_mode_cls_token"}
-
-_LOCK = threading.RLock()  # the layers keep the current width as an attribute
 
 
 def sentence_settings(name: str, **hub_options: Any) -> tuple[str, int | None]:
@@ -77,27 +73,3 @@ def _call(model: PreTrainedModel, inputs: Inputs, **options: bool) -> Any:
 
 def _array(tensor: Tensor) -> np.ndarray:
     return tensor.float().cpu().numpy()
-
-
-@contextmanager
-def near_positions_only(model: PreTrainedModel) -> Iterator[None]:
-    """Each layer would score 512 distances, and copy their keys for each row, however short the texts are."""
-    layers = [module for module in model.modules() if hasattr(module, "pos_ebd_size")]
-    if not layers:
-        yield
-        return
-    with _LOCK:
-        full_width = layers[0].pos_ebd_size
-        hooks = [layer.register_forward_pre_hook(_narrow, with_kwargs=True) for layer in layers]
-        try:
-            yield
-        finally:
-            for layer, hook in zip(layers, hooks, strict=True):
-                hook.remove()
-                layer.pos_ebd_size = full_width
-
-
-def _narrow(layer: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
-    middle = len(kwargs["rel_embeddings"]) // 2
-    layer.pos_ebd_size = width = min(args[0].shape[1], middle)
-    return args, kwargs | {"rel_embeddings": kwargs["rel_embeddings"][middle - width : middle + width]}

@@ -18,6 +18,7 @@ from .layers_biaffine import Biaffine
 from .layers_graph_encoder import GroupedGATConv, OwnLayer
 from .layers_rgcn import GroupedRGCNConv
 from .match_layers import Marks, Matcher, Mix
+from .verifier_layers import WordHead
 
 _MARKS_DEVIATION = 0.05
 
@@ -39,6 +40,9 @@ def initialise_weights(module: nn.Module, config: SiftConfigBase, zeroed: Collec
     elif isinstance(module, Mix):
         init.ones_(module.encoder_weight)
         init.zeros_(module.matcher_weight)
+    elif isinstance(module, WordHead):
+        init.ones_(module.scale)
+        init.zeros_(module.shift)
     else:
         return False
     return True

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from .configuration_sift import SiftConfigBase
 from .layers_heads import Head, HeadInputs
 from .match_evidence import evidence_of
-from .match_findings import NUM_MARKS
 
 
 class Matcher(Head):
@@ -37,9 +36,9 @@ class Matcher(Head):
 class Marks(nn.Module):
     """A vector for each kind of mark, to be added to the input embeddings of the wordpieces that have it."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, count: int, width: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.empty(NUM_MARKS, width))
+        self.weight = nn.Parameter(torch.empty(count, width))
 
     def forward(self, match_marks: Tensor, length: int) -> Tensor:
         """[batch, mark, 2] → [batch, wordpiece, width]"""

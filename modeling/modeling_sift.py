@@ -21,9 +21,12 @@ from .layers_heads import FusionHead, HeadInputs, PlainHead
 from .layers_initialisation import initialise_own_layer, initialise_weights
 from .layers_node_inputs import average_concepts, average_wordpieces, widened
 from .match_evidence import evidence_of
+from .match_findings import NUM_MARKS
 from .match_layers import Marks, Matcher, Mix
 from .match_lexicon import word_lists
 from .parser_carried import CarriedParser
+from .verifier_layers import WordHead, word_loss
+from .verifier_marks import Mark
 
 HEADS = {head.attribute: head for head in (PlainHead, FusionHead, Matcher, Judge)}
 
@@ -49,6 +52,7 @@ class SemanticGraphOutput(SequenceClassifierOutput):
 
     node_states: Tensor | None = None  # [batch, node, graph_dim], after the last graph layer
     pair_attention: Tensor | None = None  # [batch, node, node]; a row sums to 1 over the other graph's nodes
+    word_logits: Tensor | None = None  # [batch, wordpiece]: a verifier's log-odds that it is unsupported
 
 
 class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
@@ -68,7 +72,7 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
         config.check()
         if config.has_matcher or config.is_judge:
             config.evidence_families = [family.name for family in evidence_of(config).families if config.has_matcher]
-        config.lexicon = dict(word_lists(config.lexicon)) if config.has_matcher else None
+        config.lexicon = dict(word_lists(config.lexicon)) if config.has_lexicon else None
         super().__init__(config)
         if config.has_encoder:
             self.add_module(self.base_model_prefix, self._build_backbone())
@@ -81,7 +85,10 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
             self.add_module(name, HEADS[name](config))
         if config.graph_matching:
             self.matcher, self.mix = Matcher(config), Mix()
-        self.marks = Marks(self.get_input_embeddings().weight.shape[1]) if config.has_marks else None
+        if config.is_verifier:
+            self.word_head = WordHead(config.hidden_size, config.num_labels)
+        count = len(Mark) if config.is_verifier else NUM_MARKS
+        self.marks = Marks(count, self.get_input_embeddings().weight.shape[1]) if config.has_marks else None
         self.parser: CarriedParser | None = None
         if config.parser_config:
             self._carry(CarriedParser.from_config_dict(config.parser_config))
@@ -137,6 +144,8 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
         """Beside a classifier's own head these start at zero, so that the model starts with that one's logits."""
         if self.config.is_judge:  # until it is fitted
             return [self.judge.out_proj]
+        if self.config.is_verifier:
+            return [self.marks]
         if not self.config.keeps_head:
             return []
         added = self._head_names if self.config.has_stock_head else self._head_names[1:]
@@ -190,6 +199,8 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
         nli_tokens: Tensor | None = None,
         sentence_tokens: Tensor | None = None,
         judge_features: Tensor | None = None,
+        word_targets: Tensor | None = None,
+        output_word_logits: bool = False,
     ) -> Any:
         """The graph, match and character tensors are padded at the end with rows of -1. A pair's texts share them.
 
@@ -201,6 +212,7 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
             graph_concepts: [batch, piece, 2]: an unanchored node, and a token id of its concept.
             match_evidence: [batch, feature, 2]: a feature of the matcher's, and its count.
             match_marks: [batch, mark, 2]: a wordpiece's position, and a mark on it.
+            word_targets: [batch, target, 2]: for a verifier, a wordpiece's position, and 1 if it is unsupported.
             nli_tokens, sentence_tokens: [batch, token, 4]: for the judge, a part, a window, a token id and its type.
             labels: [batch] class ids or scores, or [batch, label] zeros and ones.
             text_characters: [batch, character, 2]: a code point, and which text. For the hidden variant's parser.
@@ -248,7 +260,12 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
 
         # The heads.
         logits = self._classify(features, encoded.logits)
+        word_logits = None
+        if config.is_verifier:
+            logits, word_logits = self.word_head(states, logits, match_marks)
         loss = None if labels is None else self.loss(logits, labels)
+        if loss is not None and word_logits is not None and word_targets is not None:
+            loss = loss + word_loss(word_logits, word_targets)
         if training_head and loss is not None and labels is not None:
             graph_loss = self.loss(getattr(self, training_head)(features), labels)
             loss = loss.lerp(graph_loss.to(loss.device), config.graph_loss_weight)
@@ -260,6 +277,7 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
             attentions=encoded.attentions,
             node_states=graphs.node_states if graphs and output_node_states else None,
             pair_attention=graphs.pair_attention if graphs and output_pair_attention else None,
+            word_logits=word_logits if output_word_logits else None,
         )
         return output if _or_default(return_dict, config.return_dict) else output.to_tuple()
 
@@ -301,7 +319,10 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
         inputs_embeds: Tensor | None = None,
         **outputs: bool,
     ) -> Encoded:
-        """All that the heads take from the encoder. Its `states` are the first token's, then each node's."""
+        """All that the heads take from the encoder. Its `states` are the first token's, then each node's.
+
+        A verifier's are every wordpiece's.
+        """
         if (input_ids is None) == (inputs_embeds is None):
             raise InputError("give input_ids or inputs_embeds, and not both")
         config, table = self.config, self.get_input_embeddings()
@@ -319,6 +340,8 @@ class SemanticGraphForSequenceClassification(SiftPreTrainedModel):
             }
             given = {name: value for name, value in inputs.items() if value is not None}
             encoded = run_encoder(getattr(self, self.base_model_prefix), config, given, outputs, self.training)
+        if config.is_verifier:
+            return encoded
         first_token = encoded.states[:, :1]
         if graph_nodes is None:
             return encoded._replace(states=first_token)
@@ -375,7 +398,7 @@ def _predicting_heads(config: SiftConfigBase) -> list[str]:
     if config.is_judge and config.has_matcher:
         return [head, Matcher.attribute]
     if config.has_stock_head:
-        return [] if is_plain and config.encoder_mode == "finetune" else [head]
+        return [] if is_plain and (config.encoder_mode == "finetune" or config.is_verifier) else [head]
     return [PlainHead.attribute, head] if config.keeps_head and not is_plain else [head]
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .errors import InputError, at
-from .graph import Parser, check_formalism, check_graph, check_text
+from .graph import Parser, Span, check_formalism, check_graph, check_text
 from .language import is_unreadable, knows_only_english
 
 SINGLE_LABEL, MULTI_LABEL, REGRESSION = "single_label_classification", "multi_label_classification", "regression"
@@ -34,6 +34,7 @@ class ModelConfig(Protocol):
     num_texts: int
     max_wordpieces: int
     is_judge: bool
+    is_verifier: bool
     has_encoder: bool
     has_matcher: bool
     graph_matching: bool
@@ -49,6 +50,7 @@ class Prediction(NamedTuple):
     example: Example  # with the graphs that the model read, if it reads any
     logits: np.ndarray  # [label]
     truncated: bool
+    words: Sequence[tuple[Span, float]] = ()  # from a verifier: the probability that each is unsupported
 
     def flags(self, config: ModelConfig) -> dict[str, bool]:
         """Those that are set, for an answer in the pipeline's form."""

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from .judge_features import FeatureLayout
 from .judge_inputs import read_apart, read_for_judge
 from .prediction import Example, LinearHead, Prediction, with_graphs
 from .processing_sift import SemanticGraphProcessor
+from .verifier_marks import word_verdicts
 
 
 class TorchPredictor:
@@ -51,8 +53,17 @@ class TorchPredictor:
             for batch in batched(with_graphs(rows, self.config, self.parser), batch_size):
                 inputs, truncated = self._inputs_naming_faults(batch, truncation, max_length)
                 with self.inference():
-                    logits = self.model(**inputs).logits.float().cpu().numpy().astype(float)
-                yield from map(Prediction, (example for _, example in batch), logits, truncated)
+                    output = self.model(**inputs, **{"output_word_logits": True} if self.config.is_verifier else {})
+                examples, logits = [example for _, example in batch], _array(output.logits).astype(float)
+                words = self._words(examples, output, truncation, max_length)
+                yield from map(Prediction, examples, logits, truncated, words)
+
+    def _words(self, examples: Sequence[Example], output: Any, *lengths: Any) -> Iterable[Any]:
+        if not self.config.is_verifier:
+            return repeat(())
+        texts = list(zip(*(example.texts for example in examples), strict=True))
+        pieces = [one.pieces for one in self.processor.wordpieces(texts, *lengths)]
+        return map(word_verdicts, texts[1], _array(output.word_logits), pieces)
 
     @contextmanager
     def inference(self) -> Iterator[None]:

@@ -25,6 +25,7 @@ from .match_findings import list_marks
 from .match_pairing import match_for
 from .parser_carried import CarriedParser
 from .prediction import too_long
+from .verifier_marks import mark_wordpieces
 
 _PARSER_LOCK = Lock()  # loading changes process-wide settings for a moment
 _PADDINGS = (None, False, "do_not_pad", True, "longest", "max_length")
@@ -240,7 +241,9 @@ class SemanticGraphProcessor(ProcessorMixin):
             if "match_evidence" in inputs:  # of the whole texts, even where the encoder gets only their start
                 findings = evidence_of(config).find(match_for(config, example, its_graphs))
                 found["match_evidence"] = evidence_of(config).count(findings)
-            if "match_marks" in inputs:
+            if config.is_verifier:
+                found["match_marks"] = mark_wordpieces(config, example, its_graphs, tokenised[row].pieces)
+            elif "match_marks" in inputs:
                 found["match_marks"] = list_marks(findings, pieces)
             for name, values in inputs.items():
                 values.append(found[name])

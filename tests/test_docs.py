@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from support import ROOT, write
+from support import ROOT, json_lines, write
 
 from sift_hf import commands as launcher
 from sift_hf import diff, draw
@@ -55,6 +55,11 @@ def test_examples(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(tmp_path / "pairs.csv", ["sentence1", "sentence2", "label"], generate_pairs("train", 10))
     write(tmp_path / "reviews.csv", "review,stars\n" + "".join(f"I liked {it}.,5\nI hated {it}.,1\n" for it in "ABCDE"))
+    answers = [
+        {"source": f"Crate {at} is full.", "answer": f"Crate {at % 5} is full.", "label": int(at < 5)}
+        for at in range(10)
+    ]
+    json_lines(tmp_path / "answers.jsonl", answers)
     quicker = {"train": ["--model_name_or_path", encoder], "compare": ["--model_name_or_path", encoder, "--seeds", "1"]}
     ran = checked = 0
     for page in PAGES:
@@ -67,7 +72,7 @@ def test_examples(encoder, tmp_path, monkeypatch):
             for name, *argv in commands(block):
                 serves = name == "app" and "--space" not in argv
                 if not serves and not any(map(NAMES_A_CORPUS.match, argv)):
-                    launcher.main([name, *argv, *quicker.get(name, [])])
+                    launcher.main([name, *argv, *quicker.get(name, []) * ("grounded" not in argv)])
                     ran += 1
                 else:
                     check_flags(name, argv)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from sift_hf.inference.ready import READY_MODELS, SAME_MEANING, SUPPORTED
+from sift_hf.inference.ready import READY_JUDGES, SAME_MEANING, SUPPORTED
 from sift_hf.modeling.config_options import NLI_ENCODER, SENTENCE_ENCODER
 from sift_hf.modeling.prediction import SINGLE_LABEL
 from sift_hf.tasks.duplicates.search import with_closeness
@@ -65,7 +65,7 @@ def under_head(
     (features, encoding_seconds), stopwatch = features_of(split.output, train, graph_control, encoders), Stopwatch()
     with stopwatch:
         groups = text_groups(*zip(*(row.texts for row in train), strict=True))
-        heads = [head_for(task, split.name) for task in READY_MODELS]
+        heads = [head_for(task, split.name) for task in READY_JUDGES]
         head = fit_judge(features, np.eye(2)[[row.label for row in train]], SINGLE_LABEL, groups, ready=heads)
 
     def predict(rows: Sequence[Row]) -> np.ndarray:

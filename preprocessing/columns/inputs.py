@@ -17,6 +17,7 @@ from ...modeling.match_evidence import evidence_of
 from ...modeling.match_lexicon import word_lists
 from ...modeling.prediction import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 from ...modeling.processing_sift import SemanticGraphProcessor
+from ...modeling.verifier_marks import word_targets
 from ..cache import map_rows
 from .access import (
     Split,
@@ -146,6 +147,8 @@ class RowEncoder:
         self.text_columns = [find_column(columns, name) for name in names]
         self.graph_columns = _find_graphs(config, columns, names)
         self.input_names = processor.input_names(with_graphs=bool(self.graph_columns))
+        self.reads_spans = config.is_verifier and "spans" in columns
+        self.input_names += ["word_targets"] * self.reads_spans
         self.label_column = match_column(columns, label_column) if label_column else None
         self.label_feature = (split.features or {}).get(self.label_column)
         self.labels = LabelSet.of_config(config) if has_labels(split, self.label_column) else None
@@ -164,6 +167,9 @@ class RowEncoder:
                     check_formalism(graph.get("formalism"), self.processor.config.formalism)
         texts, graphs = ([batch[column] for column in columns] for columns in (self.text_columns, self.graph_columns))
         inputs = self.processor.featurise(texts, graphs)
+        if self.reads_spans:
+            pieces = [example.pieces for example in self.processor.wordpieces(texts)]
+            inputs["word_targets"] = list(map(word_targets, texts[1], batch["spans"], pieces))
         if self.labels is not None:
             inputs["labels"] = list(map(self._encode_label, batch[str(self.label_column)]))
         return inputs
@@ -192,8 +198,14 @@ def encode_split(split: Split, encoder: RowEncoder) -> Split:
     identity = [
         [_ENCODING_VERSION, encoder.text_columns, encoder.graph_columns, encoder.label_column],
         [processor.max_length, config.relations, config.formalism, config.unaligned_nodes, repr(encoder.labels)],
-        [encoder.input_names, config.graph_control, config.keep_lone_tops, config.adds_prefix_space],
-        [[family.name for family in evidence_of(config).families], config.has_matcher and word_lists(config.lexicon)],
+        [
+            encoder.input_names,
+            config.is_verifier,
+            config.graph_control,
+            config.keep_lone_tops,
+            config.adds_prefix_space,
+        ],
+        [[family.name for family in evidence_of(config).families], config.has_lexicon and word_lists(config.lexicon)],
         [config.judge_config, *map(_tokenizer_identity, processor.tokenizers)],
     ]
     return map_rows(split.with_format(None), encoder, identity, **options, desc="Encoding")

@@ -82,6 +82,7 @@ class Document(NamedTuple):
     inlines: tuple[Inline, ...] = ()  # in the text's order
     format: str = "text"
     name: str = ""
+    word_file: bytes = b""  # if it was read from one
 
 
 def checksum(content: bytes) -> str:

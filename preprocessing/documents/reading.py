@@ -1,5 +1,6 @@
 """Read text, code, JSON, CSV, Markdown, HTML, Word and PDF files. Each reader is imported when it is needed."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ _JSON, _DELIMITED = (".json", ".jsonl"), (".csv", ".tsv")
 _CODE = ".c .cfg .conf .cpp .css .go .h .ini .java .js .py .rb .rs .sh .sql .toml .ts .xml .yaml .yml".split()
 _READABLE = "text, Markdown, HTML, JSON, CSV, Word (.docx) or PDF"
 _MAX_PIPED_BYTES = 200_000_000
-_BETWEEN_PASSAGES = "\n\n"
+BETWEEN_PASSAGES = "\n\n"
 
 
 def as_document(given: object, encoding: str | None = None) -> Document:
@@ -54,7 +55,7 @@ def _read_file(path: Path, suffix: str, encoding: str | None) -> Document:
     if ".docx" in (found, named) or (found == ".zip" and not named):  # not every writer puts Word's own parts first
         from .word import word_content
 
-        return compose(word_content(path), "word")
+        return compose(word_content(path), "word")._replace(word_file=path.read_bytes())
     refuse_binary(path, _READABLE)
     if suffix in _HTML:
         from .html import declared_encoding, html_content, with_lines
@@ -70,6 +71,17 @@ def _read_file(path: Path, suffix: str, encoding: str | None) -> Document:
     if suffix in _DELIMITED:
         return read_delimited(path, encoding)
     return read_json(text) if suffix in _JSON else read_code(text) if suffix in _CODE else read_plain(text)
+
+
+def before_revisions(document: Document, earlier: Document) -> Document | None:
+    """A Word file with those of its tracked changes rejected that `earlier` lacks, if there are any."""
+    if not document.word_file:
+        return None
+    from .word import word_content
+    from .word_package import revisions
+
+    rejected = revisions(document.word_file) - (revisions(earlier.word_file) if earlier.word_file else set())
+    return compose(word_content(io.BytesIO(document.word_file), rejected), "word") if rejected else None
 
 
 def _read_text(path: Path, encoding: str | None, limit: int) -> str:
@@ -93,6 +105,6 @@ def concatenate(documents: Sequence[Document]) -> Document:
                 block._replace(span=span, anchor=None, parent=None if block.parent is None else block.parent + first)
             )
         check_size(offset + len(document.text))
-        offset += len(document.text) + len(_BETWEEN_PASSAGES)
-    text = _BETWEEN_PASSAGES.join(document.text for document in documents)
-    return Document(text, _BETWEEN_PASSAGES.join(document.bare for document in documents), tuple(blocks))
+        offset += len(document.text) + len(BETWEEN_PASSAGES)
+    text = BETWEEN_PASSAGES.join(document.text for document in documents)
+    return Document(text, BETWEEN_PASSAGES.join(document.bare for document in documents), tuple(blocks))

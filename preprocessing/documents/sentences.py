@@ -109,16 +109,17 @@ def _pieces(bare: str, run: list[Block]) -> Iterator[tuple[Span, str]]:
             )
         return
     cleaned = clean(bare, [(start, end)])
-    for span in _split(cleaned.text):
+    for span in _split(cleaned.text, is_record=run[0].kind == BlockKind.FIELD):
         if found := _TRIMMED.search(cleaned.text, *span):
             yield cleaned.source_span(found.span()), found[0]
 
 
-def _split(text: str) -> Iterator[Span]:
+def _split(text: str, is_record: bool) -> Iterator[Span]:
     readable = text.encode(errors="replace").decode()  # a lone surrogate becomes one "?"
     # The library keeps a quotation whole, however many sentences it has, so it does not get to see the marks.
     readable = _CLOSING_QUOTE.sub(" ", _OPENING_QUOTE.sub("Q", readable))
     ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", readable)]
+    ends = [end for end in ends if not is_record or text[end - 1].isspace()]  # "hours.Monday" is one key
     start = 0
     for end in [*ends, len(text)]:
         # "approx. 5" and "Smith et al. found" go on, and a number alone belongs to what follows it.

@@ -4,7 +4,7 @@ import email.policy
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,7 +16,7 @@ from ...modeling.errors import InputError, first_line
 from .composing import RAISED, Content, Paragraph, Table, TableCell, as_kind, paragraphs_of
 from .document import BlockKind, unread
 from .html import html_content
-from .word_package import Numbering, Package, Styles, is_on, number, symbol, value
+from .word_package import Numbering, Package, Revision, Styles, is_on, number, symbol, value
 
 _UNSEEN = frozenset("del moveFrom pPr rPr sdtPr sdtEndPr sectPr tblPr tblGrid tblPrEx trPr tcPr rubyPr".split())
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-", "softHyphen": "\xad"}
@@ -36,10 +36,10 @@ _MATH = {
 }
 
 
-def word_content(file: Path | BinaryIO) -> Content:
+def word_content(file: Path | BinaryIO, rejected: Collection[Revision] = ()) -> Content:
     try:
         with zipfile.ZipFile(file) as archive:
-            return _Reader(Package(archive)).read()
+            return _Reader(Package(archive, rejected)).read()
     except InputError:
         raise
     except Exception as error:  # each part of a damaged file fails in its own way

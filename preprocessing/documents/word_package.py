@@ -1,10 +1,11 @@
 """The parts of a .docx file, and what its styles and numbering make of a paragraph."""
 
+import io
 import posixpath
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -22,6 +23,10 @@ _WORDS = {
 }
 _TICKS = {"\uf0fc": "✓", "\uf0fb": "✗", "\uf0fe": "☒", "\uf0fd": "☒", "\uf078": "☒", "\uf0a8": "☐", "\uf06f": "☐"}
 _UNICODE_TICKS = str.maketrans(_TICKS)
+_OPPOSITES = {"ins": "del", "del": "ins", "moveTo": "moveFrom", "moveFrom": "moveTo"}
+_UNDELETED = {"delText": "t", "delInstrText": "instrText"}
+
+Revision = tuple[str | None, str | None]  # a tracked change's author and time
 
 
 def value(element: Element | None, path: str = ".", default: str = "") -> str:
@@ -49,9 +54,13 @@ def _short(name: str) -> str:
 
 
 class Package:
-    """Tags and attributes lose their namespaces, but for the prefixes "m:" and "r:"."""
+    """Tags and attributes lose their namespaces, but for the prefixes "m:" and "r:".
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    An insertion that is `rejected` reads as a deletion, and the other way round.
+    """
+
+    def __init__(self, archive: zipfile.ZipFile, rejected: Collection[Revision] = ()) -> None:
+        self._rejected = rejected
         sizes = {part.filename: part.file_size for part in archive.infolist()}
         markup = sum(size for name, size in sizes.items() if name.endswith((".xml", ".rels")))
         if markup > MAX_MARKUP or sum(sizes.values()) > _MAX_UNPACKED:
@@ -69,6 +78,9 @@ class Package:
         root = ElementTree.fromstring(self.read(name))
         for element in root.iter():
             element.tag, element.attrib = _short(element.tag), {_short(key): text for key, text in element.items()}
+            if element.tag in _OPPOSITES and _revision(element) in self._rejected:
+                element.tag = _OPPOSITES[element.tag]
+            element.tag = _UNDELETED.get(element.tag, element.tag) if self._rejected else element.tag
         return root
 
     def part(self, kind: str) -> tuple[str, Element]:
@@ -89,6 +101,16 @@ class Package:
                 target = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
             found[relation.get("Id", "")] = relation.get("Type", "").rpartition("/")[2], target
         return found
+
+
+def _revision(element: Element) -> Revision:
+    return element.get("author"), element.get("date")
+
+
+def revisions(file: bytes) -> set[Revision]:
+    package = Package(zipfile.ZipFile(io.BytesIO(file)))
+    parts = [package.xml(package.main), package.part("footnotes")[1], package.part("endnotes")[1]]
+    return {_revision(element) for part in parts for element in part.iter() if element.tag in _OPPOSITES}
 
 
 class Styles:

@@ -47,7 +47,7 @@ class LabellingArguments:
     def write_pairs(self, pairs: Iterable[Sequence[str]], labels: Sequence[str]) -> None:
         assert self.to_label
         count = write_to_label(self.to_label, pairs, self.label_count)
-        logger.info("%s has %d pairs. Label each %s or %s, and train a judge on it.", self.to_label, count, *labels)
+        logger.info("%s has %d pairs. Label each %s or %s, and train on it.", self.to_label, count, *labels)
 
 
 @dataclass

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class PredictArguments:
-    model: str = positional("same-meaning, supported, or a finetuned model's folder or Hub id.")
+    model: str = positional("grounded, same-meaning, supported, or a finetuned model's folder or Hub id.")
     text: list[str] = positional("A text, or the two of a pair.", nargs="*")
     file: Path | None = option(None, "A table, or a .txt file with one text a line; - is standard input.")
     output: Path | None = option(None, f"A new {', '.join(OUTPUT_SUFFIXES)} file. Default: print as TSV.")

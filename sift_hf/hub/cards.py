@@ -185,7 +185,9 @@ def _limits(config: SiftConfigBase) -> Iterator[str]:
         yield "The encoders read long texts in windows, and a result says so if even those leave something out."
     if config.uses_graphs:
         yield "A parser's mistakes reach the model, and the bundled DM parser knows English only."
-    if config.has_matcher:
+    if config.is_verifier:
+        yield "It judges one sentence against short evidence, which `sift-hf check` chooses from a whole source."
+    if config.has_lexicon:
         yield "Matching's rules for words, numbers and names are English."
     yield "One run cannot show that the graph helps: that takes several seeds, and a control without its edges."
     learnt_from = "parser" if config.variant_spec.has_matcher else "encoder"

@@ -36,7 +36,7 @@ class Classifier:
         texts, pairs: Lists, arrays, Series or dataset columns. Leave out `pairs` for single texts.
         graphs, pair_graphs: Their graphs, which spare the parser.
         truncation: Cut a row that is too long. Without it, such a row is refused.
-        any_language: Let a judge that knows only English answer for other languages. Without it, they are refused.
+        any_language: Let a judge or a verifier that knows only English answer for other languages, and not refuse.
     """
 
     def __init__(
@@ -191,7 +191,7 @@ class Classifier:
             raise InputError("graphs go with texts and pair_graphs with pairs: give them for both, or for neither")
         named = columns(texts=texts, pairs=pairs)
         predictions = self.run(named, columns(graphs=graphs, pair_graphs=pair_graphs), truncation)
-        if self.config.is_judge and not any_language:
+        if (self.config.is_judge or self.config.is_verifier) and not any_language:
             for row, its_texts in enumerate(zip(*named.values(), strict=True), start=1):
                 if not are_copies(its_texts) and self.is_foreign(its_texts):
                     raise InputError(f"row {row}: {REFUSAL}")

@@ -42,7 +42,7 @@ class FindingResult(TypedDict):
 
 
 class WordResult(TypedDict):
-    """A node or a word, and what the prediction loses without it."""
+    """A node or a word, and what the prediction loses without it. For a verifier, how likely it is unsupported."""
 
     side: int
     word: str
@@ -52,6 +52,9 @@ class WordResult(TypedDict):
 
 def explain(predictor: Predictor, prediction: Prediction) -> dict[str, Any]:
     """The columns that an explanation adds."""
+    if predictor.config.is_verifier:
+        claim, ranked = prediction.example.texts[1], sorted(prediction.words, key=lambda word: -word[1])
+        return {"words": [_entry(1, claim[slice(*span)], span, probability) for span, probability in ranked]}
     parts = encoder_parts(predictor, prediction) if predictor.config.is_judge else {}
     columns: dict[str, object] = {}
     if predictor.config.has_matcher:
@@ -69,6 +72,8 @@ def node_contributions(predictor: Predictor, prediction: Prediction) -> list[dic
     """For each graph, by node. In a model that matches, it is the node's share of what the matcher adds."""
     if predictor.config.has_matcher:
         return MatcherTerms(predictor, prediction).nodes
+    if predictor.config.is_verifier:
+        return [{}, {}]
     from .ablation import node_losses  # which needs PyTorch, as a judge does not
 
     return node_losses(cast(Any, predictor), prediction)

@@ -1,18 +1,27 @@
 """Graphs for a few texts, by default from the bundled parser on ONNX Runtime, which needs no PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
+from ..modeling.config_options import SENTENCE_POOLING
 from ..modeling.graph import Graph, check_graph, check_text
 from ..parsers.bundled import NEWEST
-from .onnx.predictor import OnnxParser
-from .ready import bundled_parser_bundle
+from .onnx.predictor import OnnxEmbedder, OnnxParser
+from .ready import SENTENCE, bundled_parser_bundle, sentence_encoder_bundle
 
 
 @cache
 def quick_parser() -> OnnxParser:
     return OnnxParser(bundled_parser_bundle(NEWEST))
+
+
+@cache
+def quick_embedder() -> Callable[[Sequence[str]], np.ndarray]:
+    """The ready models' sentence encoder."""
+    return OnnxEmbedder(sentence_encoder_bundle(), SENTENCE.window, SENTENCE_POOLING)
 
 
 def complete_graphs(texts: Sequence[str], given: Sequence[Any], asked: Any, carried: Any = None) -> list[Graph]:

@@ -1,4 +1,4 @@
-"""`load_model`. A judge on a CPU runs on ONNX Runtime, and then nothing here imports PyTorch."""
+"""`load_model`. A judge or a verifier on a CPU runs on ONNX Runtime, and then nothing here imports PyTorch."""
 
 import os
 import platform
@@ -48,7 +48,7 @@ def load_model(
     """Load a model, ready to predict from raw text.
 
     Args:
-        name: "same-meaning" or "supported", or a finetuned or exported model's folder, or a Hub id.
+        name: "grounded", "same-meaning" or "supported", or a finetuned or exported model's folder, or a Hub id.
         device: By default an accelerator, if there is one.
         precision: "auto", "float32", "bfloat16" or "int8". By default the checkpoint's.
         parser: As `load_parser` takes it. It stands in for the one that the model carries.
@@ -137,7 +137,7 @@ def _onnx_bundle(name: str, precision: str | None, hub_options: dict[str, Any]) 
         if not all((folder / file).is_file() for file in ("config.json", "model.safetensors", "tokenizer.json")):
             return None
         model = StoredModel.read(folder).migrated()
-        if model.config.get("sift_variant") != "judge" or model.config.get("dtype") != "float32":
+        if model.config.get("sift_variant") not in ("judge", "verifier") or model.config.get("dtype") != "float32":
             return None
         from .onnx.build import model_bundle, why_not_convertible  # onnx takes a second to import
 

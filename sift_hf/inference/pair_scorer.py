@@ -7,6 +7,7 @@ from ..modeling.errors import InputError
 from ..modeling.graph import Graph
 from ..modeling.language import NOT_ENGLISH
 from ..modeling.prediction import SINGLE_LABEL, Prediction, probabilities
+from ..modeling.verifier_marks import NO_CLAIM
 from .classifier import Classifier
 from .loading import Device, Model, as_classifier, choose_device
 from .ready import is_ready
@@ -25,7 +26,9 @@ class PairScorer:
             raise InputError(f"{classifier.config.name_or_path} carries no parser, so it cannot take raw text")
         self.classifier = classifier
         named = [index for index, label in enumerate(classifier.labels) if label.lower() in _AGREEING]
-        self.label = named[0] if len(named) == 1 else self._label_of_copies()
+        self.labels = named if len(named) == 1 else [self._label_of_copies()]
+        if classifier.config.is_verifier:  # what claims nothing contradicts nothing
+            self.labels.append(classifier.labels.index(NO_CLAIM))
 
     def _label_of_copies(self) -> int:
         """The one that a text gets with itself more than with another."""
@@ -37,7 +40,7 @@ class PairScorer:
     ) -> Iterator[tuple[float, Prediction]]:
         """A pair that the model cannot read whole is cut, and its prediction says so."""
         for prediction in self.classifier.run_checked([firsts, seconds], graphs):
-            yield float(probabilities(prediction.logits, SINGLE_LABEL)[self.label]), prediction
+            yield float(probabilities(prediction.logits, SINGLE_LABEL)[self.labels].sum()), prediction
 
     def why_unread(self, prediction: Prediction, both_ways: bool = False) -> str:
         """Empty if the model has read all of the pair. If it has not, a job must not let the pair pass."""

@@ -1,9 +1,10 @@
-"""The ready models: judges that need no labels. Their heads are in the package, and their encoders are downloaded."""
+"""The ready models, which need no labels. Their own weights are in the package, and their encoders are downloaded."""
 
 import json
 import re
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -25,7 +26,8 @@ from .onnx.weights import StoredModel, Weights
 
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
-SAME_MEANING, SUPPORTED = READY_MODELS = ("same-meaning", "supported")
+SAME_MEANING, SUPPORTED = READY_JUDGES = ("same-meaning", "supported")
+GROUNDED = "grounded"  # a verifier
 FOLDER = Path(__file__).with_name("ready_models")
 # What the heads were fitted on.
 PARSER, LEXICON = "dm:2", "1"
@@ -66,7 +68,7 @@ def fetch(encoder: PinnedEncoder, **hub_options: Any) -> Path:
 
 def is_ready(name: object) -> bool:
     """A model's folder of the same name comes first."""
-    return name in READY_MODELS and not Path(str(name), "config.json").exists()
+    return name in (*READY_JUDGES, GROUNDED) and not Path(str(name), "config.json").exists()
 
 
 def head_file(name: str) -> Path:
@@ -123,6 +125,8 @@ class ReadyHead(NamedTuple):
 
 def ready_model(name: str, **hub_options: Any) -> StoredModel:
     """A ready model as a checkpoint would hold it, which both backends start from."""
+    if name == GROUNDED:
+        return _with_adapter(_read(fetch(NLI, **hub_options)), name)
     nli, sentence = (_read(fetch(encoder, **hub_options)) for encoder in (NLI, SENTENCE))
     (parser_config, parser), head = _stored_parser(PARSER), ReadyHead.load(name)
     packed = np.frombuffer(zlib.compress(sentence.tokenizer.encode()), np.uint8)
@@ -150,16 +154,36 @@ def ready_model(name: str, **hub_options: Any) -> StoredModel:
     return StoredModel(config, Weights(readers), nli.tokenizer)
 
 
+def _with_adapter(encoder: StoredModel, name: str) -> StoredModel:
+    """An adapter has whole tensors, and for the encoder's matrices the two factors of what is added to each."""
+    adapter, base = Weights.of_files([FOLDER / f"{name}.safetensors"]), encoder.weights
+
+    def read(key: str) -> np.ndarray:
+        if key in adapter:
+            return adapter[key]
+        weight = base[key.removeprefix("backbone.")]
+        if f"{key}.left" not in adapter:
+            return weight
+        return weight + adapter[f"{key}.left"].astype(np.float32) @ adapter[f"{key}.right"].astype(np.float32)
+
+    keys = {*(f"backbone.{key}" for key in base), *(key for key in adapter if not key.endswith((".left", ".right")))}
+    config = json.loads(head_file(name).read_text(encoding="utf-8"))
+    config |= {"lexicon": word_lists(config["lexicon"]), "encoder_config": encoder.config | {"architectures": None}}
+    return StoredModel(config, Weights({key: partial(read, key) for key in sorted(keys)}), encoder.tokenizer)
+
+
 def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
-    """The ready models share one cached copy of their encoders, and the bundled parser's."""
+    """The ready judges share one cached copy of their encoders, and the bundled parser's."""
 
     def convert() -> OnnxBundle:
-
         from .onnx.build import model_bundle  # onnx takes a second to import
 
         model = ready_model(name, **hub_options)
         return model_bundle(model._replace(config=model.config | {"parser_config": None}), in_int8)
 
+    if name == GROUNDED:
+        files = b"".join((FOLDER / f"{name}.{suffix}").read_bytes() for suffix in ("json", "safetensors"))
+        return cached_bundle(f"{name}-{zlib.crc32(files):08x}{'-int8' * in_int8}", convert)
     key = f"encoders-{NLI.revision[:8]}-{SENTENCE.revision[:8]}{'-int8' * in_int8}"
     shared, head = cached_bundle(key, convert), ReadyHead.load(name)
     own = {"id2label": dict(enumerate(head.labels)), "evidence_families": list(FAMILIES), "lexicon": LEXICON}
@@ -171,9 +195,17 @@ def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
     )
 
 
+def sentence_encoder_bundle() -> OnnxBundle:
+    def convert() -> OnnxBundle:
+        from .onnx.build import sentence_bundle
+
+        return sentence_bundle(*_read(fetch(SENTENCE)), in_int8=False)
+
+    return cached_bundle(f"sentence-{SENTENCE.revision[:8]}", convert)
+
+
 def bundled_parser_bundle(name: str, in_int8: bool = False) -> OnnxBundle:
     def convert() -> OnnxBundle:
-
         from .onnx.build import parser_bundle
 
         return parser_bundle(*_stored_parser(name), in_int8)

@@ -37,7 +37,7 @@ def _stock_classifier(name: str, model: SemanticGraphForSequenceClassification) 
     config = model.config
     if config.graph_matching:
         raise InputError(f"{name} matches graphs, which a stock classifier cannot do: give --format onnx")
-    if not config.has_plain_classifier:
+    if not config.has_plain_classifier or config.is_verifier:
         raise InputError(
             f"{name} is the {config.sift_variant} variant, whose head a stock classifier cannot hold: "
             "only light and baseline export so. Try --format onnx"

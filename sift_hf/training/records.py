@@ -11,7 +11,7 @@ from datasets import Dataset
 from filelock import BaseFileLock, FileLock, Timeout
 
 from ..inference.checkpoints import is_ready_checkpoint
-from ..inference.ready import READY_MODELS, head_file
+from ..inference.ready import READY_JUDGES, head_file
 from ..modeling.errors import InputError, excerpt
 from ..modeling.match_lexicon import NEWEST_LEXICON
 from ..modeling.migration import FORMAT_1_FIELDS, FORMAT_2_FIELDS, FORMAT_3_FIELDS, Format, Record
@@ -118,7 +118,7 @@ def _study_of_format_1(run: Record) -> Record:
 def _study_of_format_2(run: Record) -> Record:
     """A ready model went by the hashes of its cached checkpoint, which every release writes anew."""
     fields, name = _run_of_format_2(run), run["settings"].get("model_name_or_path", "").partition(" (")[0]
-    if name in READY_MODELS:
+    if name in READY_JUDGES:
         fields["settings"] = {**run["settings"], "model_name_or_path": name}
         fields["details"] = {key: value for key, value in run["details"].items() if key != "model content"}
     return fields

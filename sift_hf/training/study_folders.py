@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from ..inference.ready import READY_MODELS
+from ..inference.ready import READY_JUDGES
 from ..modeling.errors import InputError, at
 from ..preprocessing.cache import content_hash
 from ..preprocessing.output import write_json
@@ -114,7 +114,7 @@ def shared_settings(folder: Path) -> dict[str, Any]:
 
 def model_identity(name: str) -> str:
     """A Hub id or a ready model by its name, and a folder by what it holds."""
-    if Path(name).name in READY_MODELS and Path(name).is_dir():
+    if Path(name).name in READY_JUDGES and Path(name).is_dir():
         return Path(name).name
     if not (folder := Path(name)).is_dir():
         return name

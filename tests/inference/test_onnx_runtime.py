@@ -68,10 +68,10 @@ def test_each_architecture_in_both_precisions(kind, tmp_path):
             in_int8,
         )
         encoder = OnnxEncoder(bundle, "nli")
-        found = judge_windows(encoder, tokens, labels)
+        found = judge_windows(encoder.run, tokens, labels)
         error = np.sqrt(((found - expected) ** 2).mean(axis=-1) / (expected**2).mean(axis=-1))
         assert error.max() < (0.1 if in_int8 else 1e-4), error
-        np.testing.assert_allclose(judge_windows(encoder, tokens[1:2], labels), found[1:2], atol=1e-4)
+        np.testing.assert_allclose(judge_windows(encoder.run, tokens[1:2], labels), found[1:2], atol=1e-4)
 
 
 def test_the_parser_gives_the_same_graphs(dm):

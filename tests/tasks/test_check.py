@@ -1,11 +1,14 @@
 import json
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from support import write
+from support import json_lines, write
 
-from sift_hf import Faithfulness, InputError, check, read_table
+from sift_hf import Faithfulness, InputError, check, finetune, load_model, read_table
 from sift_hf.commands import main
 from sift_hf.preprocessing.tables.writing import write_table
+from sift_hf.tasks.check import suspects
 from sift_hf.tasks.check.scoring import Scorer
 
 PASSAGES = [
@@ -14,6 +17,7 @@ PASSAGES = [
 ]
 SOURCE = " ".join(PASSAGES)
 RIGHT, WRONG = "The council approved a bridge.", "The bridge will cost $21 million."
+CASES = list(map(json.loads, Path(__file__).with_name("answers.jsonl").read_text().splitlines()))
 
 
 def texts(text, spans):
@@ -28,11 +32,10 @@ def test_each_sentence_has_a_verdict_its_evidence_and_its_suspect_words():
     assert [one["supported"] for one in result.sentences] == [True, False, False, False]
     assert texts(summary, [right["span"]]) == [RIGHT] and not right["suspect"]
     assert "It will cost $12 million." in texts(result.source, number["evidence"])
-    assert [texts(summary, one["suspect"]) for one in (number, roles, name)] == [
-        ["$21 million"],
-        ["builder", "residents"],
-        ["Lyon"],
-    ]
+    for sentence, words in ((number, "$21"), (roles, "builder"), (name, "Lyon")):
+        assert words in " ".join(texts(summary, sentence["suspect"])) != texts(summary, [sentence["span"]])[0]
+    assert number["reasons"] == ['the source has "$12 million"']
+    assert 'the source gives this role in "sued" to "residents"' in roles["reasons"][0]
     assert result.score < check(SOURCE, f"{RIGHT} {WRONG}").score < 0.5 < check(SOURCE, RIGHT).score
 
 
@@ -40,11 +43,65 @@ def test_a_number_in_other_words_is_not_missing():
     assert check("Twelve people came to the meeting.", "12 people came to the meeting.").sentences[0]["suspect"] == []
 
 
-def test_the_end_of_a_long_source_is_found_and_only_the_evidence_is_parsed(monkeypatch):
-    parsed, parse = [], Scorer._parse
-    monkeypatch.setattr(Scorer, "_parse", lambda self, texts: parsed.extend(texts) or parse(self, texts))
+def test_the_end_of_a_long_source_is_found_and_nothing_is_parsed(monkeypatch):
+    monkeypatch.delattr(suspects, "quick_parser")
     filler = " ".join(f"Item {number} was left as it is." for number in range(3000))
-    assert check(f"{filler} {SOURCE}", RIGHT).supported and len(parsed) <= 4
+    assert check(f"{filler} {SOURCE}", "The council approved the new bridge.").supported
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_what_chatbots_answer(case, request):
+    """The cases are model-labelled, and are in no training set."""
+    if case["name"] == "wrong-subject":
+        request.applymarker(pytest.mark.xfail(strict=True, reason="it gives an 'Its' to another firm of the source"))
+    assert check(case["source"], case["summary"], case["question"]).supported == case["supported"]
+
+
+def test_what_claims_nothing_is_shown_as_such_and_fails_nothing():
+    result = check(PASSAGES, f"Hello! {RIGHT} Let me know if you need more.")
+    assert [one["is_claim"] for one in result.sentences] == [False, True, False]
+    assert result.score == pytest.approx(result.sentences[1]["score"], abs=1e-5) and "no claim" in str(result)
+    declined = check(PASSAGES, "I'm sorry, the documents say nothing about tolls.", "Is there a toll?")
+    assert declined.supported and not declined.makes_claim and str(declined).endswith("It makes no claim.")
+    assert not check(PASSAGES, "Thanks for asking, the toll will be $3.").supported
+
+
+def test_a_cited_passage_is_checked_too():
+    result = check(PASSAGES, "The council approved the bridge [1]. Work starts in spring [1][2].")
+    assert result.supported and "passage 1 is cited, and does not support it" in str(result)
+    found = [[(one["passage"], one["supports"]) for one in sentence["citations"]] for sentence in result.sentences]
+    assert found == [[(1, True)], [(1, False), (2, True)]]
+
+
+def test_a_reason_is_given_only_where_it_is_true():
+    table = "| Plan | Price per month |\n|---|---|\n| Pro | $20 |\n| Team | $75 |"
+    assert '"$75"' not in str(check(table, "The Pro plan costs $75 per month."))
+    assert "lacks" not in str(check("Pets are not allowed.", "Yes.", "Are pets allowed?"))
+    unrelated = check(PASSAGES, "Whales sing at night.")
+    assert unrelated.sentences[0]["evidence"] == [] and "no evidence was found" in str(unrelated)
+
+
+def test_a_source_may_be_records_or_a_frameworks_documents():
+    records = [{"item": "lamp", "price": 40}, {"item": "cable", "price": 15}]
+    assert [check(records, f"The cable costs ${price}.").supported for price in (15, 40)] == [True, False]
+    assert check([SimpleNamespace(page_content=text) for text in PASSAGES], RIGHT).score == check(PASSAGES, RIGHT).score
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["grounded", "supported"])
+def test_a_saved_copy_gives_the_same_verdicts(name, tmp_path):
+    load_model(name).save_pretrained(tmp_path / "copy")
+    ready, copy = (check(PASSAGES, f"{RIGHT} {WRONG}", model=model).sentences for model in (name, tmp_path / "copy"))
+    assert [one["supported"] for one in ready] == [True, False] and ready[1]["suspect"] == copy[1]["suspect"] != []
+    assert [one["score"] for one in ready] == pytest.approx([one["score"] for one in copy], abs=1e-4)
+
+
+@pytest.mark.slow
+def test_labels_for_whole_answers_and_for_sentences_move_it(tmp_path):
+    rows = [{"source": SOURCE, "answer": f"{RIGHT} Work starts soon.", "label": 0}] * 30
+    options = {"model_name_or_path": "grounded", "encoder_mode": "frozen", "do_train": True}
+    finetune(**options, train_file=json_lines(tmp_path / "answers.jsonl", rows), output_dir=tmp_path / "stricter")
+    assert check(SOURCE, RIGHT, model=tmp_path / "stricter").score < check(SOURCE, RIGHT).score
 
 
 def test_bad_input_and_hostile_text():
@@ -73,7 +130,7 @@ def test_as_a_metric():
 
 def test_the_command(tmp_path, capsys):
     source = str(write(tmp_path / "source.md", SOURCE))
-    main(["check", source, RIGHT, "--exit-code", "--json"])
+    main(["check", source, "Yes.", "--question", "Did the council approve the bridge?", "--exit-code", "--json"])
     assert json.loads(capsys.readouterr().out)["supported"] is True
     with pytest.raises(SystemExit) as stop:
         main(["check", *PASSAGES, WRONG, "--exit-code"])
@@ -104,3 +161,8 @@ def test_a_table_goes_on_after_an_interruption(tmp_path, monkeypatch):
     write_table(tmp_path / "bad.csv", ["source", "summary"], [[SOURCE, RIGHT], [SOURCE, ""]])
     with pytest.raises(SystemExit, match=r"bad\.csv, row 2, column 'summary': the text is missing"):
         main(["check", "--file", str(tmp_path / "bad.csv")])
+
+
+@pytest.mark.parametrize("statement", ["Whales sing at night.", "Shipping is quick.", "Unplug the printer."])
+def test_an_unrelated_statement_is_a_claim(statement):
+    assert not check(PASSAGES, statement).supported

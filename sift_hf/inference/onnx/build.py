@@ -1,4 +1,4 @@
-"""From a saved judge's, matcher's or parser's weights to its ONNX bundle. It takes a second, and no PyTorch."""
+"""From the saved weights of a judge, a matcher, a verifier or a parser to its ONNX bundle, without PyTorch."""
 
 import zlib
 from collections.abc import Mapping
@@ -20,11 +20,15 @@ Config = Mapping[str, Any]
 
 
 def why_not_convertible(config: Config) -> str | None:
-    """Why a judge or a matcher cannot be converted."""
+    """Why a judge, a matcher or a verifier cannot be converted."""
     if config.get("architectures") not in _OUR_CLASSES:
         return "it was saved by a class of its own"
     encoders = [config["judge_config"][name] for name in ("nli", "sentence")] if config.get("judge_config") else []
     encoders += [config["parser_config"]["encoder_config"]] if config.get("parser_config") else []
+    if config["sift_variant"] == "verifier":
+        if not config.get("has_stock_head"):
+            return "it is not held as its encoder's own classifier"
+        encoders.append(config["encoder_config"])
     for encoder in encoders:
         if not can_convert(encoder):
             return f"one of its encoders is a {encoder['model_type']}, and not a plain BERT, RoBERTa or DeBERTa-v3"
@@ -32,13 +36,15 @@ def why_not_convertible(config: Config) -> str | None:
 
 
 def model_bundle(model: StoredModel, in_int8: bool) -> OnnxBundle:
-    """Of a judge or a matcher that was saved in float32."""
+    """Of a judge, a matcher or a verifier that was saved in float32."""
     config, weights, tokenizer = model
     bundle = head_bundle(config, weights, in_int8)
     if judge := config.get("judge_config"):
         bundle |= nli_bundle(judge["nli"], weights.under("judge.nli."), tokenizer, config["sentence_pair"], in_int8)
         own_tokenizer = unpack_tokenizer(weights.under("judge."))
         bundle |= sentence_bundle(judge["sentence"], weights.under("judge.sentence."), own_tokenizer, in_int8)
+    if config["sift_variant"] == "verifier":
+        bundle |= verifier_bundle(config["encoder_config"], weights, tokenizer, in_int8)
     if config.get("parser_config"):
         bundle |= parser_bundle(config["parser_config"], weights.under("parser."), in_int8)
     return bundle
@@ -56,6 +62,17 @@ def nli_bundle(config: Config, weights: Weights, tokenizer: str, has_pairs: bool
 def sentence_bundle(config: Config, weights: Weights, tokenizer: str, in_int8: bool) -> OnnxBundle:
     encoder = Transformer(graph := GraphBuilder(), config, weights, in_int8)
     return _bundle("sentence", graph.finish(["states"], [encoder.states()]), encoder, tokenizer)
+
+
+def verifier_bundle(config: Config, weights: Weights, tokenizer: str, in_int8: bool) -> OnnxBundle:
+    """It gives the classifier's logits and each wordpiece's, which `OnnxVerifier` puts together."""
+    encoder = Transformer(graph := GraphBuilder(), config, weights.under("backbone."), in_int8)
+    marks = graph.input("marks", np.float32, "batch", "tokens", len(weights["marks.weight"]))
+    encoder.embeddings = graph.Add(encoder.embeddings, graph.MatMul(marks, weights["marks.weight"]))
+    states, scorer = encoder.states(), weights.under("word_head.scorer.")
+    words = graph.Add(graph.MatMul(states, scorer["weight"][0]), scorer["bias"])
+    model = graph.finish(["logits", "word_logits"], [encoder.classify(graph.Gather(states, 0, axis=1)), words])
+    return _bundle("verifier", model, encoder, tokenizer)
 
 
 def parser_bundle(config: Config, weights: Weights, in_int8: bool) -> OnnxBundle:

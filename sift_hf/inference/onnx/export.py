@@ -70,7 +70,7 @@ def export_onnx(name: str, output: Path, in_int8: bool = False) -> float:
     config, differences = model.float().config, []
     lacks_parser = config.needs_graphs and not config.parser_config
     cause = "it carries no parser" if lacks_parser else why_not_convertible(config.to_dict())
-    cause = "it is neither a judge nor a matcher" if config.has_encoder else cause
+    cause = "it is no judge, matcher or verifier" if config.has_encoder and not config.is_verifier else cause
     if cause and (config.is_judge or in_int8):
         raise InputError(f"{name} cannot be exported {'in int8' if in_int8 else 'to ONNX'}: {cause}")
     with written_whole(output.resolve()) as folder:
@@ -81,7 +81,7 @@ def export_onnx(name: str, output: Path, in_int8: bool = False) -> float:
                 raise InputError(
                     f"as ONNX, {name} gives answers that differ by {differences[0]:.2g}, so it is not saved"
                 )
-        if not config.is_judge:
+        if cause or config.variant_spec.has_matcher:
             differences.append(write_whole_model(name, model, processor, folder))
         write_onnx_card(name, config, folder, GRAPH_USE if cause else RUNTIME_USE)
         write_licences(folder)
@@ -118,7 +118,7 @@ def _write_runtime(
 
 
 def _needed_by(entries: Sequence[str]) -> list[str]:
-    """What a function imports for itself is for other models than a judge or a matcher."""
+    """What a function imports for itself is for models that need PyTorch."""
     modules = list(entries)
     for module in modules:
         for node in ast.parse(_file_of(module).read_text(encoding="utf-8")).body:

@@ -139,9 +139,12 @@ class Transformer:
         states, last = self._embed(), self.config["num_hidden_layers"] - 1
         for layer in range(last + 1):
             states = self._layer(layer, states, first_token_only=layer == last)
-        pooled = dense(self.graph, states.rows, self.all_weights, self.architecture.pooler)
+        return [self.classify(states.rows), states.rows]
+
+    def classify(self, first_state: Value) -> Value:
+        pooled = dense(self.graph, first_state, self.all_weights, self.architecture.pooler)
         pooled = getattr(self.graph, self.architecture.pooler_activation)(pooled)
-        return [dense(self.graph, pooled, self.all_weights, self.architecture.classifier), states.rows]
+        return dense(self.graph, pooled, self.all_weights, self.architecture.classifier)
 
     def _embed(self) -> _States:
         graph, weights, embedded = self.graph, self.weights.under("embeddings."), self.embeddings

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...inference.ready import READY_MODELS
+from ...inference.ready import READY_JUDGES
 from ...modeling.config_options import OPTIONS, VARIANTS
 from ...modeling.configuration_sift import MAX_MATCHER_LABELS, SiftConfigBase
 from ...modeling.errors import InputError, at, excerpt
@@ -31,9 +31,9 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_SYSTEMS = ("baseline", "sift", "shuffled", "judge")
 PRESETS: dict[str, dict[str, Any]] = {
-    **{variant: {"sift_variant": variant} for variant in VARIANTS},
+    **{variant: {"sift_variant": variant} for variant in VARIANTS if not VARIANTS[variant].judges_words},
     "matched": {"graph_matching": True},
-    **{name: {"sift_variant": "judge", "ready_head": name} for name in READY_MODELS},
+    **{name: {"sift_variant": "judge", "ready_head": name} for name in READY_JUDGES},
     "judge-edgeless": {"sift_variant": "judge", "graph_control": "edgeless"},
     "word-order": {"sift_variant": "matcher", "graph_control": "edgeless"},
     **{control: {"graph_control": control} for control in ("shuffled", "edgeless", "chain")},

@@ -10,7 +10,7 @@ import evaluate
 from ...inference.classifier import as_column
 from ...inference.loading import Model
 from ...inference.pair_scorer import load_scorer
-from ...inference.ready import SUPPORTED
+from ...inference.ready import GROUNDED
 from ...modeling.errors import InputError, at, excerpt
 from .check import check_rows
 from .scoring import Scorer
@@ -19,9 +19,12 @@ _BATCH = 64
 
 
 class Faithfulness(evaluate.Metric):
-    """`predictions` are summaries or answers, and `references` their sources, each a text or a list of passages."""
+    """`predictions` are summaries or answers, and `references` their sources, each a text or a list of passages.
 
-    def __init__(self, model: Model = SUPPORTED, **options: Any) -> None:
+    `compute` also takes `questions`, one for each.
+    """
+
+    def __init__(self, model: Model = GROUNDED, **options: Any) -> None:
         super().__init__(**{"keep_in_memory": options.get("num_process", 1) == 1, **options})
         self.model = model
 
@@ -48,11 +51,16 @@ class Faithfulness(evaluate.Metric):
                         )
         super().add_batch(predictions=summaries, references=sources)
 
-    def _compute(self, predictions: Any, references: Any) -> dict[str, Any]:
+    def _compute(self, predictions: Any, references: Any, questions: Any = None) -> dict[str, Any]:
+        asked = [None] * len(predictions) if questions is None else list(as_column("questions", questions))
+        if len(asked) != len(predictions):
+            raise InputError(f"the lengths differ: {len(predictions):,} predictions, {len(asked):,} questions")
         scorer, scores, verdicts = Scorer(load_scorer(self.model)), [], []
         for start in range(0, len(predictions), _BATCH):
             rows = slice(start, start + _BATCH)
-            for result in check_rows(references[rows], predictions[rows], scorer, start + 1):
+            for result in check_rows(
+                zip(references[rows], predictions[rows], asked[rows], strict=True), scorer, start + 1
+            ):
                 scores.append(result.score)
                 verdicts.append(result.supported)
         return {"faithfulness": fmean(scores), "supported": fmean(verdicts), "scores": scores}

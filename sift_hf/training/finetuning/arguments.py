@@ -9,7 +9,7 @@ from transformers import PreTrainedConfig, TrainerCallback
 
 from ...data.sources import TABLE_ARGUMENTS, SourceArguments
 from ...inference.checkpoints import as_checkpoint
-from ...inference.ready import READY_MODELS
+from ...inference.ready import READY_JUDGES
 from ...modeling.checkpoint_loading import is_stock_classifier
 from ...modeling.config_options import NLI_ENCODER, OPTIONS, PINNED_REVISIONS, Option
 from ...modeling.errors import InputError, at, excerpt, loading
@@ -52,7 +52,7 @@ class ModelArguments(OptionFlags):
     model_name_or_path: str = option("FacebookAI/roberta-base", "An encoder, a classifier, or a ready model.")
     nli_encoder: str | None = option(None, f"The judge's NLI classifier. Default: {NLI_ENCODER}.")
     ready_head: str | None = option(
-        None, "Fit nothing, and keep this ready model. The rows only say which class is which.", choices=READY_MODELS
+        None, "Fit nothing, and keep this ready model. The rows only say which class is which.", choices=READY_JUDGES
     )
     evidence_families: list[str] | None = option(
         None, f"What a new matcher or judge weighs, of {', '.join(FAMILIES)}; or for a judge, none. Default: all."
@@ -170,6 +170,7 @@ class FinetuningArguments(JobArguments):
     per_device_eval_batch_size: int = option(32, "Evaluation examples in a batch, on each device.")
     greater_is_better: bool | None = option(None, "Of --metric_for_best_model. Default: unless it is a loss or error.")
     lora_rank: int | None = option(None, "Train LoRA adapters of this rank in place of the encoder's weights.")
+    dropout: bool = option(True, "false turns all dropout off, which is quicker and suits one or two epochs.")
     early_stopping_patience: int | None = option(
         None, "Stop after this many evaluations without a better --metric_for_best_model, and keep the best model."
     )
@@ -211,7 +212,7 @@ class FinetuningArguments(JobArguments):
 
     @property
     def update_settings(self) -> dict[str, Any]:
-        return {**super().update_settings, **self._own_update_settings}
+        return {**super().update_settings, **self._own_update_settings, **({} if self.dropout else {"dropout": False})}
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,9 @@ def starts_from_classifier(model: ModelArguments) -> bool:
 
 def _is_fixed(config: SiftConfigBase, trains: bool) -> bool:
     """Only training can give an encoder or a baseline a head of another shape."""
-    has_own_head = bool(config.relations or (config.variant_spec.reads_parser_states and config.parser_config))
+    has_own_head = (config.is_verifier and config.is_finetuned) or bool(
+        config.relations or (config.variant_spec.reads_parser_states and config.parser_config)
+    )
     return has_own_head or (config.is_finetuned and not (trains and config.has_encoder))
 
 
@@ -107,6 +109,8 @@ def _refuse_unfit_flags(args: Arguments, config: SiftConfigBase) -> None:
         raise InputError("a matcher needs a family of evidence")
     if (config.has_matcher or config.is_judge) and args.sampling.streaming and args.training.do_train:
         raise InputError("a judge or a matcher is fitted on all rows at once, so it does not go with --streaming")
+    if config.is_verifier:
+        _refuse_for_verifier(args, config)
     if bank and config.graph_matching:
         raise InputError("give --graph_bank or --graph_matching, not both")
     if args.source.parser and is_plain and not config.graph_matching:
@@ -126,3 +130,17 @@ def _refuse_unfit_flags(args: Arguments, config: SiftConfigBase) -> None:
     if args.training.label_smoothing_factor and (bank or variant.training_head):
         lost = "the parsing loss of --graph_bank" if bank else "the light variant's graph loss"
         raise InputError(f"with --label_smoothing_factor the Trainer would drop {lost}")
+
+
+def _refuse_for_verifier(args: Arguments, config: SiftConfigBase) -> None:
+    labels, training = args.labels, args.training
+    if args.study:
+        raise InputError("a verifier has rows and labels of its own, so it cannot be compared with other systems")
+    if training.do_predict:
+        raise InputError("a verifier takes no --do_predict: use `sift-hf check --file FILE --model FOLDER`")
+    if config.encoder_mode == "frozen" and not config.is_finetuned:
+        raise InputError("--encoder_mode frozen only calibrates a verifier, so it needs one that is trained")
+    unfit = {"streaming": args.sampling.streaming, "label_smoothing_factor": training.label_smoothing_factor}
+    unfit |= {name: getattr(labels, name) for name in ("class_names", "problem_type", "do_regression", "class_weights")}
+    for name in filter(unfit.get, unfit):
+        raise InputError(f"a verifier takes no --{name}")

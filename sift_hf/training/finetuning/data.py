@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from datasets import Dataset, IterableDataset
@@ -12,11 +12,14 @@ from ...data.sources import TABLE_ARGUMENTS, LoadedSplits, load_source, role_of,
 from ...data.text_columns import rename_like
 from ...modeling.configuration_sift import SiftConfigBase
 from ...modeling.errors import InputError, at
-from ...modeling.prediction import MULTI_LABEL, REGRESSION
+from ...modeling.prediction import MULTI_LABEL, REGRESSION, SINGLE_LABEL
+from ...modeling.verifier_marks import VERIFIER_LABELS
 from ...preprocessing.columns.access import STREAM_SAMPLE_ROWS, Split, column_names, find_column, split_names
 from ...preprocessing.columns.inputs import Fault, RowCheck
 from ...preprocessing.columns.label_cells import as_list, label_key
 from ...preprocessing.columns.labels import LabelSet, name_classes, read_labels
+from ...tasks.check.rows import USUAL_COLUMNS
+from .answers import TEXT_COLUMNS, as_sentences
 from .arguments import Arguments
 from .labels import HOW_TO_MAP, choose_labels, with_class_names, without_unlabelled
 from .splitting import Splitter, subsample
@@ -38,6 +41,10 @@ def load_data(args: Arguments, config: SiftConfigBase) -> TaskData:
 
 def _read(args: Arguments, config: SiftConfigBase) -> TaskData:
     source = _load_splits(args, config)
+    if config.is_verifier:
+        limits, labels = args.sampling.limits, LabelSet(SINGLE_LABEL, list(VERIFIER_LABELS))
+        source.splits = {name: _first_rows(split, limits[str(role_of(name))]) for name, split in source.splits.items()}
+        return TaskData(as_sentences(source, args), source.origins, TEXT_COLUMNS, "label", labels, "group")
     label_column = choose_label_column(source, args.labels.label_column_name)
     text_columns = with_text_columns(source, args.source, config.text_columns, label_column)
     if len(text_columns) == 1 and config.has_matcher and not config.is_judge:
@@ -76,6 +83,7 @@ def _load_splits(args: Arguments, config: SiftConfigBase) -> LoadedSplits:
     roles = {"train" if role == "validation" and args.holds_out else role for role in args.roles}
     expected = [*(config.text_columns or []), *(split_names(args.labels.label_column_name) or [])]
     expected += filter(None, [args.sampling.group_column_name])
+    expected += ["spans", *chain(*USUAL_COLUMNS)] if config.is_verifier else []
     source = load_source(given, roles, args.sampling.streaming, expected, **args.model.hub_options)
     for role in roles - {role_of(name) for name in source.splits}:
         hint = TABLE_ARGUMENTS[role] if given.tables else f"--{role}_file"

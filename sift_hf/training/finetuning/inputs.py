@@ -43,7 +43,8 @@ def model_inputs(name: str, encoded: Dataset, data: TaskData, processor: Semanti
     """Only the columns that the model reads."""
     names = processor.input_names(with_graphs=name in data.needing_graphs(processor.config))
     has_labels = data.label_column in data.splits[name].column_names
-    return encoded.select_columns([*names, "labels"] if has_labels else names)
+    names += ["labels"] * has_labels + ["word_targets"] * processor.config.is_verifier
+    return encoded.select_columns(names)
 
 
 def summarise(data: TaskData, encoded: Mapping[str, Dataset], processor: SemanticGraphProcessor) -> str:

@@ -28,7 +28,7 @@ from ...preprocessing.columns.labels import LabelSet
 from ...preprocessing.output import RESULTS_FORMAT_VERSION, write_json
 from ..flags import read_recipe
 from ..linear.matcher import target_matrix
-from ..linear.solver import BalancedWeights
+from ..linear.solver import BalancedWeights, fit_calibration
 from ..records import refuse_if_locked
 from ..runs import RunFolder
 from ..trainer import Progress, list_scores
@@ -129,6 +129,11 @@ class Finetuning:
         tests = [name for name in task.split_files if name.startswith("test")] if task else ["test"]
         return [_EVAL_RESULTS, *(prediction_file(task, name) for name in tests)]
 
+    @property
+    def _takes_steps(self) -> bool:
+        """A judge and a matcher are solved for, and a frozen verifier is only calibrated."""
+        return self.config.has_encoder and not (self.config.is_verifier and self.config.encoder_mode == "frozen")
+
     def load_data(self) -> None:
         args, task = self.args, self.args.source.task
         for role in args.source.files.keys() - args.roles:
@@ -165,7 +170,7 @@ class Finetuning:
         carry_parser(model, self.graphs.parser)
         self.config, processor = model.config, build_processor(model, tokenizer)
         self._encode(processor)
-        if config.encoder_mode == "frozen" and training.do_train and self.data.stream is None:
+        if config.encoder_mode == "frozen" and self._takes_steps and training.do_train and self.data.stream is None:
             self._add_frozen_states(model.to(training.device), processor)
         if config.is_judge:
             with training.main_process_first():
@@ -173,6 +178,9 @@ class Finetuning:
         if self.bank:
             Scaffold(self.bank, processor, args.model.graph_bank_weight, training).attach_to(model)
         self.lora = Lora(model.base_model, training.lora_rank) if self.run and training.lora_rank else None
+        for module in model.modules():
+            if isinstance(module, torch.nn.Dropout) and not training.dropout:
+                module.p = 0.0
         self.balanced = None
         if args.labels.class_weights and training.do_train:
             targets = target_matrix(list(read_column(self.inputs["train"], "labels")), self.data.labels)
@@ -268,7 +276,7 @@ class Finetuning:
         try:
             details = run_details(self.args, self.data, self.graphs.parser, self.has_own_graphs)
             self.run.start(details, stale=self._result_files)
-            if self.config.has_encoder:
+            if self._takes_steps:
                 metrics = self.trainer.train(self.run.checkpoint).metrics
         except BaseException:  # a notebook keeps the job alive in the traceback, and would lock itself out
             self.release()
@@ -279,11 +287,21 @@ class Finetuning:
             self.lora.merge()
         if self.args.training.load_best_model_at_end and self.trainer.state.best_global_step:
             logger.info("The model of step %d is the best, and is kept.", self.trainer.state.best_global_step)
+        if self.config.is_verifier:
+            self._calibrate()
         self.trainer.save_locally()
         if self.data.stream is None:
             metrics["train_samples"] = len(self.inputs["train"])
-        if self.trainer.took_steps or not self.config.has_encoder:
+        if self.trainer.took_steps or not self._takes_steps:
             self._save_results("train", metrics)
+
+    def _calibrate(self) -> None:
+        """On rows that no gradient step has seen, if there are any."""
+        for name in self.data.named("validation" if self._takes_steps else "train")[:1]:
+            output = self.trainer.predict(self.inputs[name])
+            scale, shift = fit_calibration(output.predictions, output.label_ids)
+            self.trainer.model.word_head.recalibrate(scale, torch.from_numpy(shift))
+            logger.info("The probabilities are calibrated on %d %s sentences.", len(self.inputs[name]), name)
 
     def evaluate(self) -> None:
         for name in self.data.named("validation"):
@@ -309,7 +327,7 @@ class Finetuning:
     def finish(self) -> None:
         """Write the model card, mark the run as finished, and only then push."""
         if self.run is not None:
-            settings = card_settings(self.args, self.data, self.config.has_encoder)
+            settings = card_settings(self.args, self.data, self._takes_steps)
             record = TrainingRecord(*self.args.source.dataset_id, self.graphs.description, settings, self.scores)
             self.trainer.publish(self.run, model_card(self.config, self.trainer.published_name, record))
             self._print(f"The model is in {self.output}. Try: {self._next_command}")

@@ -67,8 +67,8 @@ def resumed_conventions(run: RunFolder) -> Conventions:
     return replace(run.conventions, config_fields=fields, bundled_parser=parser)
 
 
-def card_settings(args: Arguments, data: TaskData, has_encoder: bool) -> dict[str, Any]:
-    flags, settings = args.flags, dict(args.training.update_settings) if has_encoder else {}
+def card_settings(args: Arguments, data: TaskData, takes_steps: bool) -> dict[str, Any]:
+    flags, settings = args.flags, dict(args.training.update_settings) if takes_steps else {}
     settings |= {name: Path(flags[name]).name for name in _FILES_ON_CARD if flags[name]}
     settings |= {name: flags[name] for name in _FLAGS_ON_CARD if flags[name]}
     if args.model.graph_bank:

@@ -11,10 +11,21 @@ from transformers.trainer_utils import TrainOutput
 from ..trainer import JobTrainer
 from .linear_heads import MixFit
 
-_MARKS_LEARNING_RATE = 1e-3  # at the encoder's rate, these new vectors would hardly move
+# At the encoder's rate, these new vectors would hardly move. A verifier's must grow as large as a word's embedding.
+_MARKS_LEARNING_RATE, _VERIFIER_MARKS_LEARNING_RATE = 1e-3, 1.5e-2
 
 
 class ClassifierTrainer(JobTrainer):
+    def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
+        is_new = self.optimizer is None
+        optimizer, bare = super().create_optimizer(model), self.accelerator.unwrap_model(self.model)
+        if is_new and bare.marks is not None:
+            for group in optimizer.param_groups:
+                group["params"] = [parameter for parameter in group["params"] if parameter is not bare.marks.weight]
+            rate = _VERIFIER_MARKS_LEARNING_RATE if bare.config.is_verifier else _MARKS_LEARNING_RATE
+            optimizer.add_param_group({"params": [bare.marks.weight], "lr": rate, "weight_decay": 0.0})
+        return optimizer
+
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
         # Resumed from the checkpoint at which it stopped early, the Trainer would train on.
         stoppers = [found for found in self.callback_handler.callbacks if isinstance(found, EarlyStoppingCallback)]
@@ -65,15 +76,6 @@ class MatchedTrainer(ClassifierTrainer):
 
     mix_fit: MixFit
     _mix_is_stale = False
-
-    def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
-        is_new = self.optimizer is None
-        optimizer = super().create_optimizer(model)
-        if is_new and (marks := self.accelerator.unwrap_model(self.model).marks) is not None:
-            for group in optimizer.param_groups:
-                group["params"] = [parameter for parameter in group["params"] if parameter is not marks.weight]
-            optimizer.add_param_group({"params": [marks.weight], "lr": _MARKS_LEARNING_RATE, "weight_decay": 0.0})
-        return optimizer
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         self._mix_is_stale = True

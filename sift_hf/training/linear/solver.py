@@ -16,6 +16,7 @@ from torch.nn import functional
 from ...modeling.prediction import MULTI_LABEL, REGRESSION, SINGLE_LABEL
 
 _FOLDS = 5
+_CALIBRATION_STD = np.array([0.25, 1.0])  # of the prior on its factor and its shift, so that few rows move it little
 
 Product = Callable[[np.ndarray], np.ndarray]
 
@@ -112,6 +113,16 @@ def solve_linear(
         targets,
         tol=tolerance,
     )
+
+
+def fit_calibration(logits: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
+    """Platt scaling of the first label against the others: a factor on the logits, and a shift for each label."""
+    log_odds = logits[:, 0] - np.logaddexp.reduce(logits[:, 1:], axis=1)
+    columns = np.c_[log_odds, np.ones(len(logits))] * _CALIBRATION_STD
+    targets = Targets((labels == 0)[:, None].astype(float), MULTI_LABEL, np.ones((len(logits), 1)))
+    found = solve_linear(columns.__matmul__, columns.T.__matmul__, (columns**2).sum(axis=0), log_odds[:, None], targets)
+    gain, shift = found[:, 0] * _CALIBRATION_STD
+    return float(1 + gain), shift * np.eye(logits.shape[1])[0]
 
 
 class BalancedWeights:

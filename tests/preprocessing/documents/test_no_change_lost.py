@@ -296,7 +296,7 @@ def test_records_are_sources(tmp_path):
     for source in (shop, [shop], write(tmp_path / "shop.json", json.dumps(shop))):
         result = check(source, "Oak Cafe has valet parking.")
         evidence = [result.source[slice(*span)] for span in result.sentences[0]["evidence"]]
-        assert evidence == ['name: Oak Cafe | tags: ["tea", "cake"]', "parking.valet: false"]
+        assert evidence == ["parking.valet: false", 'name: Oak Cafe | tags: ["tea", "cake"]'] and not result.supported
     with pytest.raises(InputError, match=r"bad\.json, line 2: not valid JSON"):
         as_document(write(tmp_path / "bad.json", '{"a":\n}'))
 
