@@ -17,6 +17,7 @@ TRAINING = [
     "torch-geometric>=2.8",
     "transformers>=5.27,<6",
 ]
+REDLINE = ["python-docx>=1.2", "python-redlines[docxodus]>=2,<3"]
 EXTRAS = {
     "redwoods": ["pydelphin>=1.9"],
     # amrlib needs unidecode (GPL) and word2number without saying so.
@@ -25,7 +26,8 @@ EXTRAS = {
     "lora": ["peft>=0.22"],
     "onnx": ["onnxscript>=0.7"],
     "documents": ["pypdfium2>=5"],
-    "app": ["gradio>=6.34,<7"],
+    "redline": REDLINE,
+    "app": ["fastapi", "gradio>=6.34,<7", "python-multipart", "uvicorn", *REDLINE],
 }
 DEVELOPMENT = [
     "fpdf2",
@@ -34,6 +36,7 @@ DEVELOPMENT = [
     "mypy",
     "pathspec",
     "playwright",
+    "psutil",
     "pytest",
     "pytest-xdist",
     "ruff",
@@ -73,6 +76,7 @@ setup(
             "bundled_dm/README.md",
             "bundled_dm/*/*",
             "**/*.jinja",
+            "web/*.html",
             "inference/ready_models/*",
             "demo/*.txt",
             "hub/licences/*",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..inference.ready import SAME_MEANING
-from ..modeling.errors import InputError
+from ..modeling.errors import InputError, visible
 from ..options import UsageError, option, parse_command, positional, switch
 from ..preprocessing.documents.document import Document
 from ..preprocessing.documents.reading import as_document, read_document
@@ -31,7 +31,7 @@ class DiffArguments(ReportArguments):
 
     def __post_init__(self) -> None:
         self.check_output(OUTPUT_SUFFIXES, [self.old, self.new, *(self.parser or ())])
-        if self.show == "edges" and self.suffix in (".html", ".md"):
+        if self.show == "edges" and self.suffix in (".html", ".md", ".docx"):
             raise UsageError("the edges go to .svg or .json")
 
 
@@ -44,6 +44,7 @@ def main(argv: Sequence[str]) -> None:
         _show_edges(result, args)
     elif args.output:
         result.save(args.output)
+        print(visible(f"{'' if args.suffix == '.svg' else result.summary} It is in {args.output}.".lstrip()))
     elif args.json:
         json.dump(result.as_dict(), sys.stdout, indent=2)
         print()

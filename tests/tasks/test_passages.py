@@ -1,13 +1,15 @@
 """`diff` on whole documents."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
-from support import write
+from support import ROOT, write
 
 from sift_hf import diff, read_table
 from sift_hf.commands import main
@@ -95,7 +97,7 @@ def test_renumbering_is_no_change_but_a_reference_that_is_left_behind_is():
     ],
 )
 def test_these_are_named_and_never_folded_whatever_the_model_says(old, new, kind, description, monkeypatch):
-    monkeypatch.setattr("sift_hf.inference.pair_scorer.probabilities", lambda *_: [0.0, 1.0])
+    monkeypatch.setattr("sift_hf.inference.pair_scorer.probabilities", lambda *_: np.array([0.0, 1.0]))
     [passage] = diff(old, new).passages
     assert passage["status"] == "changed" and 0.5 <= passage["score"] < 0.6
     assert [(change["kind"], change["description"]) for change in passage["changes"]] == [(kind, description)]
@@ -165,3 +167,77 @@ def test_as_a_git_difftool(tmp_path):
     write(tmp_path / "terms.md", "Pay within **60** days.")
     tool = f"{Path(sys.executable).with_name('sift-hf')} diff --model none"
     assert "30 days → 60 days" in git("difftool", "--no-prompt", "--extcmd", tool)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("It is liable for losses.", "It is liable for indirect losses.", "content"),
+        ("The bank shall repay it.", "The bank shall seek to repay it.", "content"),
+        ("They act alone.", "They act jointly and alone.", "content"),
+        ("Tell staff and advisers.", "Tell staff, affiliates and advisers.", "content"),
+        ("Tell the employees today.", "Tell the workers and agents today.", "content"),
+        ("He confirms that it is safe.", "He confirms that, to his belief, it is safe.", "content"),
+        ("Tenants who smoke must leave.", "Tenants, who smoke, must leave.", "comma"),
+        ("We pay for taxis and meals, agreed in advance.", "We pay for taxis and meals agreed in advance.", "comma"),
+    ],
+)
+def test_what_comes_or_goes_with_no_counterpart_is_a_change(old, new, kind, monkeypatch):
+    monkeypatch.setattr("sift_hf.inference.pair_scorer.probabilities", lambda *_: np.array([0.0, 1.0]))
+    for texts in ((old, new), (new, old)):
+        [passage] = diff(*texts).passages
+        assert passage["status"] == "changed" and passage["changes"][0]["kind"] == kind
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("In the event that you fail to pay, we charge interest.", "If you fail to pay, we charge interest."),
+        ("Reports are sent on a weekly basis.", "Reports are sent weekly."),
+        ("It runs for a period of two years.", "It runs for two (2) years."),
+        ("The buyer shall make a payment of $5.", "The buyer shall pay $5."),
+        ("It covers fire, flood and theft.", "It covers fire, flood, and theft."),
+        ("The guest must be warned by the host.", "The host must warn the guest."),
+    ],
+)
+def test_a_wordy_phrase_folds(old, new):
+    assert not diff(old, new).has_changes and not diff(new, old).has_changes
+
+
+def test_a_replaced_word_folds_only_where_the_model_is_sure():
+    assert diff(
+        "We may suspend your certificate at any time.", "We may revoke your certificate at any time."
+    ).has_changes
+
+
+def test_only_words_that_correspond_are_set_against_each_other():
+    old = "Write to us at 51 Elm Street, Fifth Floor, Salem, if anything about the order is unclear."
+    new = "Write to us by the form that has been on our site since 2007 or so, if anything about the order is unclear."
+    printed = str(diff(old, new, model=None))
+    assert printed.startswith("changed  rewritten") and "→" not in printed
+    assert "liables" not in str(
+        diff("The bank is liable to the tenant.", "The tenant is liable to the bank.", model=None)
+    )
+
+
+def test_a_definition_lists_its_uses_and_a_renaming_is_one_entry():
+    old = ['"Goods" means new parts.', "Acme ships the Goods.", "Pets are welcome.", "Acme insures the Goods."]
+    new = [clause.replace("new parts", "new or used parts").replace("Acme", "Zenith") for clause in old]
+    result = diff(listed(old), listed(new), model=None)
+    assert result.passages[0]["used_in"] == ["2", "4"]
+    for report in (result.as_text(), result.markdown):
+        assert report.count("Acme → Zenith") == 1 and "2 times: clause 2, line 2; clause 4, line 4" in report
+
+
+def test_what_is_at_stake_comes_before_the_clerical():
+    old = ["This is version 1.2 of the terms.", "The walls are white.", "We are liable for gross negligence."]
+    new = ["This is version 1.3 of the terms.", "The walls are black.", "We are liable for negligence."]
+    printed = diff(listed(old), listed(new), model=None).as_text()
+    assert printed.index("gross") < printed.index("black") < printed.index("1.3")
+
+
+@pytest.mark.slow
+def test_the_licences_new_terms_lead_its_report():
+    printed = diff(*(ROOT / f"sift_hf/demo/GFDL-1.{minor}.txt" for minor in (2, 3)), model=None).as_text()
+    assert sorted(re.findall(r"(?m)^added .*\(\d+ ([A-Z]+)", printed)[:2]) == ["RELICENSING", "TERMINATION"]
+    assert printed.startswith("added")

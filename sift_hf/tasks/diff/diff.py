@@ -16,15 +16,15 @@ from ...modeling.graph import Graph, Parser
 from ...preprocessing.documents.document import Document
 from ...preprocessing.documents.reading import as_document
 from ...preprocessing.documents.sentences import Sentences
-from ...preprocessing.output import RESULTS_FORMAT_VERSION, write_json, write_text
+from ...preprocessing.output import RESULTS_FORMAT_VERSION, write_json, write_text, written_whole
 from ..reports import framed
 from .edges import EdgeDiff
-from .entries import Entry, list_entries
+from .entries import Entry, list_entries, summarise
 from .passages import Passage, PassageResult
 from .reports import as_html, as_markdown, for_terminal
-from .verdicts import judge_passages
+from .verdicts import Progress, judge_passages, show_progress
 
-OUTPUT_SUFFIXES = (".html", ".md", ".json", ".svg")
+OUTPUT_SUFFIXES = (".html", ".md", ".json", ".docx", ".svg")
 
 
 class Diff:
@@ -44,6 +44,7 @@ class Diff:
         self.old, self.new = (document.text for document in documents)
         self._documents, self._graphs, self._parser = documents, graphs, parser
         self._model, self._options = model, options
+        self.progress: Progress = show_progress
 
     @property
     def passages(self) -> list[PassageResult]:
@@ -71,6 +72,17 @@ class Diff:
     def markdown(self) -> str:
         return as_markdown(self._entries, self._title)
 
+    @property
+    def redline(self) -> bytes:
+        """A Word file with tracked changes."""
+        from .redline import as_redline  # and with it the Word reader
+
+        return as_redline(self._documents, self._entries)
+
+    @property
+    def summary(self) -> str:
+        return summarise(self._entries)
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "format_version": RESULTS_FORMAT_VERSION,
@@ -83,10 +95,13 @@ class Diff:
         return for_terminal(self._entries, has_colour, shows_all)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """By its suffix: the page, Markdown, JSON, or else the picture of the graphs."""
+        """By its suffix: the page, Markdown, JSON, a Word redline, or else the picture of the graphs."""
         suffix = Path(path).suffix.lower()
         if suffix == ".json":
             write_json(Path(path), self.as_dict())
+        elif suffix == ".docx":
+            with written_whole(Path(path)) as scratch:
+                scratch.write_bytes(self.redline)
         else:
             write_text(Path(path), self.html if suffix == ".html" else self.markdown if suffix == ".md" else self.svg)
 
@@ -107,7 +122,9 @@ class Diff:
 
     @cached_property
     def _passages(self) -> list[Passage]:
-        return judge_passages(Sentences(self._documents[0]), Sentences(self._documents[1]), self._load_model)
+        return judge_passages(
+            Sentences(self._documents[0]), Sentences(self._documents[1]), self._load_model, self.progress
+        )
 
     @cached_property
     def _entries(self) -> list[Entry]:

@@ -7,10 +7,13 @@ from typing import NamedTuple
 from ...preprocessing.documents.cleaning import shortened
 from ...preprocessing.documents.document import UNREAD, BlockKind
 from ..reports import Piece, mark
+from .changes import REWRITTEN
+from .consequences import consequence
 from .passages import Passage
 
-_MOST_NAMED, _FEW_CHARACTERS = 3, 60
-_TERM_KINDS = {"party", "defined term", "wording", "spelling", "case"}
+_MOST_NAMED, _MOST_PLACES = 3, 12
+_FIRM_KINDS = ("number", "date", "modal", "negation", "condition")  # which are named even in a rewritten passage
+_TERM_KINDS = {"party", "defined term", "wording", "spelling", "case", "plural", "content", "address"}
 
 
 class Entry(NamedTuple):
@@ -22,20 +25,6 @@ class Entry(NamedTuple):
     @property
     def matters(self) -> bool:
         return self.status in ("changed", "added", "removed")
-
-    @property
-    def weight(self) -> tuple[float, ...]:
-        """First the small edits that a rule has found, which a redline hides best. Then what is new or gone."""
-        first = self.passages[0]
-        if self.status in ("added", "removed"):
-            words = sum(len(text.split()) for passage in self.passages for text in passage.texts)
-            return (2 if words >= 50 else 1 if words >= 8 else 0), 1, words
-        is_sharp = any(
-            change.is_decisive and (change.kind != "party" or change.description) for change in first.changes
-        )
-        if is_sharp and sum(end - start for edit in first.edits for start, end in edit) <= _FEW_CHARACTERS:
-            return 3, first.score
-        return int(first.is_decisive or first.score > 0.9), first.score
 
     @property
     def place(self) -> str:
@@ -51,19 +40,34 @@ class Entry(NamedTuple):
         changes = [
             change for change in passage.changes if change.is_decisive or change.kind not in ("punctuation", "link")
         ] or passage.changes
-        if any(change.is_decisive and change.description for change in changes):  # which the edits would only repeat
+        # The edits would only repeat a description.
+        if any(change.is_decisive and change.description not in ("", REWRITTEN) for change in changes):
             changes = [change for change in changes if change.is_decisive]
         named = list(dict.fromkeys(map(passage.describe, changes)))
+        if REWRITTEN in named or _is_heavy(passage):
+            firm = [one for one in changes if one.kind in _FIRM_KINDS or (one.is_decisive and one.description)]
+            named = list(dict.fromkeys([REWRITTEN, *map(passage.describe, firm)]))
         more = [f"and {len(named) - _MOST_NAMED} more"] * (len(named) > _MOST_NAMED)
         return "; ".join(named[:_MOST_NAMED] + more + ["moved"] * passage.link.is_moved)
 
     @property
+    def remarks(self) -> list[str]:
+        """What every report says under the text."""
+        passage = self.passages[0]
+        remarks = [one.description for one in passage.changes if one.kind == "link" and not one.is_decisive]
+        if used_in := list(dict.fromkeys(place for one in self.passages for place in one.used_in)):
+            remarks.append(f"The term is used in {listed_places(used_in, ', ')}.")
+        if any(one.is_untracked for one in self.passages):
+            remarks.append("Untracked: the new file tracks other edits, and not all of this one.")
+        return remarks + [passage.note] * bool(passage.note)
+
+    @property
     def lead(self) -> str:
         """For a list that does not show the text."""
-        text = " ".join(self.passages[0].texts).strip()
+        text = self.passages[0].texts[self.status != "removed"]
         return (
             self.headline
-            if self.status == "changed"
+            if self.status == "changed" and self.headline != REWRITTEN
             else shortened(text, 90) + f" ({self.headline})" * bool(self.headline)
         )
 
@@ -98,6 +102,17 @@ class Entry(NamedTuple):
         yield "kept", new[position:]
 
 
+def _is_heavy(passage: Passage) -> bool:
+    """More than a few edits, which take in over a third of the text."""
+    edited = sum(end - start for edit in passage.edits for start, end in edit)
+    return len(passage.edits) > _MOST_NAMED and 3 * edited > sum(map(len, passage.texts))
+
+
+def listed_places(places: Sequence[str], joint: str) -> str:
+    more = [f"and {len(places) - _MOST_PLACES} more"] * (len(places) > _MOST_PLACES)
+    return joint.join([*places[:_MOST_PLACES], *more])
+
+
 def list_entries(passages: Sequence[Passage]) -> list[Entry]:
     """In the new text's order."""
     entries: list[Entry] = []
@@ -127,7 +142,9 @@ def _opens_section(passage: Passage) -> bool:
 def by_weight(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
     """Those that matter, the most important first, and those that are folded."""
     folded = [entry for entry in entries if entry.status in ("reworded", "moved")]
-    return sorted((entry for entry in entries if entry.matters), key=lambda entry: entry.weight, reverse=True), folded
+    return sorted(
+        (entry for entry in entries if entry.matters), key=lambda entry: consequence(entry.passages), reverse=True
+    ), folded
 
 
 def with_repeats(entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -138,7 +155,7 @@ def with_repeats(entries: Sequence[Entry]) -> list[list[Entry]]:
         edits = {
             tuple(text[slice(*span)] for text, span in zip(passage.texts, edit, strict=True)) for edit in passage.edits
         }
-        is_term = bool(edits) and {change.kind for change in passage.changes} <= _TERM_KINDS
+        is_term = bool(edits) and {change.kind for change in passage.changes} <= _TERM_KINDS and not entry.remarks
         groups.setdefault((entry.status, frozenset(edits)) if is_term else id(entry), []).append(entry)
     return list(groups.values())
 
@@ -153,6 +170,8 @@ def summarise(entries: Sequence[Entry]) -> str:
         if passage.status == "same" and passage.note:
             one_sided[passage.note].append("".join(passage.texts))
     notes = [f'{note}: "{shortened(" ".join(texts), 200)}".' for note, texts in one_sided.items()]
+    if untracked := sum(any(one.is_untracked for one in entry.passages) for entry in entries):
+        notes.append(f"The new file has tracked changes, and leaves {untracked:,} of these untracked.")
     if any(UNREAD.search(text) for passage in passages for text in passage.texts):
         notes.append("Pictures and objects are unread, and were compared by checksum.")
     return " ".join([verdict, *notes])

@@ -30,6 +30,8 @@ class PassageResult(TypedDict):
     moved: bool
     place: str
     changes: list[ChangeResult]
+    used_in: NotRequired[list[str]]  # of a definition: the clauses that use its term
+    untracked: NotRequired[bool]  # the new Word file tracks other edits, and not this one
     note: NotRequired[str]  # why the model's verdict was not taken
 
 
@@ -43,6 +45,8 @@ class Passage:
     edits: list[tuple[Span, Span]] = field(default_factory=list)
     graphs: Sequence[Graph] = ()
     note: str = ""  # why the model's verdict was not taken
+    used_in: Sequence[str] = ()
+    is_untracked: bool = False
 
     def sentences(self, side: int) -> list[Sentence]:
         return [self.versions[side].items[index] for index in self.link.sides[side]]
@@ -121,6 +125,10 @@ class Passage:
             "place": self.place,
             "changes": list(map(self._change_as_dict, self.changes)),
         }
+        if self.used_in:
+            result["used_in"] = list(self.used_in)
+        if self.is_untracked:
+            result["untracked"] = True
         return {**result, "note": self.note} if self.note else result
 
     def _change_as_dict(self, change: Change) -> ChangeResult:

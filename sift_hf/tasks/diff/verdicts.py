@@ -1,6 +1,6 @@
 """Give each passage its verdict. Only those whose words differ reach the parser and the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from tqdm.auto import tqdm
 
@@ -13,19 +13,30 @@ from ...preprocessing.documents.document import FURNITURE, UNREAD, BlockKind
 from ...preprocessing.documents.sentences import Sentences
 from .alignment import align
 from .changes import Change, compare_wordings, word_edits
+from .consequences import find_uses
 from .passages import Passage
 from .references import Clauses, Reference, paired_references
 from .structure import Structure, read_alike
+from .untracked import mark_untracked
 
 # Without a model, these scores only rank.
 _IF_OTHER_WORDS, _IF_KNOWN_REWORDING = 0.52, 0.1
-_BATCH = 128
+_SURE = 0.1  # a word that no rule knows to mean the same folds only below this probability of a change
+_BATCH = 32
 _LONGEST_VALUE = 30  # in characters
 _PAGED = {"word", "pdf"}
 UNREAD_NOTE = "Unread: only a checksum of the picture or object was compared. Look at it yourself."
 
+Progress = Callable[[list[Passage]], Iterable[Passage]]  # goes through those that the model judges
 
-def judge_passages(old: Sentences, new: Sentences, load_model: Callable[[], PairScorer | None]) -> list[Passage]:
+
+def show_progress(passages: list[Passage]) -> Iterable[Passage]:
+    return tqdm(passages, "Comparing", unit=" passages", delay=3, leave=False)
+
+
+def judge_passages(
+    old: Sentences, new: Sentences, load_model: Callable[[], PairScorer | None], progress: Progress
+) -> list[Passage]:
     links = align(*([sentence.key for sentence in side.items] for side in (old, new)))
     passages, clauses = [Passage((old, new), link) for link in links], Clauses(old.items, new.items, links)
     differing = []
@@ -37,16 +48,16 @@ def judge_passages(old: Sentences, new: Sentences, load_model: Callable[[], Pair
         elif not read_alike(passage):
             differing.append(passage)
     model = load_model() if differing else None
-    with tqdm(desc="Comparing", total=len(differing), unit=" passages", delay=3, leave=False) as bar:
-        for batch in batched(differing, _BATCH):
-            _judge(batch, model, clauses)
-            bar.update(len(batch))
+    for batch in batched(progress(differing), _BATCH):
+        _judge(batch, model, clauses)
     structure = Structure(passages)
     for passage in passages:
         if passage.link.old and passage.link.new:
             passage.add_changes([*_stale_references(passage, clauses), *structure.changes(passage)])
         if passage.status != "same" and UNREAD.findall(passage.texts[0]) != UNREAD.findall(passage.texts[1]):
             passage.note = UNREAD_NOTE
+    find_uses(passages, new)
+    mark_untracked(passages, old, new)
     return passages
 
 
@@ -105,7 +116,8 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
             is_unknown = has_other_words or any_foreign(passage.texts)
             passage.score = _IF_OTHER_WORDS if is_unknown else _IF_KNOWN_REWORDING
         passage.status = "changed" if passage.score > 0.5 else "reworded"
-        if passage.is_decisive or passage.note or _edits_a_value(passage):
+        is_unsure = bool(model) and has_other_words and passage.score > _SURE
+        if passage.is_decisive or is_unsure or passage.note or _edits_a_value(passage):
             passage.force_changed()
 
 
