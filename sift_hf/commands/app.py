@@ -1,4 +1,4 @@
-"""`sift-hf app`: compare documents and check summaries in a browser, or with a model, try that on a text or two."""
+"""`sift-hf app`: compare documents and check answers in a browser, or with a model, try that on a text or two."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..options import UsageError, join_command, option, parse_command, positional
-from ..web.jobs_page import serve_jobs
+from ..preprocessing.extras import import_extra
 from ..web.page import serve
 from ..web.space import write_space
 
@@ -39,7 +39,11 @@ def main(argv: Sequence[str]) -> None:
     args = parse_arguments(argv)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     if args.model is None:
-        serve_jobs(args.device, server_name=args.host, server_port=args.port)
+        for library in ("fastapi", "uvicorn", "python_multipart"):
+            import_extra(library, "app", "sift-hf app")
+        from ..web.jobs_page import serve_jobs
+
+        serve_jobs(args.host, args.port, args.device)
     elif args.space:
         write_space(args.model, args.space)
         upload = join_command(["hf", "upload", "YOU/NAME", str(args.space), "--repo-type", "space"])

@@ -1,90 +1,161 @@
-"""The page for `diff` and `check`."""
+"""The page for `diff` and `check`. The server keeps nothing: a job lives as long as the request that asked for it."""
 
-from collections.abc import Callable
-from html import escape
+import asyncio
+import base64
+import json
+import logging
+import shutil
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, Response, StreamingResponse
+
+from ..inference.pair_scorer import load_scorer
+from ..inference.ready import GROUNDED
+from ..modeling.batching import batched
 from ..modeling.errors import InputError, visible
-from ..tasks.check.check import check
+from ..preprocessing.documents.document import Document
+from ..preprocessing.documents.reading import as_document, read_document
+from ..tasks.check.check import Check
+from ..tasks.check.scoring import Scorer
+from ..tasks.check.source import read_source
 from ..tasks.diff.diff import diff
-from ..tasks.reports import framed
-from .page import import_gradio, launch
 
-_DIFF_EXAMPLES = [
-    [
-        "1. The Supplier shall deliver the goods within thirty (30) days.\n2. The Supplier must notify the Customer of "
-        "any delay.\n3. Prior to delivery, the Customer may end this Agreement.",
-        "1. The Supplier shall deliver the goods within 60 days.\n2. The Supplier must be notified of any delay by the "
-        "Customer.\n3. The Customer may terminate this Agreement before delivery.",
-    ],
-    [
-        "We keep messages for 90 days. We do not share them with advertisers. You can delete them at any time.",
-        "Messages are kept by us for 90 days. We may share them with advertisers. You can delete them at any time.",
-    ],
-]
-_CHECK_EXAMPLES = [
-    [
-        "The council approved the new bridge on Tuesday. It will cost $12 million and open in 2029. Residents of the "
-        "east bank had sued the builder over the noise.",
-        "The council has approved a bridge. It will cost $21 million. The builder sued the residents over the noise.",
-    ]
-]
+logger = logging.getLogger(__name__)
+
+_MAX_BYTES, _MAX_JOBS = 200_000_000, 4
+_BEAT_SECONDS, _BATCH = 0.2, 16
+_USUAL_PORTS = range(7860, 7960)
+
+Item = TypeVar("Item")
+Event = dict[str, str]
+Inputs = Mapping[str, str | Document]
 
 
-def serve_jobs(device: str | None = None, **launch_options: Any) -> Any:
-    gradio = import_gradio()
-    # An upload is deleted within minutes, and at the latest when the server stops.
-    with gradio.Blocks(title="sift_hf", analytics_enabled=False, delete_cache=(300, 900), fill_width=True) as page:
-        gradio.HTML("<h1>sift_hf</h1><p>Your texts stay on the machine that serves this page.</p>")
-        with gradio.Tab("What changed?"):
-            _add_job(
-                gradio,
-                ("Old version", "New version"),
-                "Compare",
-                _DIFF_EXAMPLES,
-                lambda *texts: diff(*texts, device=device),
-            )
-        with gradio.Tab("Check a summary"):
-            _add_job(
-                gradio, ("Source", "Summary"), "Check", _CHECK_EXAMPLES, lambda *texts: check(*texts, device=device)
-            )
-    return launch(page, max_file_size="100mb", **launch_options)
+class _AbandonedError(Exception):
+    """Nobody waits for the result any more."""
 
 
-def _add_job(
-    gradio: Any, names: tuple[str, str], action: str, examples: list[list[str]], job: Callable[..., Any]
-) -> None:
-    boxes, files = [], []
-    with gradio.Row():
-        for name in names:
-            with gradio.Column(min_width=260):
-                boxes.append(gradio.Textbox(label=name, lines=5, max_lines=10))
-                files.append(gradio.File(label=f"{name}, as a file", height=110))
-    gradio.Examples(examples, boxes, example_labels=[f"{example[1][:45]} …" for example in examples])
-    button, report = gradio.Button(action, variant="primary"), gradio.HTML(min_height=80, padding=False)
+class _Job:
+    """Runs in a thread of its own, so that a long one keeps nobody waiting."""
 
-    bar = gradio.Progress(track_tqdm=True)
+    def __init__(self, device: str | None) -> None:
+        self.device, self.status = device, "Reading"
+        self.events: SimpleQueue[Event] = SimpleQueue()
+        self.is_abandoned = False
 
-    def run(first: str, second: str, first_file: Any, second_file: Any, progress: Any = bar) -> str:
-        progress(0, "Reading")
-        return show(job, names, (first, second), (first_file, second_file))
+    def counted(self, items: Sequence[Item]) -> Iterator[Item]:
+        for done, item in enumerate(items):
+            self.report(f"Judging sentence {done + 1:,} of {len(items):,}")
+            yield item
 
-    button.click(run, boxes + files, report, concurrency_id="models")
-    for box, file in zip(boxes, files, strict=True):  # what was given last counts
-        file.upload(lambda: "", None, box)
+    def report(self, status: str) -> None:
+        if self.is_abandoned:
+            raise _AbandonedError
+        self.status = status
+
+    def diff(self, given: Inputs) -> None:
+        old, new = (as_document(_one_of(given, name)) for name in ("Old version", "New version"))
+        result = diff(old, new, device=self.device)
+        result.progress = self.counted
+        self.events.put({"page": result.html})
+        self.report("Making the redline")
+        self.events.put({"redline": base64.b64encode(result.redline).decode()})
+
+    def check(self, given: Inputs) -> None:
+        question = str(given.get("Question", "")).strip() or None
+        result = Check(read_source(_one_of(given, "Source")), as_document(_one_of(given, "Answer")), question)
+        scorer = Scorer(load_scorer(GROUNDED, self.device))
+        for batch in batched(self.counted(result.verdicts), _BATCH):
+            scorer.score(batch)
+        self.events.put({"page": result.html})
+
+    def run(self, work: Callable[["_Job", Inputs], None], form: Mapping[str, Any]) -> None:
+        try:
+            work(self, {name: value if isinstance(value, str) else _read(value) for name, value in form.items()})
+        except _AbandonedError:
+            pass
+        except InputError as error:
+            self.events.put({"error": visible(str(error))})
+        except Exception:
+            logger.exception("A job has failed.")
+            self.events.put({"error": "It has failed on the server, whose log says why."})
 
 
-def show(job: Callable[..., Any], names: Any, texts: Any, files: Any) -> str:
-    """Faults are shown here too, escaped, since Gradio renders its own messages as HTML."""
+def _read(upload: Any) -> Document:
+    """The file is on disk only while it is read."""
+    with TemporaryDirectory(prefix="sift_hf-upload-") as folder:
+        path = Path(folder, Path(upload.filename).name[-200:].strip(".") or "upload")
+        with path.open("wb") as file:
+            shutil.copyfileobj(upload.file, file)
+        try:
+            return read_document(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), path.name)) from error
+
+
+def _one_of(given: Inputs, name: str) -> str | Document:
+    value = given.get(name, "")
+    if isinstance(value, str) and not value.strip():
+        raise InputError(f"{name}: give a text or a file.")
+    return value
+
+
+async def _follow(job: _Job, thread: threading.Thread) -> AsyncIterator[str]:
+    """JSON Lines. A browser that has stopped, reloaded or gone ends this, and so the job."""
     try:
-        for name, text, file in zip(names, texts, files, strict=True):
-            if bool(file) == bool(text and text.strip()):
-                raise InputError(f"{name}: give a text or a file{', not both' if file else ''}.")
-        result = job(*(Path(file) if file else text for text, file in zip(texts, files, strict=True)))
-        return framed(result.html, "Report", "80vh")
-    except InputError as error:
-        message = str(error)
-        for file in filter(None, files):
-            message = message.replace(str(file), Path(file).name)
-        return f'<p class="note" role="alert">{escape(visible(message))}</p>'
+        while (is_running := thread.is_alive()) or not job.events.empty():
+            yield json.dumps({"status": job.status} if job.events.empty() else job.events.get()) + "\n"
+            await asyncio.sleep(_BEAT_SECONDS * is_running)
+    finally:
+        job.is_abandoned = True
+
+
+def jobs_app(device: str | None = None) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    running: list[threading.Thread] = []
+
+    @app.get("/")
+    def page() -> Response:
+        return HTMLResponse(Path(__file__).with_name("jobs.html").read_text(encoding="utf-8"))
+
+    @app.post("/{name}")
+    async def start(name: str, request: Request) -> Response:
+        # Another site's page cannot send a header of its own here.
+        if name not in ("diff", "check") or "x-sift-hf" not in request.headers:
+            return Response(status_code=404)
+        if int(request.headers.get("content-length", _MAX_BYTES + 1)) > _MAX_BYTES:
+            return Response(f"The files are over the limit of {_MAX_BYTES // 10**6} MB.", 413)
+        form = await request.form(max_files=2, max_fields=3, max_part_size=_MAX_BYTES)
+        running[:] = [thread for thread in running if thread.is_alive()]
+        if len(running) >= _MAX_JOBS:
+            return Response(f"The server is busy with {_MAX_JOBS} jobs. Try again in a moment.", 503)
+        job = _Job(device)
+        running.append(thread := threading.Thread(target=job.run, args=(getattr(_Job, name), form), daemon=True))
+        thread.start()
+        return StreamingResponse(_follow(job, thread), media_type="application/jsonl")
+
+    return app
+
+
+def serve_jobs(host: str, port: int | None, device: str | None) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for tried in [port] if port else _USUAL_PORTS:
+        try:
+            listener = socket.create_server((host, tried), family=family)
+        except OSError as error:
+            cause = error.strerror
+            continue
+        print(f"The page is at http://{f'[{host}]' if ':' in host else host}:{tried}", flush=True)
+        uvicorn.Server(uvicorn.Config(jobs_app(device), log_level="warning", timeout_graceful_shutdown=1)).run(
+            [listener]
+        )
+        return
+    raise InputError(f"cannot listen on {host}, port {tried}: {cause}")

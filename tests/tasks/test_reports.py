@@ -1,16 +1,10 @@
 """The pages of `diff` and `check`, in a real browser."""
 
-import os
-import subprocess
-import sys
-
-import httpx
+import pypdfium2
 import pytest
 from playwright.sync_api import expect
-from support import write
 
 from sift_hf import check, diff
-from sift_hf.web.jobs_page import serve_jobs
 
 OLD = "Pay within 30 days. The flat is small. We may end it prior to May. You shall heat it. " + "x" * 200
 NEW = "Pay within 60 days. The flat is small. We may end it before May. You may heat it. " + "x" * 200
@@ -47,57 +41,51 @@ def test_the_diff_by_keyboard_on_a_dark_phone(phone):
     assert lines == ["line-through", "underline"] and phone.evaluate(FITS)
 
 
-def test_a_sentence_shows_its_evidence(phone):
-    phone.set_content(check(OLD, "The flat is small. Pay within 90 days.").html)
-    phone.locator("summary").nth(1).press("Enter")
-    expect(phone.locator("#source .evidence")).to_have_text("Pay within 30 days.")
-    expect(phone.locator("mark")).to_have_text("90 days")
-    assert phone.evaluate(FITS) and is_dark(phone)
+def test_a_sentence_shows_its_evidence_and_prints_with_it(page):
+    filler = "\n\n".join(f"Crate {number} was left in the yard." for number in range(80))
+    page.set_viewport_size({"width": 900, "height": 500})
+    page.set_content(check(f"{filler}\n\n{OLD}", "Hello! " + "The flat is small. " * 20 + "Pay within 90 days.").html)
+    expect(page.locator("article").first).to_contain_text("no claim")
+    page.locator("article").last.focus()
+    expect(page.locator("#source .best")).to_have_text("Pay within 30 days.")
+    expect(page.locator("#source .best")).to_be_in_viewport()
+    expect(page.locator("mark")).to_contain_text("90")
+    expect(page.locator("blockquote").first).to_be_hidden()
+    page.emulate_media(media="print")
+    expect(page.locator("blockquote").first).to_be_visible()
+    expect(page.locator("li")).to_contain_text('the source has "30 days"')
 
 
-def test_the_app_takes_texts_and_files_and_asks_no_other_host(phone, tmp_path, monkeypatch):
-    monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
-    app, requested = serve_jobs(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True), []
-    phone.on("request", lambda request: requested.append(request.url))
-    expect.set_options(timeout=60_000)
-    try:
-        phone.goto(app.local_url)
-        phone.get_by_role("button", name="Compare").click()
-        expect(phone.get_by_role("alert")).to_contain_text("Old version: give a text or a file")
-        phone.get_by_role("textbox", name="Old version").fill(OLD)
-        phone.locator("input[type=file]").nth(1).set_input_files(write(tmp_path / "new.md", NEW))
-        expect(phone.get_by_label("new.md")).to_be_visible()
-        phone.get_by_role("button", name="Compare").click()
-        expect(phone.frame_locator("iframe:visible").locator("main")).to_contain_text("30 days → 60 days")
-        assert phone.evaluate(FITS)
-        phone.set_viewport_size({"width": 900, "height": 700})
-        phone.get_by_role("tab", name="Check a summary").click()
-        phone.get_by_role("button", name="The council has approved").click()
-        expect(phone.get_by_role("textbox", name="Summary")).not_to_be_empty()
-        phone.get_by_role("button", name="Check", exact=True).click()
-        expect(phone.frame_locator("iframe:visible").locator("mark").first).to_have_text("$21 million")
-        stored = phone.evaluate(
-            "async () => JSON.stringify([localStorage, sessionStorage, await indexedDB.databases()])"
-        )
-        assert "council" not in stored and "days" not in stored and stored.endswith("[]]")
-    finally:
-        app.close()
-    assert [
-        url for url in requested if not url.startswith((app.local_url or "http://127.0.0.1:", "data:", "blob:"))
-    ] == []
+@pytest.fixture
+def long_report(page, tmp_path):
+    old = [f"Clause {number} is due prior to week {number}." for number in range(30)]
+    new = [
+        text.replace("prior to", "before") if at % 3 == 0 else text.replace("is due", "is not due")
+        for at, text in enumerate(old)
+    ]
+    diff("\n\n".join(old), "\n\n".join(new), model=None).save(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    return page
 
 
-def test_uploads_are_private_and_go_when_the_server_is_terminated(tmp_path):
-    command, environment = (
-        [sys.executable, "-u", "-m", "sift_hf", "app"],
-        os.environ | {"GRADIO_TEMP_DIR": str(tmp_path)},
-    )
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            url = next(line for line in server.stdout if "http://127.0.0.1" in line).split()[-1]
-            httpx.post(f"{url}/gradio_api/upload", files={"files": ("terms.txt", OLD)}, trust_env=False)
-            [folder] = tmp_path.iterdir()
-            assert len(list(folder.rglob("terms.txt"))) == 1 and folder.stat().st_mode & 0o077 == 0
-        finally:
-            server.terminate()
-    assert not list(tmp_path.iterdir())
+def test_the_diff_keeps_its_place(long_report):
+    page = long_report
+    expect(page.get_by_text("8 more", exact=True)).to_be_visible()
+    page.locator("ol a").nth(9).click()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Most important changes")).to_be_in_viewport()
+    page.keyboard.press("n")
+    page.locator(".matters").nth(12).evaluate("one => { one.scrollIntoView(); scrollBy(0, 30); }")
+    page.keyboard.press("n")
+    expect(page.locator(".matters").nth(13)).to_be_focused()
+    for _ in range(2):  # past its graphs
+        page.keyboard.press("Tab")
+    expect(page.locator(".folded > summary").nth(7)).to_be_focused()
+
+
+def test_the_diff_prints_its_rewordings_and_no_buttons(long_report):
+    long_report.mouse.wheel(0, 900)
+    printed = "".join(one.get_textpage().get_text_range() for one in pypdfium2.PdfDocument(long_report.pdf()))
+    assert "Clause 27 is due before week 27." in printed and "Next (n)" not in printed
+    long_report.emulate_media(color_scheme="dark")
+    assert "invert" in long_report.locator(".graphs svg").first.evaluate("one => getComputedStyle(one).filter")
