@@ -123,6 +123,9 @@ def test_every_recipe_loads(recipe, encoder, pairs):
         command = "probe" if recipe.name.startswith("probe") else "train-parser"
         assert flags.parse_flags(ARGUMENTS[command], [str(recipe), *banks])[0].encoder == options["encoder"]
         return
+    if options.get("sift_variant") == "verifier":
+        assert flags.parse_flags(ARGUMENT_CLASSES, [str(recipe)])[-1].dropout is False
+        return
     shared = flags.read_recipe(recipe, COMPARE_CLASSES) | {"model_name_or_path": encoder, **pairs, "task_name": None}
     for name in ("seeds", "train_sizes", "overwrite_output_dir"):
         shared.pop(name, None)

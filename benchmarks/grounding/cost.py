@@ -50,7 +50,7 @@ def main() -> None:
         started = time.process_time()
         for row in answers:
             system(row)
-        print(f"{name}: {(time.process_time() - started) / len(answers):.2f} core-seconds for {len(answers)} answers")
+        print(f"{name}: {(time.process_time() - started) / len(answers):.2f} core-seconds for each of {len(answers)}")
     claims = read_rows(data, HELD_OUT["VitaminC"])
     for count in _ROWS:
         with TemporaryDirectory() as folder:

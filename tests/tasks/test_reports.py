@@ -49,7 +49,7 @@ def test_a_sentence_shows_its_evidence_and_prints_with_it(page):
     page.locator("article").last.focus()
     expect(page.locator("#source .best")).to_have_text("Pay within 30 days.")
     expect(page.locator("#source .best")).to_be_in_viewport()
-    expect(page.locator("mark")).to_contain_text("90")
+    expect(page.locator("mark", has_text="90")).to_be_visible()
     expect(page.locator("blockquote").first).to_be_hidden()
     page.emulate_media(media="print")
     expect(page.locator("blockquote").first).to_be_visible()

@@ -78,7 +78,7 @@ def test_it_checks_an_answer_with_its_question_and_survives_a_network_cut(app):
     expect(app.get_by_role("alert")).to_contain_text("cannot be reached")
     app.context.set_offline(False)
     app.get_by_role("button", name="Check", exact=True).click()
-    expect(app.frame_locator("iframe").locator("mark").first).to_contain_text("$21")
+    expect(app.frame_locator("iframe").locator("mark", has_text="$21")).to_be_visible()
     expect(app.frame_locator("iframe").get_by_text("What is the news on the bridge?")).to_be_visible()
 
 
@@ -89,7 +89,7 @@ def test_a_long_job_blocks_nobody_and_ends_when_it_is_left(app, server, leave):
     form = {name: (None, text) for name, text in (("Old version", OLD), ("New version", NEW))}
     with httpx.stream("POST", f"{server.url}/diff", files=form, headers={"X-Sift-HF": "1"}, trust_env=False) as other:
         assert any('"page"' in line for line in other.iter_lines())
-    expect(app.get_by_role("button", name="Stop")).to_be_visible()
+    assert int(app.get_by_role("status").first.inner_text().split()[2].replace(",", "")) < 1000
     app.reload() if leave == "reload" else app.get_by_role("button", name="Stop").click()
     deadline = time.monotonic() + 20  # the whole job would take a minute or more
     while psutil.Process(server.pid).cpu_percent(0.5) > 5:

@@ -45,6 +45,7 @@ class Diff:
         self._documents, self._graphs, self._parser = documents, graphs, parser
         self._model, self._options = model, options
         self.progress: Progress = show_progress
+        self._judged: list[Passage] | None = None
 
     @property
     def passages(self) -> list[PassageResult]:
@@ -120,13 +121,15 @@ class Diff:
         texts = [self.old, self.new]
         return EdgeDiff(texts, complete_graphs(texts, self._graphs, self._parser))
 
-    @cached_property
+    @property
     def _passages(self) -> list[Passage]:
-        return judge_passages(
-            Sentences(self._documents[0]), Sentences(self._documents[1]), self._load_model, self.progress
-        )
+        # No `cached_property`: in Python 3.11 its one lock would make every thread wait for the longest comparison.
+        if self._judged is None:
+            old, new = map(Sentences, self._documents)
+            self._judged = judge_passages(old, new, self._load_model, self.progress)
+        return self._judged
 
-    @cached_property
+    @property
     def _entries(self) -> list[Entry]:
         return list_entries(self._passages)
 
