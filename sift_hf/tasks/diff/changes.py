@@ -117,7 +117,7 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
         _add(decisive, [Change("defined term", *edit, True) for edit in lone if _is_defined_term(texts, edit)])
     _add(decisive, [Change("content", *spans, True) for spans in unmatched])
     _add(decisive, [Change("comma", *edit, True) for edit in edits if _is_attaching_comma(texts, edit)])
-    changes = _by_edit(decisive, edits)
+    changes = _by_edit(texts, decisive, edits)
     changes += [Change(_minor_kind(texts, edit, findings), *edit) for edit in edits if not _is_covered(edit, changes)]
     described = [
         change._replace(description=change.description or _describe(texts, terms, change)) for change in changes
@@ -179,7 +179,7 @@ def _is_attaching_comma(texts: Sequence[str], edit: Edit) -> bool:
     return word in _OPENS_CLAUSE or (word.endswith("ed") and word.isalpha()) or (is_preposition and follows_list)
 
 
-def _by_edit(decisive: list[Change], edits: list[Edit]) -> list[Change]:
+def _by_edit(texts: Sequence[str], decisive: list[Change], edits: list[Edit]) -> list[Change]:
     """Each as the whole of its edit: "will obtain → has obtained", and not that "will" is gone.
 
     Words that a rule has paired across edits do not correspond, so each of those edits is a change of its own.
@@ -188,7 +188,8 @@ def _by_edit(decisive: list[Change], edits: list[Edit]) -> list[Change]:
     for change in decisive:
         touched = [edit for edit in edits if _overlap(change.spans, edit)]
         is_whole = all(_is_covered(edit, [change]) for edit in touched)
-        if is_whole or change.description or change.kind in _LITERAL.groupindex:
+        crosses_cells = any(CELL_BORDER in texts[side][slice(*edit[side])] for edit in touched for side in (0, 1))
+        if is_whole or crosses_cells or change.description or change.kind in _LITERAL.groupindex:
             _add(changes, [change])
         elif len(touched) == 1:
             old, new = (
