@@ -10,7 +10,8 @@ from typing import NamedTuple
 from sift_hf.modeling.match_lexicon import load_lexicon, word_lists
 from sift_hf.modeling.match_terms import read_terms
 
-from .made_facts import PHRASES, Made, World, about_roles, about_things, upper
+from .made_facts import about_roles, about_things
+from .worlds import PHRASES, Made, World, upper
 
 _NUMBER = re.compile(
     r"(?<![\w:.,/-])\d+(?:[.,]\d+)*(?![\w:/]|-\d)|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b"

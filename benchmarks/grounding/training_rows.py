@@ -29,8 +29,8 @@ from sift_hf.training.finetuning.answers import sentence_rows
 
 from . import made_edits, made_facts
 from .made_edits import Real
-from .made_facts import Made
 from .sets import HELD_OUT, Row, read_rows
+from .worlds import Made
 
 # Sentences for each stage of training, and last for calibration, from other sources.
 _REAL = {
