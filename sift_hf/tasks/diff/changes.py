@@ -103,7 +103,7 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     sides, edits, wordy = match(texts, graphs), list(word_edits(*texts)), wordy_spans(texts)
     findings = [(name, spans) for name, spans in _findings(sides) if not _is_inside(spans, wordy)]
     terms = [_Terms(alignment_of(side).terms) for side in sides]
-    unmatched = list(_unmatched_words(texts, terms, edits, findings))
+    unmatched = list(_unmatched_words(terms, edits, findings))
     decisive: list[Change] = []
     _add(decisive, list(_literal_changes(texts, edits)))
     _add(decisive, [Change("party", *spans, True, description) for description, spans in reversed_roles(sides)])
@@ -135,17 +135,15 @@ class _Terms:
         return list(takewhile(lambda term: term.start < span[1], following))
 
 
-def _unmatched_words(
-    texts: Sequence[str], terms: Sequence[_Terms], edits: list[Edit], findings: list[tuple[Kind, Edit]]
-) -> Iterator[Edit]:
+def _unmatched_words(terms: Sequence[_Terms], edits: list[Edit], findings: list[tuple[Kind, Edit]]) -> Iterator[Edit]:
     """Edits that add or drop a content word which nothing in the other text stands for."""
     spans = [spans for name, spans in findings if name == Kind.WORDING_UNMATCHED]
     alone = [[term for pair in spans for term in terms[side].within(pair[side])] for side in (0, 1)]
     edited = [[term for edit in edits for term in terms[side].within(edit[side])] for side in (0, 1)]
+    keys = [{term.key for term in terms[side].all} for side in (0, 1)]
     for edit in edits:
         for side in (0, 1):
             own, other = terms[side].within(edit[side]), terms[1 - side].within(edit[1 - side])
-            keys = {term.key for term in terms[1 - side].all}
             words = [
                 term
                 for term in own
@@ -156,7 +154,7 @@ def _unmatched_words(
             ]
             # "is" stands for "constitutes", and "it" for what the other text has named before.
             stand_ins = [term for term in other if term.group in _STAND_INS and term.key not in ("the", "a")]
-            if len(words) > len(stand_ins) and not (stand_ins and all(term.key in keys for term in words)):
+            if len(words) > len(stand_ins) and not (stand_ins and all(term.key in keys[1 - side] for term in words)):
                 yield edit
 
 
