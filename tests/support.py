@@ -64,9 +64,25 @@ def model_id(options):
     return "-".join(value if isinstance(value, str) else f"{name}={value}" for name, value in options.items())
 
 
+def demo_texts():
+    return [text for pair in generate_pairs("train", 100) for text in pair[:2]]
+
+
+def byte_level_tokenizer():
+    return RobertaTokenizer().train_new_from_iterator(demo_texts(), vocab_size=400, show_progress=False)
+
+
+def wordpiece_tokenizer():
+    """Not trained, since WordPiece's trainer gives another vocabulary in each run."""
+    words = sorted({word for text in demo_texts() for word in re.findall(r"\w+|\S", text.lower())})
+    letters = sorted(set("".join(words)))
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    pieces = dict.fromkeys([*special, *letters, *(f"##{letter}" for letter in letters), *words])
+    return BertTokenizer(vocab={piece: index for index, piece in enumerate(pieces)})
+
+
 def make_encoder(folder, dropout=0.1):
-    texts = [text for pair in generate_pairs("train", 100) for text in pair[:2]]
-    tokenizer = RobertaTokenizer().train_new_from_iterator(texts, vocab_size=400, show_progress=False)
+    tokenizer = byte_level_tokenizer()
     tokenizer.save_pretrained(folder)
     config = RobertaConfig(
         vocab_size=len(tokenizer),
@@ -86,9 +102,7 @@ def make_encoder(folder, dropout=0.1):
 
 def make_other_encoder(folder, kind, auto_class=AutoModelForMaskedLM, **options):
     """Tiny and random, with weights large enough to show. ModernBERT and RoBERTa get a byte-level tokenizer."""
-    texts = [text for pair in generate_pairs("train", 100) for text in pair[:2]]
-    untrained = RobertaTokenizer() if kind in ("modernbert", "roberta", "mpnet") else BertTokenizer()
-    tokenizer = untrained.train_new_from_iterator(texts, vocab_size=400, show_progress=False)
+    tokenizer = byte_level_tokenizer() if kind in ("modernbert", "roberta", "mpnet") else wordpiece_tokenizer()
     particular = {
         "electra": {"embedding_size": 16},
         "albert": {"embedding_size": 16},
