@@ -135,6 +135,13 @@ def about_rules(random: Random) -> Iterator[Made]:
     yield from (Made(source, upper(answer), question) for answer in random.choice([*pairs[:2], *pairs]))
 
 
+def _by_pronoun(world: World, name: str, index: int, random: Random) -> str:
+    attribute, value = world.attributes[index], world.values[name][index]
+    if attribute.kind in ("flag", "list") or random.random() < 0.5:
+        return f"it {world.predicate(attribute, value)}"
+    return f"its {attribute.column.lower()} is {attribute.write(value)}"
+
+
 def about_subjects(random: Random) -> Iterator[Made]:
     """Two things of which different facts are known, the later ones by a pronoun."""
     world = World(random)
@@ -144,7 +151,7 @@ def about_subjects(random: Random) -> Iterator[Made]:
     for name in names:
         opening = f"{world.naming.format(name)} {random.choice(PHRASES['openings'])}"
         aside = [f"the {world.kind} {random.choice(PHRASES['openings'])}"] * random.randint(0, 1)
-        facts = [f"it {world.predicate(world.attributes[index], world.values[name][index])}" for index in known[name]]
+        facts = [_by_pronoun(world, name, index, random) for index in known[name]]
         paragraphs.append(" ".join(f"{upper(text)}." for text in (opening, *aside, *facts)))
     owner, other = random.sample(names, 2)
     clause, source = world.clause(owner, random.choice(known[owner]), True), "\n\n".join(paragraphs)

@@ -13,6 +13,7 @@ same for rows of one source), `task`, and `spans` (the unsupported characters, o
 | grounding/summeval | the copy in neulab/BARTScore |
 | grounding/factcg | derenlei/FactCG |
 | grounding/fever | the copy in salesforce/DocNLI |
+| grounding/begin | google/BEGIN-dataset, where 1 is "fully attributable" |
 | grounding/lfqa | timchen0618/LFQA-Verification |
 | grounding/attributionbench | OSU-NLP-Group/AttributionBench, its out-of-distribution test set |
 | grounding/faithbench | vectara/FaithBench |
@@ -22,6 +23,8 @@ A row of `meaning/` has `sentence1` (the source), `sentence2` and `label`.
 | file | from | more fields |
 | --- | --- | --- |
 | meaning/qags/{cnndm,xsum} | W4ngatang/qags: each sentence with the majority's label | `group`, the summary |
+| meaning/falke/test | tagoyal/dae-factuality, resources/summary_pairs.json | `group`, the sentence |
+| meaning/counterfactual_snli/train | acmi-lab/counterfactually-augmented-data, NLI | `group` |
 | meaning/bump/task1 | dataminr-ai/BUMP | `pair` |
 | meaning/summedits/test | salesforce/factualNLG | `domain` |
 | meaning/vitaminc/test | TalSchuster/talschuster.github.io, static/vitaminc_real.zip | |
@@ -45,7 +48,7 @@ HELD_OUT = {
     "QAGS XSum": "meaning/qags/xsum",
     "BUMP": "meaning/bump/task1",
 }
-_SUPPORTED = (1, "faithful", "SUPPORTS")
+_SUPPORTED = (1, "faithful", "SUPPORTS", "entailment")
 
 
 def read_rows(data: Path, file: str) -> list[Row]:
