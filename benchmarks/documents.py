@@ -4,7 +4,7 @@ python -m benchmarks.documents DATA_FOLDER {alignment,verdicts,growth}
 
 DATA_FOLDER/meaning/argrewrite has documents.jsonl.gz (`writer`, `old` and `new` as sentences, and the annotators'
 `alignment`) and pairs.jsonl.gz (`sentence1`, `sentence2` and `label`), from omidkashefi/ArgRewrite.
-Writers with even numbers chose the alignment's settings, and the others are held out. No model has seen any of it.
+Writers with even numbers chose the settings and are among `same-meaning`'s rows. The others are held out.
 """
 
 import argparse
@@ -25,8 +25,10 @@ from sift_hf import diff, load_model
 from sift_hf.preprocessing.documents.cleaning import clean, wording_key
 from sift_hf.tasks.diff.alignment import align
 
+from .judge.scoring import calibration_error
 from .judge.sets import read_tsv
 from .processes import run_cold
+from .ready.tasks import argrewrite
 
 _SENTENCES_ON_100_PAGES = 2500  # about 50,000 words
 
@@ -50,22 +52,21 @@ def _differing(essay: Any, links: Iterable[tuple[list[int], list[int]]]) -> set[
 
 
 def verdicts(data: Path) -> None:
-    rows, model = pd.read_json(data / "meaning/argrewrite/pairs.jsonl.gz", lines=True), load_model("same-meaning")
-    pairs, is_changed = list(zip(rows.sentence1, rows.sentence2, strict=True)), (rows.label == "changed").to_numpy()
-    results = [diff(*pair, model=model).passages for pair in pairs]
-    first, second = (model.predictor.embed(list(texts)) for texts in (rows.sentence1, rows.sentence2))
+    rows, model = argrewrite(data, held_out=True), load_model("same-meaning")
+    is_changed, results = np.array([not row.label for row in rows]), [diff(*row[:2], model=model) for row in rows]
+    first, second = (model.predictor.embed([row.texts[side] for row in rows]) for side in (0, 1))
     scores = {
-        "diff": [max(passage["score"] for passage in passages) for passages in results],
-        "edit distance": [Levenshtein.normalized_distance(*pair) for pair in pairs],
+        "diff": np.array([max(passage["score"] for passage in result.passages) for result in results]),
+        "edit distance": np.array([Levenshtein.normalized_distance(*row.texts) for row in rows]),
         "cosine": -(first * second).sum(axis=1),
     }
     for name, found in scores.items():
-        folded = np.mean(np.array(found)[~is_changed] < np.quantile(np.array(found)[is_changed], 0.05))
-        print(
-            f"{name}: AUC {100 * roc_auc_score(is_changed, found):.1f}; {folded:.1%} folded with 95% of changes in view"
-        )
-    is_shown = np.array(scores["diff"]) >= 0.5
+        folded = np.mean(found[~is_changed] < np.quantile(found[is_changed], 0.05))
+        auc = 100 * roc_auc_score(is_changed, found)
+        print(f"{name}: AUC {auc:.1f}; {folded:.1%} folded with 95% of changes in view")
+    is_shown = np.array([result.has_changes for result in results])
     print(f"by default: {np.mean(~is_shown[~is_changed]):.1%} folded with {np.mean(is_shown[is_changed]):.1%} in view")
+    print(f"{len(rows):,} pairs, calibration error {calibration_error(rows, 1 - scores['diff']):.1f}%")
 
 
 def growth(data: Path) -> None:

@@ -35,7 +35,7 @@ class SiftConfigBase(ModelOptions, PreTrainedConfig):
         formalism: The kind of graph that the model was trained on, such as "dm". It refuses any other.
         sentence_pair: Whether an example is two texts or one.
         text_columns: The columns that it was trained on, which the commands look for first in a new file.
-        evidence_families: What a matcher weighs, in the order of its weights. A new one takes every family.
+        evidence_families: What a matcher weighs, in the order of its weights. A new one takes all but "keywords".
         lexicon: The word lists and unit tables that matching reads. A new matcher saves the package's newest.
         chunk_by_length: Spare the encoder a batch's padding. `None` does so on CPU only.
         base_model: The pretrained encoder that finetuning began from.

@@ -7,15 +7,19 @@ from functools import cache
 from typing import NamedTuple
 from zlib import crc32
 
+import numpy as np
+
 from .errors import InputError
 from .match_family_grammar import GRAMMAR
+from .match_family_keywords import KEYWORDS
 from .match_family_structure import STRUCTURE
 from .match_family_words import NAMES, QUANTITIES, SURFACE, WORDING
 from .match_findings import Finding
 from .match_pairing import Side
-from .prediction import ModelConfig
+from .prediction import LinearHead, ModelConfig
 
 FAMILIES = {family.name: family for family in (STRUCTURE, QUANTITIES, GRAMMAR, NAMES, WORDING, SURFACE)}
+KNOWN_FAMILIES = FAMILIES | {KEYWORDS.name: KEYWORDS}  # a new model takes that one only if asked
 OVERLAPS = (0.5, 0.7, 0.8, 0.88, 0.93)  # the shares of a graph's nodes with a partner at which each band ends
 NUM_BANDS = len(OVERLAPS) + 1
 
@@ -32,9 +36,9 @@ class Evidence:
     """Lays the families' blocks end to end, so that one more family moves no feature of those before it."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        if unknown := [name for name in names if name not in FAMILIES]:
-            raise InputError(f"there is no family of evidence {unknown[0]!r}, only {', '.join(FAMILIES)}")
-        self.families = [FAMILIES[name] for name in names]
+        if unknown := [name for name in names if name not in KNOWN_FAMILIES]:
+            raise InputError(f"there is no family of evidence {unknown[0]!r}, only {', '.join(KNOWN_FAMILIES)}")
+        self.families = [KNOWN_FAMILIES[name] for name in names]
         self.kinds: dict[str, _KindFeatures] = {}
         self.num_features = 0
         for family in self.families:
@@ -68,6 +72,10 @@ class Evidence:
                 for feature in self.features_of(finding, side):
                     counts[feature] += finding.value
         return [[feature, count] for feature, count in sorted(counts.items())]
+
+    def logits(self, sides: Sequence[Side], head: LinearHead) -> np.ndarray:
+        features, counts = np.array(self.count(self.find(sides)), int).reshape(-1, 2).T
+        return np.log1p(counts) @ head.weight[features] + head.bias
 
 
 class JudgeEvidence(Evidence):
@@ -103,7 +111,7 @@ class JudgeEvidence(Evidence):
 
 
 def evidence_of(config: ModelConfig) -> Evidence:
-    """A config that has not named its families yet has them all."""
+    """A config that has not named its families yet has the usual ones."""
     names = tuple(FAMILIES if config.evidence_families is None else config.evidence_families)
     return judge_evidence(names) if config.is_judge else _evidence(names)
 

@@ -94,6 +94,23 @@ class Kind(StrEnum):
     TEXT_DIFFERS = "text differs"
     TEXT_IDENTICAL = "text identical"
 
+    # keywords
+    KEYWORDS_SAME = "keywords same"
+    KEYWORD_SHARED = "keyword shared"
+    KEYWORD_MISSPELT = "keyword misspelt"
+    KEYWORD_ADDED = "keyword added"  # the other text has none of its own
+    KEYWORD_REPLACED = "keyword replaced"  # each text has one of its own
+    KEYWORD_UNMATCHED = "keyword unmatched"
+    KEYWORD_OPPOSED = "keyword opposed"
+    DIRECTION_OPPOSED = "direction opposed"  # on and off, or to and from
+    KEYWORDS_SWAPPED = "keywords swapped"
+    NEGATION_UNMATCHED = "negation unmatched"
+    ONLY_POLARITY_DIFFERS = "only polarity differs"
+    OTHER_IDENTIFIER = "other identifier"
+    IDENTIFIER_UNMATCHED = "identifier unmatched"
+    OTHER_NAME = "other name"
+    OTHER_QUESTION_WORD = "other question word"
+
 
 def kinds_between(first: Kind, last: Kind) -> list[Kind]:
     kinds = list(Kind)

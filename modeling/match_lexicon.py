@@ -76,6 +76,14 @@ class Lexicon:
         self.vague_prepositions, self.common_prepositions = words("vague_prepositions"), words("common_prepositions")
         self.significant_prepositions = words("significant_prepositions")
 
+        self.switches, self.opposed_prepositions = (
+            _poles(lists.get(name, [])) for name in ("switches", "opposed_prepositions")
+        )
+        self.switching_verbs, self.asking_words = (
+            frozenset(map(self.word_key, lists.get(name, "").split())) for name in ("switching_verbs", "asking_words")
+        )
+        self.question_words = frozenset(lists.get("question_words", "").split())
+
         self._not_negated = frozenset(map(self.word_key, words("not_negated")))
         self._opposed_affixes = [
             [re.compile(f"(?:{'|'.join(map(re.escape, pole.split()))})(.{{3,}})") for pole in line.split("|")]
@@ -171,6 +179,16 @@ class Lexicon:
     def are_different_symbols(self, one: str, other: str) -> bool:
         symbols = self.unit_symbols
         return min(len(one), len(other)) > 1 and one in symbols and other in symbols and symbols[one] != symbols[other]
+
+
+def _poles(lines: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """Each word's line, and its side of the bar."""
+    return {
+        word: (number, pole)
+        for number, line in enumerate(lines)
+        for pole, words in enumerate(line.split("|"))
+        for word in words.split()
+    }
 
 
 def word_lists(saved: Lists | str | None) -> Lists:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from .graph import Graph
+from .graph import Graph, empty_graph
 from .match_lexicon import Lexicon, load_lexicon, spelling
 from .match_roles import GraphRoles
 from .prediction import ModelConfig
@@ -16,6 +16,7 @@ _SAME_SPELLING = 1.5
 # By depth. The nearest roles only break ties, or words would pair by the very roles that are in question.
 _SAME_SHAPE = (0.01, 0.25, 0.5, 0.5, 0.5)
 _STAND_IN_SUPPORT = 1.5
+_NO_GRAPH = empty_graph("")
 
 Contexts = dict[tuple[str, Hashable, float], set[int]]  # the nodes that have a word and a context, which has a weight
 
@@ -155,6 +156,12 @@ def match(
     first, second = (GraphRoles(text, graph, control, lexicon) for text, graph in zip(texts, graphs, strict=True))
     pairing = pair_nodes(first, second)
     return Side(first, second, pairing), Side(second, first, pairing.reversed())
+
+
+def match_texts(texts: Sequence[str], lexicon: Lexicon) -> tuple[Side, Side]:
+    """For families that read no graph."""
+    first, second = (GraphRoles(text, _NO_GRAPH, "none", lexicon) for text in texts)
+    return Side(first, second, Pairing({}, {})), Side(second, first, Pairing({}, {}))
 
 
 def match_for(config: ModelConfig, texts: Sequence[str], graphs: Sequence[Graph]) -> tuple[Side, Side]:

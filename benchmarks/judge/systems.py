@@ -30,7 +30,6 @@ SYSTEMS = {
     "judge-edgeless": System(partial(_BOTH_ENCODERS, graph_control="edgeless")),
     "judge-no-evidence": System(_BOTH_ENCODERS),
     **{control: System(partial(unfinetuned.ready, control), needs_labels=False) for control in CONTROLS},
-    "duplicates": System(unfinetuned.duplicates, needs_labels=False),
     "cosine": System(unfinetuned.cosine, needs_labels=False),
     "nli": System(unfinetuned.nli, needs_labels=False),
     "bertscore": System(bertscore, needs_labels=False),

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from sift_hf.inference.ready import READY_JUDGES, SAME_MEANING, SUPPORTED
+from sift_hf.inference.ready import SAME_MEANING, SUPPORTED
 from sift_hf.modeling.config_options import NLI_ENCODER, SENTENCE_ENCODER
 from sift_hf.modeling.prediction import SINGLE_LABEL
-from sift_hf.tasks.duplicates.search import with_closeness
 from sift_hf.training.linear.judge import fit_judge
 from sift_hf.training.linear.solver import text_groups
 
@@ -65,7 +64,7 @@ def under_head(
     (features, encoding_seconds), stopwatch = features_of(split.output, train, graph_control, encoders), Stopwatch()
     with stopwatch:
         groups = text_groups(*zip(*(row.texts for row in train), strict=True))
-        heads = [head_for(task, split.name) for task in READY_JUDGES]
+        heads = [head_for(task, split.name) for task in (SAME_MEANING, SUPPORTED)]
         head = fit_judge(features, np.eye(2)[[row.label for row in train]], SINGLE_LABEL, groups, ready=heads)
 
     def predict(rows: Sequence[Row]) -> np.ndarray:
@@ -82,12 +81,6 @@ def ready(control: str, split: Split, train: Sequence[Row], seed: int) -> Iterat
         return special.expit(features @ head.weights(features.layout, features.evidence) + head.bias)
 
     yield Candidate({}, predict, is_only=True)
-
-
-def duplicates(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
-    """The score that `find_duplicates` gives a pair."""
-    [judged], [close] = ready("ready", split, train, seed), cosine(split, train, seed)
-    yield Candidate({}, lambda rows: with_closeness(judged.predict(rows), close.predict(rows)), is_only=True)
 
 
 def on_unsure_rows(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:

@@ -12,23 +12,21 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sift_hf.inference.ready import FOLDER, ReadyHead
+from sift_hf.inference.ready import ReadyHead
 
 from ..judge.features import features_of
 from ..judge.heads import CONTROLS, head_file
 from ..judge.sets import SOURCES, Row
 from .fitting import FittingSet, fit_head
-from .tasks import TASKS, fitting_rows
+from .tasks import NATURAL, TASKS, fitting_rows
 
 
 def fit_heads(task: str, sets: dict[str, tuple[list[Row], float]], output: Path) -> Iterator[tuple[Path, ReadyHead]]:
     for control, graph_control in CONTROLS.items():
-        fitting = {
-            name: FittingSet(
-                features_of(output, rows, graph_control or "none")[0], np.array([row.label for row in rows]), weight
-            )
-            for name, (rows, weight) in sets.items()
-        }
+        fitting = {}
+        for name, (rows, weight) in sets.items():
+            features, _ = features_of(output, rows, graph_control or "none")
+            fitting[name] = FittingSet(features, np.array([row.label for row in rows]), weight, name not in NATURAL)
         for without in [None, *(name for name in sets if name in SOURCES)]:
             kept = [one for name, one in fitting.items() if name != without]
             yield head_file(task, control, without), fit_head(TASKS[task], kept, with_evidence=bool(graph_control))
@@ -45,7 +43,7 @@ def main() -> None:
     for task in args.tasks:
         for path, head in fit_heads(task, rows[task], args.output):
             head.save(path)
-            print(path.relative_to(FOLDER.parents[1]), flush=True)
+            print(path.name, flush=True)
 
 
 if __name__ == "__main__":

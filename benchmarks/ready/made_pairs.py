@@ -66,6 +66,11 @@ def make_pairs(data: Path) -> list[MadePair]:
     return pairs
 
 
+def near_word_pairs(data: Path, count: int) -> list[Edit]:
+    fields, random = read_fields(data, read_trees(data / "ud/en_ewt-ud-train.conllu.gz")), Random(0)
+    return random.sample([edit for _, edit in _of_texts(text_edits.near_word, fields, random)], count)
+
+
 def _of_trees(editor: tree_edits.Editor, trees: list[Tree], random: Random) -> Iterator[tuple[str, Edit]]:
     for tree in random.sample(trees, len(trees)):
         if edits := list(editor(tree, random)):

@@ -3,6 +3,7 @@
 | under the data folder | from |
 | --- | --- |
 | meaning/counterfactual_snli/train.jsonl.gz | acmi-lab/counterfactually-augmented-data, NLI/ |
+| meaning/argrewrite/pairs.jsonl.gz | omidkashefi/ArgRewrite, with the writer in `group` |
 | glue/MNLI/dev_mismatched.tsv.gz | GLUE's file |
 
 `made_pairs.py` and `benchmarks/judge/sets.py` name the other files.
@@ -17,18 +18,17 @@ import pandas as pd
 from sift_hf.inference.ready import SAME_MEANING, SUPPORTED
 from sift_hf.modeling.match_findings import Kind
 
+from ..duplicates.lists import embed, squad_questions
 from ..judge.evidence import EVIDENCE
 from ..judge.sets import Row, read_tsv
 from ..judge.splits import load_split
 from .fitting import Task
-from .made_pairs import make_pairs
+from .made_pairs import make_pairs, near_word_pairs
 
 MAX_WEIGHTS = {
     **{f"{what} changed": [-3.5] for what in ("number", "unit", "date", "name")},
     Kind.NEGATION_CHANGED: [-5.0],
 }
-# The NLI encoder overlooks these, and real pairs have too few of them to teach that.
-_SMALL_WORDS = {f"{what} changed": [-2.5] * 3 for what in ("modal", "condition", "conjunction", "quantifier")}
 _ABOUT_PREMISE = (
     Kind.DOUBT_DROPPED,
     Kind.EDGE_EMBEDS_TOP,
@@ -42,9 +42,10 @@ _ABOUT_CLAIM = [kind for kind in EVIDENCE.kinds if kind not in _OWN_WORDS and "l
 TASKS = {
     SAME_MEANING: Task(
         ["changed", "same"],
-        {"nli entailment": 0.45, "nli contradiction": -0.1, "nli gap": -0.1, "sentence distance": -6.5},
+        dict.fromkeys(["nli entailment", "nli contradiction", "nli gap", "sentence cosine", "sentence distance"]),
         {"either": None},
-        {"either": MAX_WEIGHTS | _SMALL_WORDS | {Kind.BOUND_CHANGED: [-3.5], Kind.VOICE_REVERSES_ROLES: [-3.0] * 3}},
+        {},
+        num_rows=20_000,
     ),
     SUPPORTED: Task(
         ["unsupported", "supported"],
@@ -54,8 +55,11 @@ TASKS = {
         {"second": MAX_WEIGHTS, "first": {Kind.DOUBT_DROPPED: [-5.0] * 2}},
     ),
 }
-_WEIGHTS = {"made": 3.0, "CondaQA": 0.5}  # of a whole set; the others have 1
-_INFERENCES = 600
+# Of a whole set. The others have 1.
+_WEIGHTS = {"made": 3.0, "near words": 0.25, "other questions": 0.5}
+_WEIGHTS |= {"ArgRewrite": 3.5, "IteraTeR": 1.5, "CondaQA": 0.3}
+NATURAL = ("ArgRewrite", "IteraTeR")  # they keep their shares of changes, so that a probability holds for real edits
+_INFERENCES, _NEAR_MISSES = 600, 400
 
 
 def fitting_rows(data: Path, output: Path) -> dict[str, dict[str, tuple[list[Row], float]]]:
@@ -68,6 +72,9 @@ def fitting_rows(data: Path, output: Path) -> dict[str, dict[str, tuple[list[Row
         SAME_MEANING: {
             "made": [Row(one.first, one.second, int(one.effect.is_same), "") for one in made],
             "IteraTeR": load_split("IteraTeR", data, output).pool,
+            "ArgRewrite": argrewrite(data, held_out=False),
+            "other questions": _near_misses(data),
+            "near words": [Row(old, new, 0, "") for old, new, _ in near_word_pairs(data, _NEAR_MISSES)],
             "PAWS": load_split("PAWS", data, output).pool,
             "CondaQA": load_split("CondaQA", data, output).dev,  # its pool is cut from its makers' test split
         },
@@ -78,6 +85,22 @@ def fitting_rows(data: Path, output: Path) -> dict[str, dict[str, tuple[list[Row
         },
     }
     return {task: {name: (rows, _WEIGHTS.get(name, 1.0)) for name, rows in its.items()} for task, its in sets.items()}
+
+
+def argrewrite(data: Path, held_out: bool) -> list[Row]:
+    """Students' revised sentences. The writers with odd numbers are held out."""
+    rows = pd.read_json(data / "meaning/argrewrite/pairs.jsonl.gz", lines=True)
+    return [
+        Row(row.sentence1.strip(), row.sentence2.strip(), int(row.label == "same"), str(row.group))
+        for row in rows[rows.group % 2 == held_out].itertuples()
+    ]
+
+
+def _near_misses(data: Path) -> list[Row]:
+    """Each of SQuAD's questions with its nearest other. Edits alone would not teach that a text must keep its topic."""
+    questions = Random(0).sample(squad_questions(data), 5 * _NEAR_MISSES)
+    nearest = (embed(questions[:_NEAR_MISSES]) @ embed(questions[_NEAR_MISSES:]).T).argmax(axis=1)
+    return [Row(questions[at], questions[_NEAR_MISSES + other], 0, "") for at, other in enumerate(nearest)]
 
 
 def _inferences(rows: list[Any], label: str) -> list[Row]:

@@ -36,6 +36,17 @@ best/worst, more/less, early/late, won/lost, north/south, east/west, include/exc
 public/private, possible/impossible, likely/unlikely, known/unknown, able/unable, long/short, new/old, easy/hard,
 positive/negative, accept/reject, started/ended, minimum/maximum, similar/different, strong/weak, agree/disagree
 """
+_NEAR_WORDS = """
+use/own, provide/sell, access/copy, modify/view, store/share, publish/submit, notify/consult, request/require,
+written/directed, directed/produced, released/recorded, founded/managed, built/designed, won/entered, killed/injured,
+elected/appointed, born/raised, studied/taught, played/coached, wrote/edited, announced/approved, signed/drafted,
+city/county, company/charity, school/college, album/single, film/series, river/lake, president/chairman, war/battle,
+account/profile, content/software, service/product, information/advice, agreement/policy, price/deposit, law/custom,
+model/dataset, accuracy/speed, training/testing, results/methods, analysis/survey, patients/doctors, cause/effect,
+national/regional, legal/financial, personal/technical, political/economic, medical/dental, commercial/residential,
+significant/measurable, necessary/useful, similar/identical, likely/certain, good/adequate, serious/visible,
+reduce/prevent, improve/maintain, show/suggest, propose/prove, support/fund, create/update, delete/archive, pay/invoice
+"""
 _MODALS = "must/may, shall/may, will/might, should/can, can/must, will/would, may/will, could/must"
 _QUANTIFIERS = "all/some, all/most, every/one, many/few, always/sometimes, most/few, often/rarely, any/some, each/one"
 _CONDITIONS = "if/unless, if/even if, if/only if, if/because, when/unless, including/excluding, with/without"
@@ -142,6 +153,7 @@ def _replace(pattern: str, choices: list[str], effect: Effect, text: str, random
     return _rewrite(text, random, pattern, lambda _: random.choice(choices), effect)
 
 
+near_word = partial(_substitute, _NEAR_WORDS, CHANGED)  # of the same field, and no synonym
 KEEPING: dict[str, Editor] = {
     "synonym": partial(_substitute, _SYNONYMS, KEPT, both_ways=False),
     "set phrase": partial(_substitute, _SET_PHRASES, KEPT, both_ways=False),

@@ -57,6 +57,13 @@ class DelimitedFile:
     def __iter__(self) -> Iterator[Row]:
         return self._rows(self.split)
 
+    def rough_rows(self) -> Iterator[list[str]]:
+        """Quickly, for counting. A stray quote may join some, or end them."""
+        with suppress(csv.Error):
+            yield from filter(
+                None, csv.reader(read_lines(self.path, self.hints.encoding, ""), delimiter=self.delimiter)
+            )
+
     def blank_rows(self) -> dict[int, int]:
         """Each one's line, and its number of cells."""
         rows = self.split(self._lines(), self.delimiter)

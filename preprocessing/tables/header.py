@@ -35,6 +35,7 @@ class Hints(NamedTuple):
     column_names: Sequence[str] | None = None
     expected: Collection[str] | None = None  # names of columns that the caller could use
     keeps_blank_rows: bool = False  # between other rows, for a caller whose output must line up with the file
+    max_rows: int | None = None  # a longer table is refused before it is read
 
     @classmethod
     def checked(cls, encoding: str | None, column_names: str | Sequence[str] | None, expected: Any = None) -> Self:

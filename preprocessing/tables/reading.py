@@ -81,9 +81,11 @@ def _choose_reader(
 ) -> tuple[object, Callable[[], Iterable[pa.RecordBatch]]]:
     """All but the file's bytes that decides the table, and a function that reads it."""
     if suffix in (".parquet", ".pq"):
+        _refuse_oversized((row for batch in parquet_batches(path) for row in range(len(batch))), hints)
         return suffix, lambda: parquet_batches(path)
     if suffix in _SHEET:
         filled = dict(sheet_rows(path, hints))
+        _refuse_oversized(islice(filled, 1, None), hints)
         blank = {number: 2 for number in range(1, max(filled, default=0)) if number not in filled}
         rows = HeadedRows(filled.items(), blank, path, "row", hints)
         return hints, lambda: record_batches(rows.__iter__)
@@ -94,6 +96,7 @@ def _choose_reader(
     if not str(hints.encoding).lower().startswith(("utf", "ascii")):
         logger.info("%s is read as %s.", path, hints.encoding)
     if suffix in _JSON:
+        _refuse_oversized(json_records(path, hints.encoding), hints)
         return hints, lambda: record_batches(lambda: json_records(path, hints.encoding))
     if suffix in _FASTTEXT and not hints.column_names and is_fasttext(path, hints.encoding):
         return hints, lambda: record_batches(lambda: fasttext_records(path, hints.encoding))
@@ -101,11 +104,18 @@ def _choose_reader(
         raise InputError(f"a {suffix} file is read as fastText's, and its first line has no __label__")
     file = DelimitedFile(path, hints, "\t", tsv_split) if tsv_split else DelimitedFile(path, hints)
     if suffix == ".txt" and not _is_table(file):
+        _refuse_oversized(read_lines(path, hints.encoding), hints)
         return hints, lambda: record_batches(lambda: _texts(path, hints))
+    _refuse_oversized(islice(file.rough_rows(), 1, None), hints)
     if not tsv_split:
         file.choose_splitter()
     rows = HeadedRows(file, file.blank_rows(), path, "line", hints)
     return [hints, file.split.__name__], lambda: record_batches(lambda: rows if tsv_split else map(unguarded, rows))
+
+
+def _refuse_oversized(rows: Iterable[object], hints: Hints) -> None:
+    if hints.max_rows and any(True for _ in islice(rows, hints.max_rows, None)):
+        raise InputError(f"it has over {hints.max_rows:,} rows, which is the limit: split it")
 
 
 def _is_table(file: DelimitedFile) -> bool:

@@ -199,15 +199,16 @@ def read_text_table(
     column_names: Sequence[str] | None,
     trained_on: Sequence[str] | None = None,
     usual: Sequence[Sequence[str]] = (),
-    keeps_blank_rows: bool = False,
+    **needs: Any,
 ) -> tuple[Dataset, list[str]]:
     """The rows, and their text columns. The three arguments after `path` are the flags of those names.
 
     `usual` are the columns that a job looks for first. A text that is a nested field is added to the table.
+    `needs` are further `Hints`.
     """
     asked = split_names(text_column_names)
     hints = Hints.checked(encoding, column_names, expected_columns(asked, trained_on, *usual))
-    table = read_table_as_written(path, hints._replace(keeps_blank_rows=keeps_blank_rows), cache=False)
+    table = read_table_as_written(path, hints._replace(**needs), cache=False)
     with at(path):
         nested = with_fields(table)
         found = (names for names in usual if all(match_column(nested.column_names, name) for name in names))

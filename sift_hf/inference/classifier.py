@@ -78,7 +78,7 @@ class Classifier:
         any_language: bool = False,
     ) -> Any:
         """Each row's label, list of labels or score."""
-        logits = self._logits(self._run_arguments(texts, pairs, graphs, pair_graphs, truncation, any_language))
+        logits = self._logits(self.predictions(texts, pairs, graphs, pair_graphs, truncation, any_language))
         answers = name_predictions(logits, self.problem_type, self.labels)
         return answers[0] if isinstance(texts, str) else answers
 
@@ -95,7 +95,7 @@ class Classifier:
         """[row, label], in the order of `labels`."""
         if self.problem_type == REGRESSION:
             raise InputError("this model gives scores, which have no probabilities: call predict")
-        logits = self._logits(self._run_arguments(texts, pairs, graphs, pair_graphs, truncation, any_language))
+        logits = self._logits(self.predictions(texts, pairs, graphs, pair_graphs, truncation, any_language))
         return probabilities(logits[0] if isinstance(texts, str) else logits, self.problem_type)
 
     def explain(
@@ -108,7 +108,7 @@ class Classifier:
         truncation: bool = True,
     ) -> Any:
         """For each row, a dict of the columns that `sift-hf predict --explain` adds. `truncated` says if it was cut."""
-        predictions = self._run_arguments(texts, pairs, graphs, pair_graphs, truncation, any_language=True)
+        predictions = self.predictions(texts, pairs, graphs, pair_graphs, truncation, any_language=True)
         records = [self.record(prediction, with_explanation=True) for prediction in predictions]
         return records[0] if isinstance(texts, str) else records
 
@@ -170,7 +170,7 @@ class Classifier:
         given = zip(*graphs, strict=True) if graphs else repeat([None] * len(texts))
         return self.predictor(map(Example, zip(*texts, strict=True), given), self.batch_size, ROWS_AT_ONCE, first_row)
 
-    def _run_arguments(
+    def predictions(
         self,
         texts: Texts,
         pairs: Texts | None,
@@ -179,6 +179,8 @@ class Classifier:
         truncation: bool,
         any_language: bool,
     ) -> Iterator[Prediction]:
+        """Lazily, once the arguments of `predict` have been checked."""
+
         def columns(**arguments: Any) -> dict[str, Any]:
             given = {name: value for name, value in arguments.items() if value is not None}
             return {

@@ -10,7 +10,7 @@ from ..modeling.config_options import SENTENCE_POOLING
 from ..modeling.graph import Graph, check_graph, check_text
 from ..parsers.bundled import NEWEST
 from .onnx.predictor import OnnxEmbedder, OnnxParser
-from .ready import SENTENCE, bundled_parser_bundle, sentence_encoder_bundle
+from .ready import SAME_MEANING, SENTENCE, bundled_parser_bundle, sentence_encoder_bundle
 
 
 @cache
@@ -19,9 +19,9 @@ def quick_parser() -> OnnxParser:
 
 
 @cache
-def quick_embedder() -> Callable[[Sequence[str]], np.ndarray]:
-    """The ready models' sentence encoder."""
-    return OnnxEmbedder(sentence_encoder_bundle(), SENTENCE.window, SENTENCE_POOLING)
+def quick_embedder(name: str = SAME_MEANING) -> Callable[[Sequence[str]], np.ndarray]:
+    """A ready judge's sentence encoder."""
+    return OnnxEmbedder(sentence_encoder_bundle(name), SENTENCE.window, SENTENCE_POOLING)
 
 
 def complete_graphs(texts: Sequence[str], given: Sequence[Any], asked: Any, carried: Any = None) -> list[Graph]:

@@ -48,7 +48,7 @@ def load_model(
     """Load a model, ready to predict from raw text.
 
     Args:
-        name: "grounded", "same-meaning" or "supported", or a finetuned or exported model's folder, or a Hub id.
+        name: "grounded", "same-meaning", "same-question" or "supported", a saved model's folder, or a Hub id.
         device: By default an accelerator, if there is one.
         precision: "auto", "float32", "bfloat16" or "int8". By default the checkpoint's.
         parser: As `load_parser` takes it. It stands in for the one that the model carries.

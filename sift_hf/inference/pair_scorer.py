@@ -1,11 +1,18 @@
 """The one number that `diff`, `check` and `duplicates` take from a model, whatever its labels are called."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+import numpy as np
 
 from ..modeling.errors import InputError
 from ..modeling.graph import Graph
+from ..modeling.judge_features import encoder_features
 from ..modeling.language import NOT_ENGLISH
+from ..modeling.match_evidence import evidence_of, judge_evidence
+from ..modeling.match_family_keywords import KEYWORDS
+from ..modeling.match_lexicon import load_lexicon
+from ..modeling.match_pairing import match_texts
 from ..modeling.prediction import SINGLE_LABEL, Prediction, probabilities
 from ..modeling.verifier_marks import NO_CLAIM
 from .classifier import Classifier
@@ -42,6 +49,29 @@ class PairScorer:
         for prediction in self.classifier.run_checked([firsts, seconds], graphs):
             yield float(probabilities(prediction.logits, SINGLE_LABEL)[self.labels].sum()), prediction
 
+    @cached_property
+    def needs_only_embeddings(self) -> bool:
+        """Whether it is a judge that weighs neither its NLI encoder nor a graph, so that `score_embedded` holds."""
+        config, predictor = self.classifier.config, self.classifier.predictor
+        if not config.is_judge or config.evidence_families != [KEYWORDS.name]:
+            return False
+        evidence = judge_evidence((KEYWORDS.name,))
+        by_band = (evidence.banded_features(kind, side) for kind in evidence.kinds for side in (None, 0, 1))
+        of_nli = (block for name, block in predictor.layout.blocks.items() if name.startswith("nli"))
+        return not (
+            any(np.ptp(predictor.matcher_head.weight[features], axis=0).any() for features in by_band)
+            or any(predictor.judge_head.weight[block].any() for block in of_nli)
+        )
+
+    def score_embedded(self, pairs: Sequence[Sequence[str]], embeddings: np.ndarray) -> np.ndarray:
+        """What `predict` gives, from [pair, text, hidden] and with no encoder run."""
+        config, predictor = self.classifier.config, self.classifier.predictor
+        unread = np.zeros((len(pairs), 2, 2 + predictor.layout.nli_width), np.float32)
+        logits = predictor.judge_head.logits(encoder_features(unread, embeddings))
+        evidence, lexicon, head = evidence_of(config), load_lexicon(config.lexicon), predictor.matcher_head
+        logits += [evidence.logits(match_texts(texts, lexicon), head) for texts in pairs]
+        return probabilities(logits, SINGLE_LABEL)[:, self.labels].sum(axis=1)
+
     def why_unread(self, prediction: Prediction, both_ways: bool = False) -> str:
         """Empty if the model has read all of the pair. If it has not, a job must not let the pair pass."""
         first, second = prediction.example.texts
@@ -57,6 +87,6 @@ def load_scorer(model: Model, device: Device = None, precision: str | None = Non
     return _ready(model, choose_device(device), precision)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _ready(name: str, device: str, precision: str | None) -> PairScorer:
     return PairScorer(as_classifier(name, device=device, precision=precision))

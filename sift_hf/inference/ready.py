@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from ..modeling.config_options import NLI_ENCODER, PINNED_REVISIONS, SENTENCE_ENCODER, SENTENCE_POOLING, SENTENCE_WINDOW
 from ..modeling.errors import InputError, first_line, loading
 from ..modeling.judge_features import FeatureLayout
-from ..modeling.match_evidence import JudgeEvidence, judge_evidence
+from ..modeling.match_evidence import FAMILIES, JudgeEvidence, judge_evidence
 from ..modeling.match_lexicon import word_lists
 from ..modeling.prediction import SINGLE_LABEL
 from ..parsers.bundled import FINGERPRINTS, bundled_folder
@@ -26,12 +26,12 @@ from .onnx.weights import StoredModel, Weights
 
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
-SAME_MEANING, SUPPORTED = READY_JUDGES = ("same-meaning", "supported")
+SAME_MEANING, SUPPORTED, SAME_QUESTION = READY_JUDGES = ("same-meaning", "supported", "same-question")
 GROUNDED = "grounded"  # a verifier
+READY_MODELS = (*READY_JUDGES, GROUNDED)
 FOLDER = Path(__file__).with_name("ready_models")
 # What the heads were fitted on.
 PARSER, LEXICON = "dm:2", "1"
-FAMILIES = ("structure", "quantities", "grammar", "names", "wording", "surface")
 
 
 class PinnedEncoder(NamedTuple):
@@ -68,7 +68,7 @@ def fetch(encoder: PinnedEncoder, **hub_options: Any) -> Path:
 
 def is_ready(name: object) -> bool:
     """A model's folder of the same name comes first."""
-    return name in (*READY_JUDGES, GROUNDED) and not Path(str(name), "config.json").exists()
+    return name in READY_MODELS and not Path(str(name), "config.json").exists()
 
 
 def head_file(name: str) -> Path:
@@ -81,7 +81,8 @@ class ReadyHead(NamedTuple):
     labels: list[str]  # the weights are for the second against the first
     bias: float
     encoders: dict[str, float]  # by block of the `FeatureLayout`
-    findings: dict[str, dict[str, list[float]]]  # by side and kind: of log(1 + count), in each band of overlap
+    findings: dict[str, dict[str, Any]]  # by side and kind: of log(1 + count), or one for each band of overlap
+    families: Sequence[str] = tuple(FAMILIES)
 
     @classmethod
     def load(cls, name: str) -> Self:
@@ -112,7 +113,7 @@ class ReadyHead(NamedTuple):
         layout = FeatureLayout(
             judge_config["nli"]["hidden_size"], judge_config["sentence"]["hidden_size"], has_pairs=True
         )
-        evidence = judge_evidence(FAMILIES)
+        evidence = judge_evidence(tuple(self.families))
         weights, bias = np.outer(self.weights(layout, evidence), [-0.5, 0.5]), np.array([-0.5, 0.5]) * self.bias
         tensors = {
             "judge.out_proj.weight": weights[: layout.width].T,
@@ -126,7 +127,7 @@ class ReadyHead(NamedTuple):
 def ready_model(name: str, **hub_options: Any) -> StoredModel:
     """A ready model as a checkpoint would hold it, which both backends start from."""
     if name == GROUNDED:
-        return _with_adapter(_read(fetch(NLI, **hub_options)), name)
+        return _ready_verifier(_read(fetch(NLI, **hub_options)), name)
     nli, sentence = (_read(fetch(encoder, **hub_options)) for encoder in (NLI, SENTENCE))
     (parser_config, parser), head = _stored_parser(PARSER), ReadyHead.load(name)
     packed = np.frombuffer(zlib.compress(sentence.tokenizer.encode()), np.uint8)
@@ -138,7 +139,7 @@ def ready_model(name: str, **hub_options: Any) -> StoredModel:
         "label2id": {label: index for index, label in enumerate(head.labels)},
         "problem_type": SINGLE_LABEL,
         "sentence_pair": True,
-        "evidence_families": list(FAMILIES),
+        "evidence_families": list(head.families),
         "lexicon": word_lists(LEXICON),
         "graph_control": "none",
         "base_model": NLI.name,
@@ -149,27 +150,34 @@ def ready_model(name: str, **hub_options: Any) -> StoredModel:
     }
     arrays = {**head.tensors(judge_config), "judge.tokenizer_data": packed}
     readers: dict[str, Callable[[], np.ndarray]] = {key: array.copy for key, array in arrays.items()}
-    for prefix, weights in {"judge.nli.": nli.weights, "judge.sentence.": sentence.weights, "parser.": parser}.items():
+    parts = {"judge.nli.": nli.weights, "judge.sentence.": _adapted(sentence.weights, name), "parser.": parser}
+    for prefix, weights in parts.items():
         readers |= {prefix + key: read for key, read in weights.readers.items()}
     return StoredModel(config, Weights(readers), nli.tokenizer)
 
 
-def _with_adapter(encoder: StoredModel, name: str) -> StoredModel:
+def _adapted(weights: Weights, name: str) -> Weights:
     """An adapter has whole tensors, and for the encoder's matrices the two factors of what is added to each."""
-    adapter, base = Weights.of_files([FOLDER / f"{name}.safetensors"]), encoder.weights
+    adapter = Weights.of_files(FOLDER.glob(f"{name}.safetensors"))
 
     def read(key: str) -> np.ndarray:
-        if key in adapter:
-            return adapter[key]
-        weight = base[key.removeprefix("backbone.")]
         if f"{key}.left" not in adapter:
-            return weight
-        return weight + adapter[f"{key}.left"].astype(np.float32) @ adapter[f"{key}.right"].astype(np.float32)
+            return (adapter if key in adapter else weights)[key]
+        return weights[key] + adapter[f"{key}.left"].astype(np.float32) @ adapter[f"{key}.right"].astype(np.float32)
 
-    keys = {*(f"backbone.{key}" for key in base), *(key for key in adapter if not key.endswith((".left", ".right")))}
+    keys = {*weights, *(key for key in adapter if not key.endswith((".left", ".right")))}
+    return Weights({key: partial(read, key) for key in sorted(keys)})
+
+
+def _ready_verifier(encoder: StoredModel, name: str) -> StoredModel:
     config = json.loads(head_file(name).read_text(encoding="utf-8"))
     config |= {"lexicon": word_lists(config["lexicon"]), "encoder_config": encoder.config | {"architectures": None}}
-    return StoredModel(config, Weights({key: partial(read, key) for key in sorted(keys)}), encoder.tokenizer)
+    weights = Weights({f"backbone.{key}": read for key, read in encoder.weights.readers.items()})
+    return StoredModel(config, _adapted(weights, name), encoder.tokenizer)
+
+
+def _checksum(name: str) -> str:
+    return f"{zlib.crc32((FOLDER / f'{name}.safetensors').read_bytes()):08x}"
 
 
 def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
@@ -178,15 +186,16 @@ def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
     def convert() -> OnnxBundle:
         from .onnx.build import model_bundle  # onnx takes a second to import
 
-        model = ready_model(name, **hub_options)
+        model = ready_model(name if name == GROUNDED else SAME_MEANING, **hub_options)
         return model_bundle(model._replace(config=model.config | {"parser_config": None}), in_int8)
 
     if name == GROUNDED:
-        files = b"".join((FOLDER / f"{name}.{suffix}").read_bytes() for suffix in ("json", "safetensors"))
-        return cached_bundle(f"{name}-{zlib.crc32(files):08x}{'-int8' * in_int8}", convert)
+        return cached_bundle(f"{name}-{_checksum(name)}{'-int8' * in_int8}", convert)
     key = f"encoders-{NLI.revision[:8]}-{SENTENCE.revision[:8]}{'-int8' * in_int8}"
     shared, head = cached_bundle(key, convert), ReadyHead.load(name)
-    own = {"id2label": dict(enumerate(head.labels)), "evidence_families": list(FAMILIES), "lexicon": LEXICON}
+    if name == SAME_QUESTION:
+        shared |= sentence_encoder_bundle(name, in_int8, **hub_options)
+    own = {"id2label": dict(enumerate(head.labels)), "evidence_families": list(head.families), "lexicon": LEXICON}
     config = shared.settings["model"] | own
     return (
         shared
@@ -195,13 +204,17 @@ def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
     )
 
 
-def sentence_encoder_bundle() -> OnnxBundle:
+def sentence_encoder_bundle(name: str = SAME_MEANING, in_int8: bool = False, **hub_options: Any) -> OnnxBundle:
+    """As that ready judge has it."""
+
     def convert() -> OnnxBundle:
         from .onnx.build import sentence_bundle
 
-        return sentence_bundle(*_read(fetch(SENTENCE)), in_int8=False)
+        config, weights, tokenizer = _read(fetch(SENTENCE, **hub_options))
+        return sentence_bundle(config, _adapted(weights, name), tokenizer, in_int8)
 
-    return cached_bundle(f"sentence-{SENTENCE.revision[:8]}", convert)
+    own = f"-{_checksum(name)}" if name == SAME_QUESTION else ""
+    return cached_bundle(f"sentence-{SENTENCE.revision[:8]}{own}{'-int8' * in_int8}", convert)
 
 
 def bundled_parser_bundle(name: str, in_int8: bool = False) -> OnnxBundle:

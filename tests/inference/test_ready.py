@@ -188,6 +188,7 @@ def test_no_source_tells_its_label_and_the_gate_is_learnt():
     counts = sparse.csr_array((1.0 * is_found, (np.arange(2000), columns)), shape=(2000, EVIDENCE.num_features))
     features = JudgeFeatures(layout, np.zeros((2000, layout.width)), EVIDENCE, counts)
     sets = [FittingSet(features, labels, 1.0), FittingSet(features.of_rows(np.arange(100)), labels[:100], 3.0)]
+    assert row_weights([sets[0]._replace(is_balanced=False)]) @ labels == pytest.approx(labels.mean())
     for weights, one in zip(np.split(row_weights(sets), [2000]), sets, strict=True):
         assert weights @ one.labels == pytest.approx(weights.sum() / 2)
     by_band = fit_head(Task(["no", "yes"], {}, {"either": ["edge changed"]}, {}), sets).findings["either"][

@@ -99,7 +99,7 @@ def test_renumbering_is_no_change_but_a_reference_that_is_left_behind_is():
 def test_these_are_named_and_never_folded_whatever_the_model_says(old, new, kind, description, monkeypatch):
     monkeypatch.setattr("sift_hf.inference.pair_scorer.probabilities", lambda *_: np.array([0.0, 1.0]))
     [passage] = diff(old, new).passages
-    assert passage["status"] == "changed" and 0.5 <= passage["score"] < 0.6
+    assert (passage["status"], passage["score"], passage["rule"]) == ("changed", 0, kind)
     assert [(change["kind"], change["description"]) for change in passage["changes"]] == [(kind, description)]
 
 
@@ -204,10 +204,13 @@ def test_a_wordy_phrase_folds(old, new):
     assert not diff(old, new).has_changes and not diff(new, old).has_changes
 
 
-def test_a_replaced_word_folds_only_where_the_model_is_sure():
-    assert diff(
-        "We may suspend your certificate at any time.", "We may revoke your certificate at any time."
-    ).has_changes
+@pytest.mark.parametrize(
+    ("old", "new", "is_change"),
+    [("suspend", "revoke", True), ("repair", "replace", True), ("review", "approve", True), ("repair", "fix", False)],
+)
+def test_a_replaced_word_folds_only_where_the_model_is_sure(old, new, is_change):
+    clause = "The Supplier shall {} any defective goods at its own cost within a reasonable time."
+    assert diff(clause.format(old), clause.format(new)).has_changes == is_change
 
 
 def test_only_words_that_correspond_are_set_against_each_other():

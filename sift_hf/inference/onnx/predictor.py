@@ -101,7 +101,8 @@ class OnnxPredictor:
                 )
                 truncated = [example["truncated"] for example in read]
             if self.config.has_matcher:
-                logits += [self._match(example) for example in batch]
+                evidence = evidence_of(self.config)
+                logits += [evidence.logits(match_for(self.config, *one), self.matcher_head) for one in batch]
             yield from map(Prediction, batch, logits, truncated)
 
     def would_cut(self, texts: Sequence[Sequence[str]]) -> list[bool]:
@@ -130,12 +131,6 @@ class OnnxPredictor:
         if is_for_head and not self._reads_embeddings:
             return encoder_features(judged, np.zeros((*judged.shape[:2], self.layout.sentence_width), np.float32))
         return encoder_features(judged, self.sentence.of_tokens([example["sentence_tokens"] for example in read]))
-
-    def _match(self, example: Example) -> np.ndarray:
-        evidence, (weight, bias) = evidence_of(self.config), self.matcher_head
-        found = evidence.count(evidence.find(match_for(self.config, *example)))
-        features, counts = np.array(found, int).reshape(-1, 2).T
-        return np.log1p(counts) @ weight[features] + bias
 
 
 def _what_is_read(layout: FeatureLayout, weight: np.ndarray) -> tuple[bool, bool]:

@@ -12,7 +12,7 @@ from ...preprocessing.documents.document import Document
 from ...preprocessing.documents.reading import as_document
 from .source import Source, read_source
 
-_SOURCES = "source document article context contexts passages retrieved_contexts retrieval_context".split()
+_SOURCES = "source document article retrieved_contexts retrieval_context context contexts passages".split()
 _ANSWERS = "summary answer response claim actual_output output".split()
 _QUESTIONS = "question user_input query input".split()
 USUAL_COLUMNS = [(source, answer) for source in _SOURCES for answer in _ANSWERS]

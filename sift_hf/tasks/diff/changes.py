@@ -101,7 +101,7 @@ class Differences(NamedTuple):
 
 def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differences:
     sides, edits, wordy = match(texts, graphs), list(word_edits(*texts)), wordy_spans(texts)
-    findings = [(name, spans) for name, spans in _findings(sides) if not _is_inside(spans, wordy)]
+    findings = [(name, spans) for name, spans in _findings(sides) if not is_inside(spans, wordy)]
     terms = [_Terms(alignment_of(side).terms) for side in sides]
     unmatched = list(_unmatched_words(terms, edits, findings))
     decisive: list[Change] = []
@@ -269,7 +269,7 @@ def _decisive(texts: Sequence[str], name: Kind, kind: str, spans: Edit) -> Chang
     )
 
 
-def _is_inside(spans: Edit, regions: Sequence[Sequence[Span]]) -> bool:
+def is_inside(spans: Edit, regions: Sequence[Sequence[Span]]) -> bool:
     return all(
         start == end or any(first <= start and end <= last for first, last in side)
         for (start, end), side in zip(spans, regions, strict=True)
@@ -292,7 +292,7 @@ def _overlap(one: Sequence, other: Sequence) -> bool:
 
 
 def _is_covered(edit: Edit, changes: list[Change]) -> bool:
-    return _is_inside(edit, [[change.spans[side] for change in changes] for side in (0, 1)])
+    return is_inside(edit, [[change.spans[side] for change in changes] for side in (0, 1)])
 
 
 def _is_defined_term(texts: Sequence[str], edit: Edit) -> bool:

@@ -24,7 +24,8 @@ class ChangeResult(TypedDict):
 
 class PassageResult(TypedDict):
     status: str  # "same", "reworded", "changed", "added" or "removed"
-    score: float  # the probability that the meaning changed
+    score: float  # the model's probability that the meaning changed; 0 or 1 where no model is asked
+    rule: str | None  # what makes it "changed" whatever the score
     old_spans: list[list[int]]  # one for each sentence
     new_spans: list[list[int]]
     moved: bool
@@ -41,6 +42,7 @@ class Passage:
     link: Link
     status: str = "same"
     score: float = 0.0
+    rule: str | None = None
     changes: list[Change] = field(default_factory=list)  # their spans point into `texts`, as do those of `edits`
     edits: list[tuple[Span, Span]] = field(default_factory=list)
     graphs: Sequence[Graph] = ()
@@ -66,20 +68,16 @@ class Passage:
     def formats_differ(self) -> bool:
         return self.versions[0].document.format != self.versions[1].document.format
 
-    @property
-    def is_decisive(self) -> bool:
-        return any(change.is_decisive for change in self.changes)
-
-    def force_changed(self) -> None:
-        """Keep it in view, below those that the model finds likelier to have changed."""
-        self.status, self.score = "changed", max(self.score, 0.5 + self.score / 10)
+    def force_changed(self, rule: str) -> None:
+        self.status, self.rule = "changed", rule
 
     def add_changes(self, changes: Sequence[Change]) -> None:
         """Those that no model is asked about. The decisive ones come first."""
         decisive = [change for change in changes if change.is_decisive]
         self.changes = [*decisive, *self.changes, *(change for change in changes if not change.is_decisive)]
         if decisive:
-            self.status, self.score = "changed", 1.0
+            self.force_changed(decisive[0].kind)
+            self.score = self.score if self.graphs else 1.0  # only one that the model has read has graphs
         elif changes and self.status == "same":
             self.status = "reworded"
 
@@ -119,6 +117,7 @@ class Passage:
         result: PassageResult = {
             "status": self.status,
             "score": round(self.score, 6),
+            "rule": self.rule,
             "old_spans": [list(sentence.span) for sentence in self.sentences(0)],
             "new_spans": [list(sentence.span) for sentence in self.sentences(1)],
             "moved": self.link.is_moved,

@@ -12,16 +12,16 @@ from ...modeling.graph import Graph
 from ...preprocessing.documents.document import FURNITURE, UNREAD, BlockKind
 from ...preprocessing.documents.sentences import Sentences
 from .alignment import align
-from .changes import Change, compare_wordings, word_edits
+from .changes import Change, compare_wordings, is_inside, word_edits
 from .consequences import find_uses
 from .passages import Passage
 from .references import Clauses, Reference, paired_references
 from .structure import Structure, read_alike
 from .untracked import mark_untracked
 
-# Without a model, these scores only rank.
-_IF_OTHER_WORDS, _IF_KNOWN_REWORDING = 0.52, 0.1
-_SURE = 0.1  # a word that no rule knows to mean the same folds only below this probability of a change
+# A word that no rule knows to mean the same folds only below this probability of a change. Of the words that
+# `benchmarks.ready` replaces by near ones, 98% are above it.
+_SURE = 0.08
 _BATCH = 32
 _LONGEST_VALUE = 30  # in characters
 _PAGED = {"word", "pdf"}
@@ -109,16 +109,24 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
         passage.graphs = [graphs[text] for text in passage.texts]
         changes, passage.edits, has_other_words = compare_wordings(passage.texts, passage.graphs)
         followed = [Change("renumbering", old.span, new.span) for old, new in pairs]
-        passage.changes = [
-            change for change in changes if not any(_is_inside(change, one) for one in followed)
-        ] + followed
-        if not model:
-            is_unknown = has_other_words or any_foreign(passage.texts)
-            passage.score = _IF_OTHER_WORDS if is_unknown else _IF_KNOWN_REWORDING
+        # Each with its bracket, or the stop after it.
+        numbers = [[(pair[side].span[0] - 1, pair[side].span[1] + 1) for pair in pairs] for side in (0, 1)]
+        passage.changes = [change for change in changes if not (pairs and is_inside(change.spans, numbers))] + followed
         passage.status = "changed" if passage.score > 0.5 else "reworded"
-        is_unsure = bool(model) and has_other_words and passage.score > _SURE
-        if passage.is_decisive or is_unsure or passage.note or _edits_a_value(passage):
-            passage.force_changed()
+        if rule := _rule_for(passage, has_other_words, has_model=bool(model)):
+            passage.force_changed(rule)
+            passage.score = passage.score if model else 1.0
+
+
+def _rule_for(passage: Passage, has_other_words: bool, has_model: bool) -> str | None:
+    """Why it stays in view, even if the model would fold it."""
+    if decisive := [change.kind for change in passage.changes if change.is_decisive]:
+        return decisive[0]
+    if passage.note or (not has_model and any_foreign(passage.texts)):
+        return "unread"
+    if _edits_a_value(passage):
+        return "value"
+    return "other words" if has_other_words and (passage.score > _SURE or not has_model) else None
 
 
 def _edits_a_value(passage: Passage) -> bool:
@@ -128,12 +136,6 @@ def _edits_a_value(passage: Passage) -> bool:
         block.kind in (BlockKind.FIELD, *FURNITURE) or (block.cell and block.span[1] - block.span[0] <= _LONGEST_VALUE)
         for block in blocks
     )
-
-
-def _is_inside(change: Change, other: Change) -> bool:
-    """With its bracket, or the stop after it."""
-    pairs = [(change.old_span, other.old_span), (change.new_span, other.new_span)]
-    return all(start == end or (outer[0] - 1 <= start and end <= outer[1] + 1) for (start, end), outer in pairs)
 
 
 def _with_new_numbers(passage: Passage, pairs: Sequence[tuple[Reference, Reference]]) -> str:

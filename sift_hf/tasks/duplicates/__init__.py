@@ -1,1 +1,1 @@
-"""`find_duplicates`: the sentence encoder finds candidates, and the judge decides."""
+"""`find_duplicates`: a sentence encoder finds candidates, and a model decides."""

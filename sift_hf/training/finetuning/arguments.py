@@ -13,7 +13,7 @@ from ...inference.ready import READY_JUDGES
 from ...modeling.checkpoint_loading import is_stock_classifier
 from ...modeling.config_options import NLI_ENCODER, OPTIONS, PINNED_REVISIONS, Option
 from ...modeling.errors import InputError, at, excerpt, loading
-from ...modeling.match_evidence import FAMILIES
+from ...modeling.match_evidence import KNOWN_FAMILIES
 from ...modeling.prediction import REGRESSION
 from ...options import as_list, option, settle
 from ...preprocessing.columns.access import split_names
@@ -55,7 +55,9 @@ class ModelArguments(OptionFlags):
         None, "Fit nothing, and keep this ready model. The rows only say which class is which.", choices=READY_JUDGES
     )
     evidence_families: list[str] | None = option(
-        None, f"What a new matcher or judge weighs, of {', '.join(FAMILIES)}; or for a judge, none. Default: all."
+        None,
+        f"What a new matcher or judge weighs, of {', '.join(KNOWN_FAMILIES)}; or for a judge, none. "
+        "Default: all but keywords.",
     )
     tokenizer_name: str | None = option(None, "A tokenizer other than the model's own.")
     model_revision: str = option("main", "A branch, tag or commit of the model.")
