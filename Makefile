@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install -c constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-all lint
+.PHONY: install evaluators demo test test-all lint
 
 install: .venv/.installed
 
@@ -11,6 +11,16 @@ install: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(INSTALL) torch
 	$(INSTALL) --quiet -e ".[dev]"
+	touch $@
+
+# For the examples of docs/evaluating.md. They stand apart, since DeepEval's requirements conflict with ours.
+evaluators: .venv/evaluators/.installed
+
+.venv/evaluators/.installed: .venv/.installed
+	$(INSTALL) --quiet --prefix $(@D)/ragas ragas==0.4.3 langchain-core==1.9.8
+	$(PYTHON) -m venv --without-pip $(@D)/deepeval
+	$(BIN)/pip --python $(@D)/deepeval/bin/python install --quiet deepeval==4.2.5
+	! command -v npm || npm install --prefix $(@D)/promptfoo --no-audit --no-fund --omit=optional promptfoo@0.120.14
 	touch $@
 
 demo: install

@@ -27,7 +27,7 @@ EXTRAS = {
     "onnx": ["onnxscript>=0.7"],
     "documents": ["pypdfium2>=5"],
     "redline": REDLINE,
-    "app": ["fastapi", "gradio>=6.34,<7", "python-multipart", "uvicorn", *REDLINE],
+    "app": ["gradio>=6.34,<7", "python-multipart", *REDLINE],
 }
 DEVELOPMENT = [
     "fpdf2",

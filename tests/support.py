@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -239,3 +240,15 @@ def run_python(*arguments, env=None, cwd=ROOT, check=True):
     )
     assert not check or result.returncode == 0, result.stdout[-2000:] + result.stderr[-6000:]
     return result
+
+
+@contextmanager
+def serving(*arguments, python=sys.executable, **options):
+    """`sift-hf serve` on a free port of loopback."""
+    command = [python, "-m", "sift_hf", "serve", "--port=0", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            process.url = process.stdout.readline().split()[-1]
+            yield process
+        finally:
+            process.kill()

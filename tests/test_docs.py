@@ -9,7 +9,7 @@ from support import ROOT, json_lines, write
 
 from sift_hf import commands as launcher
 from sift_hf import diff, draw
-from sift_hf.commands import app, diagnose
+from sift_hf.commands import app, diagnose, serve
 from sift_hf.commands.parse import ParseArguments
 from sift_hf.demo import demos as jobs
 from sift_hf.demo.demos import generate_pairs
@@ -34,8 +34,8 @@ ARGUMENTS = {
 
 def check_flags(name, argv):
     """Exits or raises on an unknown flag."""
-    if name in ("app", "diagnose"):
-        return {"app": app, "diagnose": diagnose}[name].parse_arguments(argv)
+    if name in ("app", "diagnose", "serve"):
+        return {"app": app, "diagnose": diagnose, "serve": serve}[name].parse_arguments(argv)
     systems = flags.given_options(ARGUMENTS[name], argv).get("systems", [])
     return [] if isinstance(systems, dict) else list(map(read_system, systems))
 
@@ -70,7 +70,7 @@ def test_examples(encoder, tmp_path, monkeypatch):
                 exec(block.replace("FacebookAI/roberta-base", encoder), names)
                 ran += 1
             for name, *argv in commands(block):
-                serves = name == "app" and "--space" not in argv
+                serves = name in ("app", "serve") and "--space" not in argv
                 if not serves and not any(map(NAMES_A_CORPUS.match, argv)):
                     launcher.main([name, *argv, *quicker.get(name, []) * ("grounded" not in argv)])
                     ran += 1
@@ -94,12 +94,13 @@ def test_the_outputs_are_what_the_commands_print(page, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-def test_the_demo_does_the_three_jobs(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(jobs, "_PACKAGES", ["logging"])
+def test_the_demo_gets_its_examples_right(tmp_path, capsys):
     jobs.show_jobs(tmp_path)
     printed = capsys.readouterr().out
-    assert "11 RELICENSING" in printed and "Supported: 2 of 4" in printed and "error messages" in printed
-    assert {path.name for path in tmp_path.iterdir()} == {"diff.html", "check.html"}
+    assert "11 RELICENSING" in printed and "Supported: 2 of 4" in printed
+    assert re.findall(r"(?m)^ +→ (.*)", printed) == [*jobs.FAQ[:3], "no match", "no match"]
+    assert re.findall(r"(?m)^(\w*entailment) ", printed) == ["entailment", "not_entailment"]
+    assert {path.name for path in tmp_path.iterdir()} == {"diff.html", "check.html", "sift"}
 
 
 def test_the_results_commands_write_nowhere_that_is_finished():

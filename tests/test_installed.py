@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -8,10 +9,11 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
+import httpx
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from support import ROOT, flags, run_python
+from support import ROOT, flags, run_python, serving
 
 from sift_hf import SemanticGraphConfig, read_table
 
@@ -77,7 +79,7 @@ def distributions_for(requirements):
 
 
 @pytest.mark.slow
-def test_the_light_install_has_no_pytorch_and_runs_the_three_jobs(wheel, tmp_path):
+def test_the_light_install_has_no_pytorch_and_runs_the_three_jobs_and_the_server(wheel, tmp_path):
     venv.create(tmp_path / "venv")
     [site], python = tmp_path.glob("venv/lib/*/site-packages"), tmp_path / "venv/bin/python"
     needed = distributions_for(re.findall(r"(?m)^[^#\n]+", (ROOT / "requirements-jobs.txt").read_text()))
@@ -110,6 +112,8 @@ def test_the_light_install_has_no_pytorch_and_runs_the_three_jobs(wheel, tmp_pat
         "load_model('supported').predict(a, a))"
     )
     assert run("-c", script).split() == ["False", "True", "1", "supported"]
+    with serving(python=python, cwd=tmp_path, env={**os.environ, "PYTHONPATH": ""}) as server:
+        assert httpx.post(f"{server.url}/check", json=rows[0], timeout=120).json()["supported"]
 
 
 @pytest.mark.slow

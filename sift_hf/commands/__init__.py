@@ -12,6 +12,7 @@ COMMANDS = {
     "check": "check a summary against its source",
     "duplicates": "find the texts in a file that mean the same",
     "predict": "label a text, a pair or a file",
+    "serve": "answer those four over HTTP",
     "train": "finetune a classifier, from raw text",
     "parse": "add graph columns to a dataset, and save or push it",
     "compare": "find out whether the graph helps on your data",
@@ -24,7 +25,7 @@ COMMANDS = {
     "train-parser": "train a biaffine parser on graph banks",
     "probe": "measure how much of a graph bank's structure a frozen encoder shows",
 }
-_WITHOUT_PYTORCH = ("diff", "check", "duplicates", "predict", "draw")
+_WITHOUT_PYTORCH = ("diff", "check", "duplicates", "predict", "serve", "draw")
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -7,8 +7,12 @@ from pathlib import Path
 
 from ..options import UsageError, join_command, option, parse_command, positional
 from ..preprocessing.extras import import_extra
+from ..web.jobs_page import jobs_app
 from ..web.page import serve
+from ..web.server import listen, run_server
 from ..web.space import write_space
+
+_USUAL_PORTS = range(7860, 7960)
 
 
 @dataclass
@@ -39,11 +43,8 @@ def main(argv: Sequence[str]) -> None:
     args = parse_arguments(argv)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     if args.model is None:
-        for library in ("fastapi", "uvicorn", "python_multipart"):
-            import_extra(library, "app", "sift-hf app")
-        from ..web.jobs_page import serve_jobs
-
-        serve_jobs(args.host, args.port, args.device)
+        import_extra("python_multipart", "app", "sift-hf app")
+        run_server(jobs_app(args.device), listen(args.host, [args.port] if args.port else _USUAL_PORTS), 1)
     elif args.space:
         write_space(args.model, args.space)
         upload = join_command(["hf", "upload", "YOU/NAME", str(args.space), "--repo-type", "space"])

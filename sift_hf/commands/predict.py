@@ -1,5 +1,6 @@
 """`sift-hf predict`: label a text, a pair, or every row of a file."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from ..data.shards import Shards, source_identity
 from ..data.sources import COLUMN_NAMES_HELP, ENCODING_HELP, read_text_table
 from ..inference.classifier import ROWS_AT_ONCE, Classifier
 from ..inference.loading import device_of_process, load_model
+from ..inference.ready import READY_MODELS
 from ..inference.tables import input_columns, predict_rows
 from ..modeling.errors import at
 from ..modeling.language import NOT_ENGLISH
@@ -29,10 +31,11 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class PredictArguments:
-    model: str = positional("grounded, same-meaning, supported, or a finetuned model's folder or Hub id.")
+    model: str = positional(f"{', '.join(READY_MODELS)}, or a finetuned model's folder or Hub id.")
     text: list[str] = positional("A text, or the two of a pair.", nargs="*")
     file: Path | None = option(None, "A table, or a .txt file with one text a line; - is standard input.")
     output: Path | None = option(None, f"A new {', '.join(OUTPUT_SUFFIXES)} file. Default: print as TSV.")
+    json: bool = switch("Print JSON: the added columns of a text or a pair, or a list of those for --file.")
     overwrite: bool = switch("Replace --output if it exists.")
     text_column_names: list[str] | None = option(None, "Default: those of training, or guessed from the names.")
     encoding: str | None = option(None, ENCODING_HELP)
@@ -50,6 +53,8 @@ class PredictArguments:
         for name in ("text_column_names", "encoding", "column_names"):
             if getattr(self, name) and not self.file:
                 raise UsageError(f"--{name} goes with --file")
+        if self.json and self.output:
+            raise UsageError("give --json or --output, not both")
         if self.batch_size < 1:
             raise UsageError("--batch_size must be at least 1")
         is_name = len(self.text) == 1 and bool(Path(self.text[0]).suffix) and not self.literal
@@ -77,7 +82,10 @@ def main(argv: Sequence[str]) -> None:
                 return [_record(model, one, args) for one in predict_rows(model, table, columns, rows)]
 
             read = shards.run("Predicting", len(table), max(ROWS_AT_ONCE, args.batch_size), compute)
-        if shards.is_main:
+        if shards.is_main and args.json:
+            records = list(chain.from_iterable(read()))
+            print(json.dumps(records if args.file else records[0], indent=2))
+        elif shards.is_main:
             added = _added_columns(model, chain.from_iterable(read()))
             put_beside(args.output, table, added, chain.from_iterable(read()))
 

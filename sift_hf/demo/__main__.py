@@ -1,4 +1,4 @@
-"""`python -m sift_hf.demo` does the three jobs. Given a recipe, it trains models instead."""
+"""`python -m sift_hf.demo` does the three jobs, and trains a small model. Given a recipe, it trains three instead."""
 
 import sys
 

@@ -1,28 +1,38 @@
-"""`make demo`, which does the three jobs on real text, and a demo of training on generated pairs."""
+"""`make demo`, which does the three jobs and finetunes a small SIFT model, and a longer demo of training."""
 
-import ast
 import random
-import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..modeling.errors import visible
+import pandas as pd
+from transformers import AutoModel, AutoProcessor
+
+from ..inference.ready import SENTENCE, fetch
 from ..preprocessing.tables.writing import write_table
 from ..tasks.check.check import check
 from ..tasks.diff.diff import diff
 from ..tasks.duplicates.duplicates import find_duplicates
 from ..tasks.reports import for_console, output_has_colour, styled
 from ..training.finetuning.arguments import ARGUMENT_CLASSES, Arguments
-from ..training.finetuning.job import run_job
+from ..training.finetuning.job import finetune, run_job
 from ..training.flags import given_options
 
 _OLD, _NEW = (Path(__file__).with_name(f"GFDL-{version}.txt") for version in ("1.2", "1.3"))
 _SUMMARY = """You may copy and distribute the Document in any medium, commercially or not. If you publish more than 500
 printed copies, you must enclose them in covers that carry the Cover Texts. Oracle may publish new versions of the
 License. Translation is considered a kind of modification."""
-_PACKAGES = ("asyncio", "concurrent", "logging", "multiprocessing")
-_SHOWN_PAIRS = 8
+FAQ = ["How do I reset my password?", "How can I get a refund?", "How do I turn off alerts?", "Where is my parcel?"]
+_TICKETS = ["forgot my pasword", "i want my money back", "Please disable the alerts.", "How do I turn on alerts?"]
+_TICKETS += ["Do you sell tents?"]
+_SMALL_SIFT = {"graph_dim": 64, "num_bases": 4, "learning_rate": 1e-4, "head_learning_rate": 2e-3, "dropout": False}
+_SMALL_SIFT |= {
+    "num_train_epochs": 1,
+    "per_device_train_batch_size": 16,
+    "logging_strategy": "no",
+    "save_strategy": "no",
+}
+_SMALL_SIFT_ROWS = {"train": 2000, "validation": 200}
 
 # Validation shares no noun and no verb with training, so only the structure can carry over.
 _WORDS = {
@@ -58,20 +68,28 @@ def show_jobs(output: Path = Path("demo-output")) -> None:
     print(checked.as_text(has_colour))
     checked.save(output / "check.html")
 
-    messages = sorted(set(_error_messages()))
-    announce(f"3. Which of {len(messages)} error messages in Python's standard library say the same?")
-    for pair in find_duplicates(messages)[:_SHOWN_PAIRS]:
-        print(visible(f"{pair['score']:.2f}  {messages[pair['first']]}\n      {messages[pair['second']]}"))
-    print(f"\nThe pages are {output / 'diff.html'} and {output / 'check.html'}.")
+    announce(f"3. Which question of an FAQ does each ticket ask? The FAQ: {' '.join(FAQ)}")
+    for ticket, match in zip(_TICKETS, find_duplicates(_TICKETS, FAQ, best=True), strict=True):
+        print(f"{ticket}\n  → {'no match' if match['second'] is None else FAQ[match['second']]}")
+
+    announce("4. Finetune SIFT over a small encoder on generated pairs, and load it with AutoModel.")
+    _finetune_and_load(output / "sift")
+    print(f"\nThe pages are {output / 'diff.html'} and {output / 'check.html'}, and the model is {output / 'sift'}.")
 
 
-def _error_messages() -> Iterator[str]:
-    for package in _PACKAGES:
-        for path in Path(sysconfig.get_path("stdlib"), package).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                match node:
-                    case ast.Raise(exc=ast.Call(args=[ast.Constant(str(message))])) if len(message.split()) > 3:
-                        yield message
+def _finetune_and_load(output: Path) -> None:
+    train, validation = (
+        pd.DataFrame(generate_pairs(split, count), columns=["premise", "hypothesis", "label"])
+        for split, count in _SMALL_SIFT_ROWS.items()
+    )
+    options = {"train_dataset": train, "eval_dataset": validation, "output_dir": output, "overwrite_output_dir": True}
+    finetune(model_name_or_path=str(fetch(SENTENCE)), **options, **_SMALL_SIFT)
+    model, processor = (auto.from_pretrained(output, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))
+    premise, hypotheses = "The chef was hired by the mayor.", ["The mayor hired the chef.", "The chef hired the mayor."]
+    logits = model(**processor([premise] * 2, hypotheses, return_tensors="pt")).logits
+    print(f"\n{type(model).__name__}, given: {premise}")
+    for hypothesis, label in zip(hypotheses, logits.argmax(dim=1).tolist(), strict=True):
+        print(f"{model.config.id2label[label]:16}{hypothesis}")
 
 
 def generate_pairs(split: str, count: int, seed: int = 0) -> list[tuple[str, str, str]]:

@@ -3,9 +3,7 @@
 import asyncio
 import base64
 import json
-import logging
 import shutil
-import socket
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +11,6 @@ from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, Response, StreamingResponse
 
@@ -27,20 +24,14 @@ from ..tasks.check.check import Check
 from ..tasks.check.scoring import Scorer
 from ..tasks.check.source import read_source
 from ..tasks.diff.diff import diff
-
-logger = logging.getLogger(__name__)
+from .server import FAILURE, AbandonedError, log_failure
 
 _MAX_BYTES, _MAX_JOBS = 200_000_000, 4
 _BEAT_SECONDS, _BATCH = 0.2, 16
-_USUAL_PORTS = range(7860, 7960)
 
 Item = TypeVar("Item")
 Event = dict[str, str]
 Inputs = Mapping[str, str | Document]
-
-
-class _AbandonedError(Exception):
-    """Nobody waits for the result any more."""
 
 
 class _Job:
@@ -58,7 +49,7 @@ class _Job:
 
     def report(self, status: str) -> None:
         if self.is_abandoned:
-            raise _AbandonedError
+            raise AbandonedError
         self.status = status
 
     def diff(self, given: Inputs) -> None:
@@ -80,13 +71,13 @@ class _Job:
     def run(self, work: Callable[["_Job", Inputs], None], form: Mapping[str, Any]) -> None:
         try:
             work(self, {name: value if isinstance(value, str) else _read(value) for name, value in form.items()})
-        except _AbandonedError:
+        except AbandonedError:
             pass
         except InputError as error:
             self.events.put({"error": visible(str(error))})
-        except Exception:
-            logger.exception("A job has failed.")
-            self.events.put({"error": "It has failed on the server, whose log says why."})
+        except Exception as error:
+            log_failure(error)
+            self.events.put({"error": FAILURE})
 
 
 def _read(upload: Any) -> Document:
@@ -143,19 +134,3 @@ def jobs_app(device: str | None = None) -> FastAPI:
         return StreamingResponse(_follow(job, thread), media_type="application/jsonl")
 
     return app
-
-
-def serve_jobs(host: str, port: int | None, device: str | None) -> None:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for tried in [port] if port else _USUAL_PORTS:
-        try:
-            listener = socket.create_server((host, tried), family=family)
-        except OSError as error:
-            cause = error.strerror
-            continue
-        print(f"The page is at http://{f'[{host}]' if ':' in host else host}:{tried}", flush=True)
-        uvicorn.Server(uvicorn.Config(jobs_app(device), log_level="warning", timeout_graceful_shutdown=1)).run(
-            [listener]
-        )
-        return
-    raise InputError(f"cannot listen on {host}, port {tried}: {cause}")
