@@ -1,6 +1,6 @@
 """Faster linear layers on an x86 processor, through oneDNN: in float32, bfloat16 or int8.
 
-`nn.Linear` does float32 through MKL, which is far from the limit of AMD's processors. These are the kernels that
+`nn.Linear` does float32 through MKL, which is far from the limit of AMD's newer processors. These are the kernels that
 `torch.compile` uses there. Each takes [row, input] to [row, output].
 """
 
@@ -24,14 +24,11 @@ _NO_ACTIVATION: tuple[str, list[Any], str] = ("none", [], "")
 Products = Mapping[Tensor, Callable[[Tensor, Tensor | None], Tensor]]  # for the weights of some linear layers
 
 _LEAST_WEIGHTS = 2**16  # with fewer, oneDNN takes longer to start than it saves
-# On Intel's processors PyTorch's own library, MKL, is as fast in float32, and up to twice as fast for gradients.
+# PyTorch's own library, MKL, is as fast in float32 on Intel's processors, and with only AVX2 on AMD's too.
 # Older versions of PyTorch do not name the processor.
 _PROCESSOR = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
-_PREFERS_ONEDNN = HAS_ONEDNN and not (_PROCESSOR.startswith("Intel") and torch.backends.mkl.is_available())
-# With only AVX2, MKL is near the limit on AMD's too, and oneDNN loses more by transposing for gradients than it gains.
-_PREFERS_ONEDNN_FOR_GRADIENTS = (
-    torch.backends.cpu.get_cpu_capability() != "AVX2" or not torch.backends.mkl.is_available()
-)
+_SUITS_MKL = _PROCESSOR.startswith("Intel") or torch.backends.cpu.get_cpu_capability() == "AVX2"
+_PREFERS_ONEDNN = HAS_ONEDNN and not (_SUITS_MKL and torch.backends.mkl.is_available())
 
 
 def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -108,10 +105,12 @@ def cpu_kernels(products: Products | None = None) -> AbstractContextManager[Any]
         return nullcontext()
     if not (products or _PREFERS_ONEDNN or torch.is_grad_enabled()):
         return nullcontext()  # there is nothing to replace, and looking at each call takes time
-    # By name: a checkpoint's own pipeline may run the installed package's model, and each has a copy of this file.
-    if any(type(mode).__name__ == _CpuKernels.__name__ for mode in _get_current_function_mode_stack()):
-        return nullcontext()
-    return _CpuKernels(products or {})
+    return nullcontext() if in_cpu_kernels() else _CpuKernels(products or {})
+
+
+def in_cpu_kernels() -> bool:
+    """By name: a checkpoint's own pipeline may run the installed package's model, and each has a copy of this file."""
+    return any(type(mode).__name__ == _CpuKernels.__name__ for mode in _get_current_function_mode_stack())
 
 
 class _CpuKernels(TorchFunctionMode):
@@ -144,8 +143,6 @@ def usual_rows(count: int) -> int:
 
 def _gains_from_onednn(weight: Tensor) -> bool:
     has_onednn = _PREFERS_ONEDNN and bool(torch.backends.mkldnn.enabled)
-    if torch.is_grad_enabled() and not _PREFERS_ONEDNN_FOR_GRADIENTS:
-        return False
     return has_onednn and weight.numel() >= _LEAST_WEIGHTS and not torch.is_autocast_enabled("cpu")
 
 

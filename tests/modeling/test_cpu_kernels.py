@@ -19,7 +19,6 @@ def test_usual_rows_add_little(count):
 @pytest.mark.parametrize("has_bias", [True, False])
 def test_float32_products_have_pytorchs_values_and_two_derivatives(shape, has_bias, monkeypatch):
     monkeypatch.setattr("sift_hf.modeling.cpu_kernels._PREFERS_ONEDNN", True)
-    monkeypatch.setattr("sift_hf.modeling.cpu_kernels._PREFERS_ONEDNN_FOR_GRADIENTS", True)
     torch.manual_seed(0)
     layer, inputs = torch.nn.Linear(256, 300, bias=has_bias), torch.randn(shape, requires_grad=True)
     leaves = [inputs, *layer.parameters()]
