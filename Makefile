@@ -17,7 +17,7 @@ install: .venv/.installed
 evaluators: .venv/evaluators/.installed
 
 .venv/evaluators/.installed: .venv/.installed
-	$(INSTALL) --quiet --prefix $(@D)/ragas ragas==0.4.3 langchain-core==1.9.8
+	$(INSTALL) --quiet --prefix $(@D)/ragas ragas==0.4.3 langchain-core==1.9.8 langchain-community==0.4.1
 	$(PYTHON) -m venv --without-pip $(@D)/deepeval
 	$(BIN)/pip --python $(@D)/deepeval/bin/python install --quiet deepeval==4.2.5
 	! command -v npm || npm install --prefix $(@D)/promptfoo --no-audit --no-fund --omit=optional promptfoo@0.120.14

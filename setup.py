@@ -54,7 +54,7 @@ def for_package_index(readme: str) -> str:
 setup(
     name="sift_hf",
     version=re.findall(r'__version__ = "(.+)"', (ROOT / "sift_hf/__init__.py").read_text(encoding="utf-8"))[0],
-    description="Classify and compare texts by their semantic graphs (SIFT), from raw text, with a parser in the box.",
+    description="SIFT and its AMR follow-up as a Hugging Face model, with diff, check and duplicates built on it.",
     long_description=for_package_index((ROOT / "README.md").read_text(encoding="utf-8")),
     long_description_content_type="text/markdown",
     license_expression="MIT AND Apache-2.0 AND CC-BY-SA-4.0",

@@ -155,7 +155,10 @@ def print_above_bars(line: str, file: TextIO | None = None) -> None:
 
 
 def _keep_freed_memory() -> None:
-    """glibc gives large blocks back to the system, and every training step would fault their pages in again."""
+    """glibc gives large blocks back to the system, and every training step would fault their pages in again.
+
+    A program of your own gets the same with MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=17000000000.
+    """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_MAX, 0)

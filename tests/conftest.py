@@ -47,7 +47,7 @@ def quick_subprocesses():
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("SIFT_HF_DATA"):
-        pytest.skip("SIFT_HF_DATA does not name a folder of corpora (see docs/development.md)")
+        pytest.skip("SIFT_HF_DATA does not name a folder of corpora (see docs/architecture.md)")
     return Path(os.environ["SIFT_HF_DATA"])
 
 

@@ -69,6 +69,8 @@ def test_examples(encoder, tmp_path, monkeypatch):
                 block = re.sub(r"(finetune|compare)\(", r'\1(model_name_or_path="FacebookAI/roberta-base", ', block)
                 exec(block.replace("FacebookAI/roberta-base", encoder), names)
                 ran += 1
+            if page.name == "README.md":  # the other pages use the model that it trains
+                block = block.replace("--task_name mrpc", "--train_file pairs.csv --validation_split 0.2")
             for name, *argv in commands(block):
                 serves = name in ("app", "serve") and "--space" not in argv
                 if not serves and not any(map(NAMES_A_CORPUS.match, argv)):
@@ -98,8 +100,7 @@ def test_the_demo_gets_its_examples_right(tmp_path, capsys):
     jobs.show_jobs(tmp_path)
     printed = capsys.readouterr().out
     assert "11 RELICENSING" in printed and "Supported: 2 of 4" in printed
-    assert re.findall(r"(?m)^ +→ (.*)", printed) == [*jobs.FAQ[:3], "no match", "no match"]
-    assert re.findall(r"(?m)^(\w*entailment) ", printed) == ["entailment", "not_entailment"]
+    assert re.findall(r"(?m)^ +→ (.*)", printed) == [*jobs.FAQ[:3], "no match", "no match", "buyer", "seller"]
     assert {path.name for path in tmp_path.iterdir()} == {"diff.html", "check.html", "sift"}
 
 

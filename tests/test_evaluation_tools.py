@@ -65,4 +65,4 @@ def test_promptfoo(tmp_path):
     (tmp_path / "promptfooconfig.yaml").write_text(example("promptfoo").replace('days."]', 'days.", "In 9 days."]'))
     variables = {"PROMPTFOO_PYTHON": sys.executable, "PROMPTFOO_CONFIG_DIR": str(tmp_path)}
     result = run(promptfoo, "eval", "--no-write", "--no-cache", cwd=tmp_path, **variables)
-    assert re.search(r"PASS.*FAIL", result.stdout) and "ERROR" not in result.stdout, result.stdout + result.stderr
+    assert re.search("1 passed.* 1 failed, 0 errors", result.stdout), result.stdout + result.stderr

@@ -106,7 +106,7 @@ def main() -> None:
     parser.add_argument("--cross_encoder", help="It needs sentence-transformers.")
     args = parser.parse_args()
     systems: dict[str, Callable[[Labelled], Scores]] = {
-        "`duplicates`": ours,
+        "duplicates": ours,
         "the cosine": cosine,
         "its finetuned encoder's cosine": partial(cosine, model=SAME_QUESTION),
     }

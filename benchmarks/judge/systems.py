@@ -26,7 +26,6 @@ _BOTH_ENCODERS = partial(unfinetuned.under_head, NLI_ENCODER, SENTENCE_ENCODER)
 
 SYSTEMS = {
     "judge": System(partial(_BOTH_ENCODERS, graph_control="none"), takes_single_texts=True),
-    "judge-unsure-rows": System(unfinetuned.on_unsure_rows),
     "judge-edgeless": System(partial(_BOTH_ENCODERS, graph_control="edgeless")),
     "judge-no-evidence": System(_BOTH_ENCODERS),
     **{control: System(partial(unfinetuned.ready, control), needs_labels=False) for control in CONTROLS},

@@ -1,6 +1,5 @@
 """The systems whose encoders stay frozen: with no labels, and under the judge's linear head."""
 
-import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -81,10 +80,3 @@ def ready(control: str, split: Split, train: Sequence[Row], seed: int) -> Iterat
         return special.expit(features @ head.weights(features.layout, features.evidence) + head.bias)
 
     yield Candidate({}, predict, is_only=True)
-
-
-def on_unsure_rows(split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
-    """The judge, on those rows of a random half of the pool that the ready model is least sure of."""
-    half, [judged] = random.Random(seed).sample(split.pool, len(split.pool) // 2), ready("ready", split, train, seed)
-    chosen = [half[index] for index in np.abs(judged.predict(half) - 0.5).argsort()[: len(train)]]
-    yield from under_head(NLI_ENCODER, SENTENCE_ENCODER, split, chosen, seed, "none")

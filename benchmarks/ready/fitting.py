@@ -25,6 +25,7 @@ class Task(NamedTuple):
     encoders: Mapping[str, float | None]  # each block's weight, or None to have it fitted
     sides: dict[str, Sequence[str] | None]  # the kinds that each weighs, or all
     ceilings: dict[str, dict[str, list[float]]]  # by side and kind, for the top bands, whatever the fit says
+    harmless: Sequence[str] = ()  # these kinds can speak for a pair, as can what is kept; the others only against it
     num_rows: int = 1000  # all sets together count as so many, against the penalties
 
 
@@ -57,7 +58,7 @@ def fit_head(task: Task, sets: Sequence[FittingSet], with_evidence: bool = True)
     labels = np.concatenate([one.labels for one in sets])
     targets = Targets(labels[:, None], MULTI_LABEL, task.num_rows * row_weights(sets)[:, None])  # so one sigmoid
     dense = np.column_stack([np.ones(len(labels)), encoded])
-    (bias, *fitted), weights = _solve([kind for _, kind in kinds], dense, counts, offsets, targets)
+    (bias, *fitted), weights = _solve([kind for _, kind in kinds], task.harmless, dense, counts, offsets, targets)
     findings: dict[str, dict[str, list[float]]] = {side: {} for side in task.sides}
     for (side, kind), by_band in zip(kinds, weights, strict=True):
         if ceilings := task.ceilings.get(side, {}).get(kind):
@@ -79,7 +80,12 @@ def _gate_of(kind: str) -> int:
 
 
 def _solve(
-    kinds: list[str], dense: np.ndarray, counts: np.ndarray, offsets: np.ndarray, targets: Targets
+    kinds: list[str],
+    harmless: Sequence[str],
+    dense: np.ndarray,
+    counts: np.ndarray,
+    offsets: np.ndarray,
+    targets: Targets,
 ) -> tuple[list[float], np.ndarray]:
     """The weights of the `dense` columns, and [kind, band]. A gate is a sum of steps, so it can only rise."""
     gates, width = np.eye(3)[[_gate_of(kind) for kind in kinds]], dense.shape[1]
@@ -111,10 +117,9 @@ def _solve(
         ]
 
     start = np.r_[np.zeros(width + len(kinds)), np.full(3 * NUM_BANDS, 1 / NUM_BANDS)]
-    # Only what is kept can speak for a pair.
     bounds = [
         *[(None, None)] * width,
-        *((0, None) if "kept" in kind else (None, 0) for kind in kinds),
+        *((0, None) if "kept" in kind or kind in harmless else (None, 0) for kind in kinds),
         *[(0, None)] * 3 * NUM_BANDS,
     ]
     of_dense, of_kinds, steps = unpack(solve(logits, backward, penalty, start, targets, bounds=bounds))

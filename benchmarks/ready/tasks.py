@@ -45,6 +45,7 @@ TASKS = {
         dict.fromkeys(["nli entailment", "nli contradiction", "nli gap", "sentence cosine", "sentence distance"]),
         {"either": None},
         {},
+        harmless=[Kind.NUMBER_RESPELLED, Kind.SPELLING_CHANGED, Kind.SYNONYM, Kind.VOICE_CHANGED, Kind.WORDING_MOVED],
         num_rows=20_000,
     ),
     SUPPORTED: Task(

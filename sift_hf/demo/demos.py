@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import permutations, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,14 +26,17 @@ License. Translation is considered a kind of modification."""
 FAQ = ["How do I reset my password?", "How can I get a refund?", "How do I turn off alerts?", "Where is my parcel?"]
 _TICKETS = ["forgot my pasword", "i want my money back", "Please disable the alerts.", "How do I turn on alerts?"]
 _TICKETS += ["Do you sell tents?"]
-_SMALL_SIFT = {"graph_dim": 64, "num_bases": 4, "learning_rate": 1e-4, "head_learning_rate": 2e-3, "dropout": False}
-_SMALL_SIFT |= {
-    "num_train_epochs": 1,
+_SMALL_SIFT = {
+    "graph_dim": 64,
+    "learning_rate": 5e-5,
+    "head_learning_rate": 3e-3,
+    "num_train_epochs": 6,
     "per_device_train_batch_size": 16,
     "logging_strategy": "no",
     "save_strategy": "no",
+    "overwrite_output_dir": True,
 }
-_SMALL_SIFT_ROWS = {"train": 2000, "validation": 200}
+_ENDINGS = (".", " yesterday.", " on Monday.", " after the sale.", " twice.")
 
 # Validation shares no noun and no verb with training, so only the structure can carry over.
 _WORDS = {
@@ -72,24 +76,29 @@ def show_jobs(output: Path = Path("demo-output")) -> None:
     for ticket, match in zip(_TICKETS, find_duplicates(_TICKETS, FAQ, best=True), strict=True):
         print(f"{ticket}\n  → {'no match' if match['second'] is None else FAQ[match['second']]}")
 
-    announce("4. Finetune SIFT over a small encoder on generated pairs, and load it with AutoModel.")
+    announce("4. Finetune SIFT over a small encoder on generated sentences, and load it with AutoModel.")
     _finetune_and_load(output / "sift")
     print(f"\nThe pages are {output / 'diff.html'} and {output / 'check.html'}, and the model is {output / 'sift'}.")
 
 
+def _who_acts(split: str) -> pd.DataFrame:
+    """Sentences about a buyer and a seller, in either voice, with the one who acts as the label."""
+    rows = [
+        (form.format(agent=agent, verb=verb, patient=patient)[:-1] + ending, agent)
+        for verb, form, ending in product(_WORDS[split][1], _PREMISES, _ENDINGS)
+        for agent, patient in permutations(["buyer", "seller"])
+    ]
+    return pd.DataFrame(rows, columns=["sentence", "label"])
+
+
 def _finetune_and_load(output: Path) -> None:
-    train, validation = (
-        pd.DataFrame(generate_pairs(split, count), columns=["premise", "hypothesis", "label"])
-        for split, count in _SMALL_SIFT_ROWS.items()
-    )
-    options = {"train_dataset": train, "eval_dataset": validation, "output_dir": output, "overwrite_output_dir": True}
-    finetune(model_name_or_path=str(fetch(SENTENCE)), **options, **_SMALL_SIFT)
+    data = {"train_dataset": _who_acts("train"), "eval_dataset": _who_acts("validation")}
+    finetune(model_name_or_path=str(fetch(SENTENCE)), output_dir=output, **data, **_SMALL_SIFT)
     model, processor = (auto.from_pretrained(output, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))
-    premise, hypotheses = "The chef was hired by the mayor.", ["The mayor hired the chef.", "The chef hired the mayor."]
-    logits = model(**processor([premise] * 2, hypotheses, return_tensors="pt")).logits
-    print(f"\n{type(model).__name__}, given: {premise}")
-    for hypothesis, label in zip(hypotheses, logits.argmax(dim=1).tolist(), strict=True):
-        print(f"{model.config.id2label[label]:16}{hypothesis}")
+    texts = ["The seller was sued by the buyer.", "The seller sued the buyer."]
+    print(f"\nWho acts, by {type(model).__name__}?")
+    for text, logits in zip(texts, model(**processor(texts, return_tensors="pt")).logits, strict=True):
+        print(f"{text}\n  → {model.config.id2label[logits.argmax().item()]}")
 
 
 def generate_pairs(split: str, count: int, seed: int = 0) -> list[tuple[str, str, str]]:

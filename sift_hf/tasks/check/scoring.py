@@ -97,8 +97,9 @@ class Scorer:
         cited = verdict.claim.cited
         if not (cited and verdict.is_supported and verdict.source.num_passages > 1):
             return [verdict.is_supported] * len(cited)
-        pairs = [self._read(verdict, passages)[1] for passages in (*([one] for one in cited), cited)]
-        *alone, together = [
-            bool(pair[0]) and score > 0.5 for pair, (score, _) in zip(pairs, self._predict(pairs), strict=True)
-        ]
-        return alone if any(alone) else [together] * len(cited)
+        alone = [self._is_supported_by(verdict, [one]) for one in cited]
+        return alone if any(alone) or len(cited) == 1 else [self._is_supported_by(verdict, cited)] * len(cited)
+
+    def _is_supported_by(self, verdict: Verdict, passages: Sequence[int]) -> bool:
+        _, pair = self._read(verdict, passages)
+        return bool(pair[0]) and self._predict([pair])[0][0] > 0.5

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product, takewhile
 from typing import NamedTuple
 
@@ -103,7 +103,8 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     sides, edits, wordy = match(texts, graphs), list(word_edits(*texts)), wordy_spans(texts)
     findings = [(name, spans) for name, spans in _findings(sides) if not is_inside(spans, wordy)]
     terms = [_Terms(alignment_of(side).terms) for side in sides]
-    unmatched = list(_unmatched_words(terms, edits, findings))
+    unexplained = _unexplained_words(terms, edits)
+    unmatched = list(_unmatched_words(terms, edits, unexplained, findings))
     decisive: list[Change] = []
     _add(decisive, list(_literal_changes(texts, edits)))
     _add(decisive, [Change("party", *spans, True, description) for description, spans in reversed_roles(sides)])
@@ -122,7 +123,9 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     described = [
         change._replace(description=change.description or _describe(texts, terms, change)) for change in changes
     ]
-    return Differences(described, edits, any(name in _UNEXPLAINED for name, _ in findings))
+    spans = [spans for name, spans in findings if name in _UNEXPLAINED]
+    others = [(side, term) for pair in spans for side in (0, 1) for term in terms[side].within(pair[side])]
+    return Differences(described, edits, any(unexplained(side, term) for side, term in others))
 
 
 class _Terms:
@@ -135,23 +138,35 @@ class _Terms:
         return list(takewhile(lambda term: term.start < span[1], following))
 
 
-def _unmatched_words(terms: Sequence[_Terms], edits: list[Edit], findings: list[tuple[Kind, Edit]]) -> Iterator[Edit]:
+def _unexplained_words(terms: Sequence[_Terms], edits: list[Edit]) -> Callable[[int, Term], bool]:
+    """A test of a side's word: it is neither empty, a light verb in a phrase, nor related to one in the other text."""
+    by_edit = [[terms[side].within(edit[side]) for edit in edits] for side in (0, 1)]
+    in_phrase = [{term.span for found in side if len(found) > 1 for term in found} for side in by_edit]
+
+    def is_unexplained(side: int, term: Term) -> bool:
+        return not (
+            term.word in EMPTY_WORDS
+            or (term.key in _LIGHT_KEYS and term.span in in_phrase[side])
+            or any(_are_related(term, one) for found in by_edit[1 - side] for one in found if one.word != term.word)
+        )
+
+    return is_unexplained
+
+
+def _unmatched_words(
+    terms: Sequence[_Terms],
+    edits: list[Edit],
+    is_unexplained: Callable[[int, Term], bool],
+    findings: list[tuple[Kind, Edit]],
+) -> Iterator[Edit]:
     """Edits that add or drop a content word which nothing in the other text stands for."""
     spans = [spans for name, spans in findings if name == Kind.WORDING_UNMATCHED]
     alone = [[term for pair in spans for term in terms[side].within(pair[side])] for side in (0, 1)]
-    edited = [[term for edit in edits for term in terms[side].within(edit[side])] for side in (0, 1)]
     keys = [{term.key for term in terms[side].all} for side in (0, 1)]
     for edit in edits:
         for side in (0, 1):
             own, other = terms[side].within(edit[side]), terms[1 - side].within(edit[1 - side])
-            words = [
-                term
-                for term in own
-                if term in alone[side]
-                and term.word not in EMPTY_WORDS
-                and not (term.key in _LIGHT_KEYS and len(own) > 1)
-                and not any(_are_related(term, one) for one in edited[1 - side] if one.word != term.word)
-            ]
+            words = [term for term in own if term in alone[side] and is_unexplained(side, term)]
             # "is" stands for "constitutes", and "it" for what the other text has named before.
             stand_ins = [term for term in other if term.group in _STAND_INS and term.key not in ("the", "a")]
             if len(words) > len(stand_ins) and not (stand_ins and all(term.key in keys[1 - side] for term in words)):
