@@ -105,12 +105,10 @@ def cpu_kernels(products: Products | None = None) -> AbstractContextManager[Any]
         return nullcontext()
     if not (products or _PREFERS_ONEDNN or torch.is_grad_enabled()):
         return nullcontext()  # there is nothing to replace, and looking at each call takes time
-    return nullcontext() if in_cpu_kernels() else _CpuKernels(products or {})
-
-
-def in_cpu_kernels() -> bool:
-    """By name: a checkpoint's own pipeline may run the installed package's model, and each has a copy of this file."""
-    return any(type(mode).__name__ == _CpuKernels.__name__ for mode in _get_current_function_mode_stack())
+    # By name: a checkpoint's own pipeline may run the installed package's model, and each has a copy of this file.
+    if any(type(mode).__name__ == _CpuKernels.__name__ for mode in _get_current_function_mode_stack()):
+        return nullcontext()
+    return _CpuKernels(products or {})
 
 
 class _CpuKernels(TorchFunctionMode):

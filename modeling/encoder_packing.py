@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import BertModel, PreTrainedModel, RobertaModel
 
-from .cpu_kernels import in_cpu_kernels, usual_rows
+from .cpu_kernels import usual_rows
 
 _PART_TOKENS = 512
 
@@ -59,8 +59,7 @@ def _in_parts(lengths: list[int]) -> list[list[int]]:
 
 def _run_layers(layers: Any, tokens: Tensor, lengths: list[int]) -> Tensor:
     runs = list(Counter(lengths).items())
-    filler = usual_rows(len(tokens)) - len(tokens) if in_cpu_kernels() else 0
-    if filler:  # as one more example, so that no product need be padded
+    if filler := usual_rows(len(tokens)) - len(tokens):  # as one more example, so that no product need be padded
         runs.append((filler, 1))
     states = functional.pad(tokens, (0, 0, 0, filler))
     for layer in layers:

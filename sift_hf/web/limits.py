@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -88,12 +89,10 @@ class Lane:
         stop = Stop()
         self.in_hand.append(future := self.workers.submit(job, stop))
         answer = asyncio.wrap_future(future)
+        deadline = time.monotonic() + self.limits.seconds
         try:
-            async with asyncio.timeout(self.limits.seconds):
-                while not (answer.done() or await request.is_disconnected()):
-                    await asyncio.wait([answer], timeout=_POLL_SECONDS)
-        except TimeoutError:
-            pass
+            while not (answer.done() or time.monotonic() > deadline or await request.is_disconnected()):
+                await asyncio.wait([answer], timeout=_POLL_SECONDS)
         finally:
             stop.set()
         if answer.cancel():

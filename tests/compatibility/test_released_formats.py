@@ -110,7 +110,6 @@ def test_a_model_that_matches_gives_its_old_explanations(expected, name):
         "judge-onnx",
         "judge-int8",
         "matcher-onnx",
-        "same-meaning",
         "supported",
     ],
 )
@@ -121,7 +120,7 @@ def test_every_family_of_evidence_gives_its_old_probabilities(expected, name):
 
 
 @pytest.mark.parametrize("release", [3])
-@pytest.mark.parametrize("name", ["models/judge", "models/matcher-of-edits", "judge-onnx", "same-meaning"])
+@pytest.mark.parametrize("name", ["models/judge", "models/matcher-of-edits", "judge-onnx", "supported"])
 def test_a_newer_lexicon_moves_no_stored_model(expected, name, monkeypatch):
     bundled = match_lexicon._bundled_lists
     newer = bundled("1") | {"senses": [], "negations": ""}
@@ -145,7 +144,7 @@ def test_a_checkpoint_is_saved_with_its_word_lists_and_reads_those(expected):
     )
 
 
-NEWER_FIELDS = ("place", "makes_claim", "question", "is_claim", "citations")
+NEWER_FIELDS = ("place", "makes_claim", "question", "is_claim", "citations", "rule")
 
 
 def layout_of(value):

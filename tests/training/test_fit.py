@@ -38,9 +38,13 @@ def probabilities(head, rows):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_sixteen_rows_tell_which_class_means_the_same(sign):
+    def labels(nli):
+        """By entailment less contradiction, over both directions."""
+        return sign * (nli[..., 0] - nli[..., 1]).sum(axis=1) > 0
+
     train, test = outputs(16, 0), outputs(300, 1)
-    head = fit(features(*train), sign * train[0][..., 0].sum(axis=1) > 0)
-    assert roc_auc_score(sign * test[0][..., 0].sum(axis=1) > 0, probabilities(head, features(*test))) > 0.85
+    head = fit(features(*train), labels(train[0]))
+    assert roc_auc_score(labels(test[0]), probabilities(head, features(*test))) > 0.85
 
 
 def test_a_symmetric_task_gets_a_head_that_cannot_tell_the_order():
