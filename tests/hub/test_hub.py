@@ -115,11 +115,13 @@ def endings(hub, encoder, folder):
 
     bank = write(folder / "bank.conllu", TREE)
     odd_file = write(folder / "my réviews (v2).csv", "text,label\nGood.,a\nBad.,b\nFine.,a\nPoor.,b\n")
-    rows = write(folder / "rows.csv", "text,label\n" + "".join(f"{SECRET} {n},{'ab'[n % 2]}\n" for n in range(8)))
+    # Each step must lower the loss on these, or the best checkpoint would not be the last, which alone is pushed.
+    lines = (f"{SECRET} {n} {('judge,a', 'pilot,b')[n % 2]}\n" for n in range(8))
+    rows = write(folder / "rows.csv", "text,label\n" + "".join(lines))
     encoders = [shutil.copytree(encoder, folder / "roberta"), make_other_encoder(folder / "bert", "bert")]
     local = {"train_file": rows, "validation_file": rows, "test_file": rows, "do_predict": True}
     local |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True}
-    local |= {"metric_for_best_model": "loss", "learning_rate": 1e-4, "warmup_steps": 0}
+    local |= {"metric_for_best_model": "loss", "learning_rate": 1e-4, "warmup_steps": 0, "dropout": False}
     pushing = {"push_to_hub": True, "hub_token": TOKEN, "overwrite_output_dir": True, "save_steps": 1}
     for name in (*STRATEGIES, "parser", "stock"):
         for file in USERS_FILES:

@@ -60,6 +60,7 @@ def test_no_encoder_weight_moves_and_no_example_is_encoded_twice(
         return states
 
     monkeypatch.setattr(RobertaEmbeddings, "forward", recording)
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")  # other tests store the same states
     options = {"max_steps": -1, "num_train_epochs": 3, "eval_strategy": "epoch", "learning_rate": 1e-2}
     train(**pairs, **options, encoder_mode=mode, sift_variant=variant)
     assert len(encoded) == (32 + 13 if mode == "frozen" else 0)
