@@ -46,23 +46,23 @@ _REAL = {
 }
 _RAGTRUTH_WRONG, _RAGTRUTH_OTHERS = (1030, 1030, 260, 1030), (1900, 3900, 1100, 5200)
 _MADE: dict[Callable[..., Iterator[Made]], tuple[int, ...]] = {
-    made_facts.about_things: (500, 900, 160, 900, 120),
-    made_facts.about_roles: (100, 160, 40, 140, 24),
-    made_facts.about_opening_hours: (0, 200, 20, 200, 20),
-    made_facts.about_features: (0, 300, 30, 200, 20),
-    made_facts.about_rules: (0, 200, 40, 160, 20),
-    made_facts.about_subjects: (0, 260, 40, 300, 20),
-    made_facts.about_amounts: (0, 400, 60, 300, 20),
-    made_facts.about_ranges: (0, 0, 100, 300, 0),
-    made_facts.about_what_is_missing: (0, 0, 80, 100, 0),
-    made_edits.with_error: (375, 900, 240, 2600, 90),
-    made_edits.spliced: (125, 400, 80, 1200, 30),
-    made_edits.as_yes_or_no: (50, 120, 20, 150, 12),
-    made_edits.off_topic: (0, 0, 220, 200, 0),
-    made_edits.without_claim: (125, 400, 130, 450, 30),
-    made_sources.without_evidence: (0, 0, 0, 1100, 30),
-    made_sources.with_other_value: (0, 0, 0, 1200, 30),
-    made_sources.beside_another_subject: (0, 0, 0, 600, 20),
+    made_facts.about_things: (500, 900, 160, 900),
+    made_facts.about_roles: (100, 160, 40, 140),
+    made_facts.about_opening_hours: (0, 200, 20, 200),
+    made_facts.about_features: (0, 300, 30, 200),
+    made_facts.about_rules: (0, 200, 40, 160),
+    made_facts.about_subjects: (0, 260, 40, 300),
+    made_facts.about_amounts: (0, 400, 60, 300),
+    made_facts.about_ranges: (0, 0, 100, 300),
+    made_facts.about_what_is_missing: (0, 0, 80, 100),
+    made_edits.with_error: (375, 900, 240, 2600),
+    made_edits.spliced: (125, 400, 80, 1200),
+    made_edits.as_yes_or_no: (50, 120, 20, 150),
+    made_edits.off_topic: (0, 0, 220, 200),
+    made_edits.without_claim: (125, 400, 130, 450),
+    made_sources.without_evidence: (0, 0, 0, 1100),
+    made_sources.with_other_value: (0, 0, 0, 1200),
+    made_sources.beside_another_subject: (0, 0, 0, 600),
 }
 _STAGES, _DEV = ("1", "2", "3", "4", "dev"), 4
 _SMALL_TALK = re.compile(r"(?i)\b(?:i|my|me|we|you)\b|[.?!] *\w|[?!]")  # which BEGIN's raters call unsupported
@@ -202,6 +202,8 @@ def make_rows(data: Path, stage: int) -> list[Row]:
         rows = _unseen([row for row in read_rows(data, name) if _is_dev(row) == (stage == _DEV)], measured)
         sets[name] = [row for row in rows if row.get("task") != "Dialogue" or not _SMALL_TALK.search(row["summary"])]
         found += _sample(sets[name], name, 0 if stage == _DEV else sum(sizes[:stage]), sizes[stage])
+    if stage == _DEV:  # made rows, half of which are wrong, would shift the probabilities of real ones
+        return found
     answers += sets["grounding/defacto"] + sets["grounding/factcg"]
     return [*found, *_made(answers, sets["grounding/fever"], stage)]
 

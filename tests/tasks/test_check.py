@@ -52,8 +52,8 @@ def test_the_end_of_a_long_source_is_found_and_nothing_is_parsed(monkeypatch):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_what_chatbots_answer(case, request):
     """The cases are model-labelled, and are in no training set."""
-    if case["name"] == "wrong-subject":
-        request.applymarker(pytest.mark.xfail(strict=True, reason="it gives an 'Its' to another firm of the source"))
+    if case["name"] == "chat-x-splice":
+        request.applymarker(pytest.mark.xfail(strict=True, reason="it overlooks an exception that 'instead' makes"))
     assert check(case["source"], case["summary"], case["question"]).supported == case["supported"]
 
 

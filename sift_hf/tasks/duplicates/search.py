@@ -12,7 +12,7 @@ from ...inference.pair_scorer import PairScorer
 from ...inference.ready import SAME_QUESTION
 from ...modeling.language import adds_foreign_words
 
-MOST_EXACT_COSINES = 2 * 10**9  # beyond 45,000 texts an exact search takes longer than building an index
+MOST_EXACT_COSINES = 2 * 10**9  # up to 45,000 texts, an exact search costs far less than embedding them
 _PROBED = 512  # random candidates, which show how far apart a model's duplicates can be
 _ALWAYS_JUDGED, _MARGIN = 0.65, 0.1  # in cosine
 _EMBEDDED_AT_ONCE, _COSINES_AT_ONCE, _LOOKED_UP_AT_ONCE, _JUDGED_AT_ONCE = 1024, 2**25, 4096, 256
