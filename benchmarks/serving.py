@@ -24,7 +24,7 @@ _CLIENTS, _TIMED, _MEMORY_READINGS = (1, 8, 32), 256, 5
 def request(number: int) -> tuple[str, dict[str, Any]]:
     """Each has other texts, so that no cache can grow unseen."""
     old, new = (f"Order {number} ships in {days} days." for days in (3, 3 + number % 3))
-    bodies = {
+    bodies: dict[str, dict[str, Any]] = {
         "check": {"source": old, "summary": new},
         "diff": {"old": old, "new": new},
         "duplicates": {"texts": [old, new]},

@@ -40,7 +40,7 @@ def _read(text: str, lexicon: Lexicon) -> _Text:
     [terms] = read_terms(lexicon, _IDENTIFIER.sub(lambda found: "x" * len(found[0]), text))
     terms = [term for term in terms if term.group != "punctuation"]
     is_heading = sum(word[0].isupper() for word in text.split()) > max(2, 0.7 * len(text.split()))
-    for before, term in pairwise([None, *terms]):
+    for before, term in zip([None, *terms], terms, strict=False):
         if term.start in identifiers:
             term.group, term.key, term.word = "quantity", identifiers[term.start], identifiers[term.start]
         elif term.group == "name" and is_heading:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import permutations, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 from transformers import AutoModel, AutoProcessor
@@ -26,7 +27,7 @@ License. Translation is considered a kind of modification."""
 FAQ = ["How do I reset my password?", "How can I get a refund?", "How do I turn off alerts?", "Where is my parcel?"]
 _TICKETS = ["forgot my pasword", "i want my money back", "Please disable the alerts.", "How do I turn on alerts?"]
 _TICKETS += ["Do you sell tents?"]
-_SMALL_SIFT = {
+_SMALL_SIFT: dict[str, Any] = {
     "graph_dim": 64,
     "learning_rate": 5e-5,
     "head_learning_rate": 3e-3,

@@ -123,8 +123,8 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     described = [
         change._replace(description=change.description or _describe(texts, terms, change)) for change in changes
     ]
-    spans = [spans for name, spans in findings if name in _UNEXPLAINED]
-    others = [(side, term) for pair in spans for side in (0, 1) for term in terms[side].within(pair[side])]
+    replaced = [spans for name, spans in findings if name in _UNEXPLAINED]
+    others = [(side, term) for pair in replaced for side in (0, 1) for term in terms[side].within(pair[side])]
     return Differences(described, edits, any(unexplained(side, term) for side, term in others))
 
 
