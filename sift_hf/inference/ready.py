@@ -177,7 +177,9 @@ def _ready_verifier(encoder: StoredModel, name: str) -> StoredModel:
 
 
 def _checksum(name: str) -> str:
-    return f"{zlib.crc32((FOLDER / f'{name}.safetensors').read_bytes()):08x}"
+    """Of its settings as well as its weights, since a cached bundle holds both."""
+    stored = head_file(name).read_bytes() + (FOLDER / f"{name}.safetensors").read_bytes()
+    return f"{zlib.crc32(stored):08x}"
 
 
 def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
