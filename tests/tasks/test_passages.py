@@ -41,6 +41,13 @@ def outline(old, new, model=None):
     ]
 
 
+def test_without_a_model_a_rewording_that_moves_under_another_heading_scores_as_a_change():
+    old = f"1. Allowed\n\n{CLAUSES[0]}\n\nYou do not ring the agent at night.\n\n2. Banned\n\n{CLAUSES[1]}"
+    new = f"1. Allowed\n\n{CLAUSES[0]}\n\n2. Banned\n\n{CLAUSES[1]}\n\nYou don't ring the agent at night."
+    [moved] = [one for one in diff(old, new, model=None).passages if one["status"] != "same"]
+    assert (moved["status"], moved["score"]) == ("changed", 1.0)
+
+
 def test_moves_additions_and_removals():
     new = [CLAUSES[3], CLAUSES[0], "Smoking is banned everywhere.", CLAUSES[1], CLAUSES[4]]
     assert outline(listed(CLAUSES), listed(new)) == [("added", [], [new[2]]), ("removed", [CLAUSES[2]], [])]

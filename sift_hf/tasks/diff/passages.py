@@ -42,6 +42,7 @@ class Passage:
     link: Link
     status: str = "same"
     score: float = 0.0
+    is_scored: bool = False  # by a model
     rule: str | None = None
     changes: list[Change] = field(default_factory=list)  # their spans point into `texts`, as do those of `edits`
     edits: list[tuple[Span, Span]] = field(default_factory=list)
@@ -70,6 +71,7 @@ class Passage:
 
     def force_changed(self, rule: str) -> None:
         self.status, self.rule = "changed", rule
+        self.score = self.score if self.is_scored else 1.0
 
     def add_changes(self, changes: Sequence[Change]) -> None:
         """Those that no model is asked about. The decisive ones come first."""
@@ -77,7 +79,6 @@ class Passage:
         self.changes = [*decisive, *self.changes, *(change for change in changes if not change.is_decisive)]
         if decisive:
             self.force_changed(decisive[0].kind)
-            self.score = self.score if self.graphs else 1.0  # only one that the model has read has graphs
         elif changes and self.status == "same":
             self.status = "reworded"
 

@@ -98,7 +98,7 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
         for passage, (probability, prediction) in zip(
             passages, model.predict(firsts, [one.texts[1] for one in passages]), strict=True
         ):
-            passage.score = 1 - probability
+            passage.score, passage.is_scored = 1 - probability, True
             passage.note = model.why_unread(prediction, both_ways=True)
             graphs |= {
                 text: graph for text, graph in zip(*prediction.example, strict=False) if graph.get("formalism") == "dm"
@@ -113,20 +113,19 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
         numbers = [[(pair[side].span[0] - 1, pair[side].span[1] + 1) for pair in pairs] for side in (0, 1)]
         passage.changes = [change for change in changes if not (pairs and is_inside(change.spans, numbers))] + followed
         passage.status = "changed" if passage.score > 0.5 else "reworded"
-        if rule := _rule_for(passage, has_other_words, has_model=bool(model)):
+        if rule := _rule_for(passage, has_other_words):
             passage.force_changed(rule)
-            passage.score = passage.score if model else 1.0
 
 
-def _rule_for(passage: Passage, has_other_words: bool, has_model: bool) -> str | None:
+def _rule_for(passage: Passage, has_other_words: bool) -> str | None:
     """Why it stays in view, even if the model would fold it."""
     if decisive := [change.kind for change in passage.changes if change.is_decisive]:
         return decisive[0]
-    if passage.note or (not has_model and any_foreign(passage.texts)):
+    if passage.note or (not passage.is_scored and any_foreign(passage.texts)):
         return "unread"
     if _edits_a_value(passage):
         return "value"
-    return "other words" if has_other_words and (passage.score > _SURE or not has_model) else None
+    return "other words" if has_other_words and (passage.score > _SURE or not passage.is_scored) else None
 
 
 def _edits_a_value(passage: Passage) -> bool:
