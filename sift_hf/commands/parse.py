@@ -14,7 +14,7 @@ from datasets import Dataset, Features
 from huggingface_hub import DatasetCard
 
 from ..data.sources import ROLES, SourceArguments, load_source, with_text_columns
-from ..hub.dataset_card import dataset_card
+from ..hub.cards import dataset_card
 from ..hub.pushing import Repository, require_token
 from ..modeling.checkpoint_files import CARD, is_our_card
 from ..modeling.checkpoint_swap import finish_swap, swapping

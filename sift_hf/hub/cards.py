@@ -1,73 +1,21 @@
-"""The cards of a finetuned classifier and of a trained parser."""
+"""The cards of a finetuned classifier, of a trained parser, and of a dataset with graph columns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from datasets import Dataset
+from huggingface_hub import DatasetCard, DatasetCardData, EvalResult, ModelCard, ModelCardData
 
 from ..modeling.checkpoint_names import hub_id, public_name
 from ..modeling.configuration_parser import BiaffineParserConfig
 from ..modeling.configuration_sift import SiftConfigBase
+from ..modeling.graph import GRAPH_FORMAT_VERSION
+from ..preprocessing.columns.access import graph_column
 from .markdown import escaped, literal, table
 
-_MODEL_TEMPLATE = """\
----
-{{ card_data }}
----
-
-# {{ name }}
-
-{{ summary }}
-
-## Labels
-
-{{ labels }}
-
-## Use
-
-{{ needs }}
-
-```python
-from transformers import pipeline
-
-classify = pipeline("text-classification", model={{ repo }}, {{ option }})
-{{ example }}
-```
-{% if lists %}
-With the `sift_hf` package, it takes lists of texts and gives {{ answer }} for each:
-
-```python
-import sift_hf
-
-model = sift_hf.load_model({{ repo }})
-print(model.predict({{ lists }}))
-```
-{% endif %}
-## How it works
-
-{{ kind }}. {{ graphs }}
-
-## Results
-
-{{ results }}
-
-## Settings
-
-{{ settings }}
-
-## Limits
-
-{{ limits }}
-
-## Citations
-
-- Wu, Peng and Smith (2021). Infusing Finetuning with Semantic Dependencies. TACL 9.
-- Schlichtkrull et al. (2018). Modeling Relational Data with Graph Convolutional Networks.
-- Dozat and Manning (2018). Simpler but More Accurate Semantic Dependency Parsing.
-"""
 _REMOTE_CODE = "It needs `torch`, `transformers` and `torch-geometric`. The code that runs it is in this repository."
 _STOCK = "It is a stock sequence classifier, and needs only `torch` and `transformers`."
 _LISTS = ('["Dogs bark."]', '["Cats purr."]')
@@ -75,29 +23,6 @@ _GRAPH_EXAMPLE = """\
 # Each text needs its graph: character spans for the nodes, and labelled edges between them.
 graph = {{"starts": [0, 5], "ends": [4, 9], "sources": [1], "targets": [0], "relations": [{relation}]}}
 """
-
-_PARSER_TEMPLATE = """\
----
-{{ card_data }}
----
-
-# {{ name }}
-
-A biaffine parser (Dozat and Manning 2017, 2018) over {{ encoder }}.
-It gives {{ formalism }} {{ structure }}s with {{ relations }} relations.
-Its word and sentence splitter is made for English.
-
-```python
-from sift_hf import load_parser
-
-parser = load_parser({{ repo }})
-print(parser(["The cat sat."]))
-```
-{% for heading, content in sections.items() %}
-## {{ heading }}
-
-{{ content }}
-{% endfor %}"""
 
 
 @dataclass
@@ -132,7 +57,7 @@ def model_card(
     results = table(["split", "metric", "value"], [(split, metric, f"{value:.4f}") for split, metric, value in scores])
     return ModelCard.from_template(
         _metadata(config, name, record, scores),
-        template_str=_MODEL_TEMPLATE,
+        template_path=str(Path(__file__).with_name("model_card.md.jinja")),
         name=escaped(name),
         summary=summary.rstrip(" .") + ".",
         labels=_labels(config),
@@ -269,7 +194,7 @@ def parser_card(
         sections["Settings"] = table(["setting", "value"], settings.items())
     return ModelCard.from_template(
         ModelCardData(tags=["sift", "dependency-parsing"], base_model=hub_id(config.base_model)),
-        template_str=_PARSER_TEMPLATE,
+        template_path=str(Path(__file__).with_name("parser_card.md.jinja")),
         name=escaped(public_name(repo_id)),
         encoder=escaped(public_name(config.base_model or config.encoder_config.model_type)),
         formalism=escaped(config.formalism),
@@ -283,3 +208,39 @@ def parser_card(
 def default_card(config: SiftConfigBase | BiaffineParserConfig, repo_id: str) -> ModelCard:
     """From the config alone."""
     return parser_card(config, repo_id) if isinstance(config, BiaffineParserConfig) else model_card(config, repo_id)
+
+
+def dataset_card(
+    name: str,
+    splits: Mapping[str, Dataset],
+    files: Mapping[str, str],
+    text_columns: Sequence[str],
+    source: tuple[str, str | None],
+    parser_name: str,
+    parser: Any,
+) -> DatasetCard:
+    features = next(iter(splits.values())).features
+    meanings = dict.fromkeys(text_columns, "a text")
+    meanings |= {graph_column(column): f"the graph of {column}" for column in text_columns}
+    origin = hub_id(source[0])
+    metadata = DatasetCardData(
+        tags=["sift", "semantic-graphs"],
+        task_categories=["text-classification"],
+        source_datasets=[origin] if origin else None,
+        configs=[
+            {"config_name": "default", "data_files": [{"split": split, "path": file} for split, file in files.items()]}
+        ],
+        dataset_info={"features": features._to_yaml_list()},  # JSON Lines files keep no types
+    )
+    return DatasetCard.from_template(
+        metadata,
+        template_path=str(Path(__file__).with_name("dataset_card.md.jinja")),
+        name=escaped(public_name(name)),
+        source=escaped(f"{public_name(source[0])} {source[1] or ''}"),
+        formalism=escaped(parser.formalism),
+        splits=table(["split", "rows"], [(split, len(rows)) for split, rows in splits.items()]),
+        parser=escaped(parser_name),
+        fingerprint=escaped(parser.fingerprint),
+        columns=table(["column", "holds"], [(column, meanings.get(column, "as in the source")) for column in features]),
+        version=GRAPH_FORMAT_VERSION,
+    )
