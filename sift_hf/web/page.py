@@ -1,12 +1,6 @@
 """The Gradio page."""
 
-import os
-import signal
-import threading
-from functools import cache
 from html import escape
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..modeling.checkpoint_names import public_name
@@ -25,16 +19,7 @@ _STYLE = """
 """
 
 
-@cache
-def _upload_folder() -> TemporaryDirectory[str]:
-    """Private, and removed when Python ends."""
-    if parent := os.environ.get("GRADIO_TEMP_DIR"):
-        Path(parent).mkdir(parents=True, exist_ok=True)
-    return TemporaryDirectory(prefix="sift_hf-uploads-", dir=parent)
-
-
 def import_gradio() -> Any:
-    os.environ["GRADIO_TEMP_DIR"] = _upload_folder().name  # which it reads on import
     return import_extra("gradio", "app", "sift-hf app")
 
 
@@ -50,21 +35,9 @@ def serve(model: str, parser: list[str] | None = None, device: str | None = None
             ]
         button, answer = gradio.Button("Predict", variant="primary"), gradio.HTML(elem_id="answer")
         gradio.on([button.click, page.load, *(box.submit for box in boxes)], answers.html, boxes, answer)
-    return launch(page, **launch_options)
-
-
-def launch(page: Any, **launch_options: Any) -> Any:
     # Gradio's own themes may fetch their fonts from Google.
-    theme = import_gradio().themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
-    if threading.current_thread() is threading.main_thread() and not launch_options.get("prevent_thread_lock"):
-        for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # as Ctrl-C, so that the uploads are removed
-            if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-                signal.signal(getattr(signal, name), signal.default_int_handler)
-    # Its history of runs would keep every text and report in the browser's storage.
-    private = {"share": False, "run_history": False, "ssr_mode": False}
-    try:
-        page.launch(theme=theme, css=_STYLE, footer_links=[], **private, **launch_options)
-    finally:
-        if not launch_options.get("prevent_thread_lock"):
-            _upload_folder().cleanup()  # now, since a job in hand may keep Python from ending
+    theme = gradio.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
+    # Its history of runs would keep every text in the browser's storage, and its upload route any file that is sent.
+    private = {"share": False, "run_history": False, "ssr_mode": False, "max_file_size": 1}
+    page.launch(theme=theme, css=_STYLE, footer_links=[], **private, **launch_options)
     return page

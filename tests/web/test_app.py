@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -39,7 +40,8 @@ def test_in_a_browser(trained, page, tmp_path):
             page.get_by_label(f"Text {name}").fill(text)
         page.get_by_role("button", name="Predict").click()
 
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as server:
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path, env=environment) as server:
         try:
             url = next(line for line in server.stdout if "http://" in line or "OUTSIDE" in line).split()[-1]
             assert url.startswith("http://127.0.0.1:")
@@ -59,6 +61,9 @@ def test_in_a_browser(trained, page, tmp_path):
             assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
             ask("word " * 2000, "a")
             expect(answer).to_contain_text("10,000 characters")
+            file = {"name": "secret.txt", "mimeType": "text/plain", "buffer": b"a secret"}
+            assert page.request.post(f"{url}/gradio_api/upload", multipart={"files": file}).status == 413
+            assert not any(b"a secret" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
         finally:
             server.terminate()
         assert "OUTSIDE" not in server.stdout.read()
