@@ -26,7 +26,12 @@ def can_pack(encoder: PreTrainedModel, attention_mask: Tensor) -> bool:
     passed_over = [encoder, encoder.encoder]
     for layer in encoder.encoder.layer:
         passed_over += [layer, layer.attention, layer.attention.self]
-    return is_padded_at_end and not encoder.is_activation_checkpointing and not any(map(_is_watched, passed_over))
+    return is_padded_at_end and not recomputes(encoder) and not any(map(_is_watched, passed_over))
+
+
+def recomputes(encoder: PreTrainedModel) -> bool:
+    """Whether it checkpoints its activations. Asking walks every module, which a single pair would feel."""
+    return encoder.training and encoder.is_activation_checkpointing
 
 
 def _is_watched(module: nn.Module) -> bool:

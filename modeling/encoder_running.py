@@ -13,7 +13,7 @@ from transformers import PreTrainedModel
 from .batching import group_by_length
 from .configuration_sift import SiftConfigBase
 from .cpu_kernels import cpu_kernels
-from .encoder_packing import can_pack, encode_packed
+from .encoder_packing import can_pack, encode_packed, recomputes
 
 _MAX_CHUNK_PADDING = 0.15
 _LOCK = threading.RLock()  # DeBERTa's layers keep the current width as an attribute
@@ -69,12 +69,13 @@ def run_encoder(
     if asked or not skips_padding:
         return run(**inputs)
     # Checkpointing draws dropout again in the backward pass, with PyTorch's kernels, which give other masks.
-    if (in_training and not config.fast_training_kernels) or backbone.is_activation_checkpointing:
+    if (in_training and not config.fast_training_kernels) or recomputes(backbone):
         return encode_in_chunks(run, inputs)
-    with cpu_kernels(), near_positions_only(backbone):
+    with cpu_kernels():
         if can_pack(backbone, inputs["attention_mask"]):
             return Encoded(encode_packed(backbone, inputs))
-        return encode_in_chunks(run, inputs)
+        with near_positions_only(backbone):
+            return encode_in_chunks(run, inputs)
 
 
 @contextmanager
