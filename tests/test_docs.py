@@ -66,7 +66,8 @@ def test_examples(encoder, tmp_path, monkeypatch):
         names = {}
         for language, block in re.findall(r"```(bash|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
             if language == "python":
-                block = re.sub(r"(finetune|compare)\(", r'\1(model_name_or_path="FacebookAI/roberta-base", ', block)
+                if "same-meaning" not in block:
+                    block = re.sub(r"(finetune|compare)\(", rf'\1(model_name_or_path="{encoder}", ', block)
                 exec(block.replace("FacebookAI/roberta-base", encoder), names)
                 ran += 1
             if page.name == "README.md":  # the other pages use the model that it trains

@@ -14,15 +14,14 @@ from typing import Any
 import numpy as np
 import torch
 from peft import LoraConfig, LoraModel
-from safetensors.numpy import save
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from sift_hf.inference.onnx.weights import StoredModel, Weights
-from sift_hf.inference.ready import FOLDER, SAME_QUESTION, SENTENCE, fetch
+from sift_hf.inference.ready import SAME_QUESTION, SENTENCE, fetch
 from sift_hf.modeling.batching import batched
 
-from ..grounding.adapter import adapter_of
+from ..grounding.adapter import adapter_of, save_adapter
 from .lists import INTENTS, by_intent, embed, squad_questions
 from .made_pairs import terse, with_slip
 
@@ -73,7 +72,7 @@ def main() -> None:
     adapted.merge_and_unload()
     trained = Weights({key: tensor.numpy for key, tensor in encoder.state_dict().items()})
     adapter = adapter_of(trained, StoredModel.read(folder).weights, _RANK)
-    (FOLDER / f"{SAME_QUESTION}.safetensors").write_bytes(save(adapter))
+    save_adapter(SAME_QUESTION, adapter, SENTENCE.prefix)
 
 
 if __name__ == "__main__":

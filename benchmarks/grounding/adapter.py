@@ -38,6 +38,10 @@ def adapter_of(trained: Weights, encoder: Weights, rank: int) -> dict[str, np.nd
     return {key: tensor.copy(order="C") for key, tensor in tensors.items()}
 
 
+def save_adapter(name: str, adapter: dict[str, np.ndarray], prefix: str = "") -> None:
+    (FOLDER / f"{name}.safetensors").write_bytes(save({prefix + key: tensor for key, tensor in adapter.items()}))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
@@ -45,7 +49,7 @@ def main() -> None:
     args = parser.parse_args()
     config, trained, _ = StoredModel.read(args.model)
     adapter = adapter_of(trained, StoredModel.read(fetch(NLI)).weights, args.rank)
-    (FOLDER / f"{GROUNDED}.safetensors").write_bytes(save(adapter))
+    save_adapter(GROUNDED, adapter)
     write_json(
         head_file(GROUNDED), {name: config[name] for name in _FIELDS} | {"base_model": NLI.name, "lexicon": LEXICON}
     )

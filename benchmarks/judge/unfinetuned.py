@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from sift_hf.inference.ready import SAME_MEANING, SUPPORTED
+from sift_hf.inference.ready import SUPPORTED, SYMMETRIC_PRIOR
 from sift_hf.modeling.config_options import NLI_ENCODER, SENTENCE_ENCODER
 from sift_hf.modeling.prediction import SINGLE_LABEL
 from sift_hf.training.linear.judge import fit_judge
@@ -63,7 +63,7 @@ def under_head(
     (features, encoding_seconds), stopwatch = features_of(split.output, train, graph_control, encoders), Stopwatch()
     with stopwatch:
         groups = text_groups(*zip(*(row.texts for row in train), strict=True))
-        heads = [head_for(task, split.name) for task in (SAME_MEANING, SUPPORTED)]
+        heads = [head_for(task, split.name) for task in (SYMMETRIC_PRIOR, SUPPORTED)]
         head = fit_judge(features, np.eye(2)[[row.label for row in train]], SINGLE_LABEL, groups, ready=heads)
 
     def predict(rows: Sequence[Row]) -> np.ndarray:
@@ -73,7 +73,7 @@ def under_head(
 
 
 def ready(control: str, split: Split, train: Sequence[Row], seed: int) -> Iterator[Candidate]:
-    head = head_for(SAME_MEANING if SOURCES[split.name].is_symmetric else SUPPORTED, split.name, control)
+    head = head_for(SYMMETRIC_PRIOR if SOURCES[split.name].is_symmetric else SUPPORTED, split.name, control)
 
     def predict(rows: Sequence[Row]) -> np.ndarray:
         features, _ = features_of(split.output, rows, CONTROLS[control])

@@ -1,4 +1,4 @@
-"""Rebuild both ready heads from public data, with the controls and held-out heads that `benchmarks.judge` scores.
+"""Fit the judge's priors from public data, with the controls and held-out heads that `benchmarks.judge` scores.
 
 python -m benchmarks.ready DATA_FOLDER OUTPUT_FOLDER
 

@@ -27,6 +27,7 @@ class Task(NamedTuple):
     ceilings: dict[str, dict[str, list[float]]]  # by side and kind, for the top bands, whatever the fit says
     harmless: Sequence[str] = ()  # these kinds can speak for a pair, as can what is kept; the others only against it
     num_rows: int = 1000  # all sets together count as so many, against the penalties
+    known: Mapping[str, dict[str, list[float]]] = {}  # weights of findings, which the fitted ones are added to
 
 
 class FittingSet(NamedTuple):
@@ -51,7 +52,7 @@ def fit_head(task: Task, sets: Sequence[FittingSet], with_evidence: bool = True)
     kinds = [(side, kind) for side, kind in kinds if kind != Kind.TEXT_IDENTICAL]
     columns = [feature for side, kind in kinds for feature in evidence.banded_features(kind, _SIDES[side])]
     free = [name for name, weight in task.encoders.items() if weight is None]
-    start = ReadyHead(task.labels, 0.0, {name: weight or 0.0 for name, weight in task.encoders.items()}, {})
+    start = ReadyHead(task.labels, 0.0, {name: weight or 0.0 for name, weight in task.encoders.items()}, {**task.known})
     encoded = np.concatenate([one.features.encoded[:, [layout.blocks[name].start for name in free]] for one in sets])
     offsets = np.concatenate([one.features @ start.weights(layout, evidence) for one in sets])
     counts = np.concatenate([one.features.counts[:, columns].toarray() for one in sets])
@@ -61,6 +62,7 @@ def fit_head(task: Task, sets: Sequence[FittingSet], with_evidence: bool = True)
     (bias, *fitted), weights = _solve([kind for _, kind in kinds], task.harmless, dense, counts, offsets, targets)
     findings: dict[str, dict[str, list[float]]] = {side: {} for side in task.sides}
     for (side, kind), by_band in zip(kinds, weights, strict=True):
+        by_band += task.known.get(side, {}).get(kind, 0.0)
         if ceilings := task.ceilings.get(side, {}).get(kind):
             by_band[-len(ceilings) :] = by_band[-len(ceilings) :].clip(max=ceilings)
         if np.abs(by_band).max() >= 0.005:

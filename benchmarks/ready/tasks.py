@@ -15,7 +15,7 @@ from typing import Any
 
 import pandas as pd
 
-from sift_hf.inference.ready import SAME_MEANING, SUPPORTED
+from sift_hf.inference.ready import SUPPORTED, SYMMETRIC_PRIOR
 from sift_hf.modeling.match_findings import Kind
 
 from ..duplicates.lists import embed, squad_questions
@@ -40,7 +40,7 @@ _ABOUT_PREMISE = (
 _OWN_WORDS = (Kind.WORD_UNMATCHED, Kind.WORDING_UNMATCHED, Kind.WORDING_REPLACED, Kind.TEXT_DIFFERS)
 _ABOUT_CLAIM = [kind for kind in EVIDENCE.kinds if kind not in _OWN_WORDS and "lacks" not in kind]
 TASKS = {
-    SAME_MEANING: Task(
+    SYMMETRIC_PRIOR: Task(
         ["changed", "same"],
         dict.fromkeys(["nli entailment", "nli contradiction", "nli gap", "sentence cosine", "sentence distance"]),
         {"either": None},
@@ -70,11 +70,11 @@ def fitting_rows(data: Path, output: Path) -> dict[str, dict[str, tuple[list[Row
     directed += [(one.second, one.first, one.effect.backward) for one in made]
     edited = pd.read_json(data / "meaning/counterfactual_snli/train.jsonl.gz", lines=True).to_dict("records")
     sets = {
-        SAME_MEANING: {
+        SYMMETRIC_PRIOR: {
             "made": [Row(one.first, one.second, int(one.effect.is_same), "") for one in made],
             "IteraTeR": load_split("IteraTeR", data, output).pool,
             "ArgRewrite": argrewrite(data, held_out=False),
-            "other questions": _near_misses(data),
+            "other questions": near_misses(data),
             "near words": [Row(old, new, 0, "") for old, new, _ in near_word_pairs(data, _NEAR_MISSES)],
             "PAWS": load_split("PAWS", data, output).pool,
             "CondaQA": load_split("CondaQA", data, output).dev,  # its pool is cut from its makers' test split
@@ -97,7 +97,7 @@ def argrewrite(data: Path, held_out: bool) -> list[Row]:
     ]
 
 
-def _near_misses(data: Path) -> list[Row]:
+def near_misses(data: Path) -> list[Row]:
     """Each of SQuAD's questions with its nearest other. Edits alone would not teach that a text must keep its topic."""
     questions = Random(0).sample(squad_questions(data), 5 * _NEAR_MISSES)
     nearest = (embed(questions[:_NEAR_MISSES]) @ embed(questions[_NEAR_MISSES:]).T).argmax(axis=1)

@@ -153,6 +153,17 @@ def _replace(pattern: str, choices: list[str], effect: Effect, text: str, random
     return _rewrite(text, random, pattern, lambda _: random.choice(choices), effect)
 
 
+def near_name(text: str, random: Random) -> Edit | None:
+    """Another name, that looks like the first."""
+
+    def altered(match: re.Match[str]) -> str:
+        name, at = match[0], random.randrange(2, len(match[0]) + 1)
+        misspelt = name[:at] + random.choice("aeiounrs") + name[at + 1 :]
+        return random.choice([misspelt, f"{name}-{random.choice(_NAMES)}", f"{misspelt} {random.choice(_NAMES)}"])
+
+    return _rewrite(text, random, _NAME, altered, CHANGED)
+
+
 near_word = partial(_substitute, _NEAR_WORDS, CHANGED)  # of the same field, and no synonym
 KEEPING: dict[str, Editor] = {
     "synonym": partial(_substitute, _SYNONYMS, KEPT, both_ways=False),

@@ -29,6 +29,9 @@ _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safet
 SAME_MEANING, SUPPORTED, SAME_QUESTION = READY_JUDGES = ("same-meaning", "supported", "same-question")
 GROUNDED = "grounded"  # a verifier
 READY_MODELS = (*READY_JUDGES, GROUNDED)
+# The heads that a new judge starts near, over encoders as they are downloaded: for a symmetric task, and for any other.
+SYMMETRIC_PRIOR = "symmetric-prior"
+PRIOR_HEADS = (SYMMETRIC_PRIOR, SUPPORTED)
 FOLDER = Path(__file__).with_name("ready_models")
 # What the heads were fitted on.
 PARSER, LEXICON = "dm:2", "1"
@@ -39,14 +42,15 @@ class PinnedEncoder(NamedTuple):
     revision: str
     window: int
     megabytes: int
+    prefix: str  # of its weights in a judge
 
     @property
     def fetch_command(self) -> str:
         return f"hf download {self.name} {' '.join(_FILES)} --revision {self.revision}"
 
 
-NLI = PinnedEncoder(NLI_ENCODER, PINNED_REVISIONS[NLI_ENCODER], 512, 292)
-SENTENCE = PinnedEncoder(SENTENCE_ENCODER, PINNED_REVISIONS[SENTENCE_ENCODER], SENTENCE_WINDOW, 91)
+NLI = PinnedEncoder(NLI_ENCODER, PINNED_REVISIONS[NLI_ENCODER], 512, 292, "judge.nli.")
+SENTENCE = PinnedEncoder(SENTENCE_ENCODER, PINNED_REVISIONS[SENTENCE_ENCODER], SENTENCE_WINDOW, 91, "judge.sentence.")
 
 
 class DownloadError(InputError):
@@ -73,6 +77,11 @@ def is_ready(name: object) -> bool:
 
 def head_file(name: str) -> Path:
     return FOLDER / f"{name}.json"
+
+
+def own_files(name: str) -> list[Path]:
+    """Its head or its settings, and its adapter if it has one."""
+    return [head_file(name), *FOLDER.glob(f"{name}.safetensors")]
 
 
 class ReadyHead(NamedTuple):
@@ -150,16 +159,17 @@ def ready_model(name: str, **hub_options: Any) -> StoredModel:
     }
     arrays = {**head.tensors(judge_config), "judge.tokenizer_data": packed}
     readers: dict[str, Callable[[], np.ndarray]] = {key: array.copy for key, array in arrays.items()}
-    parts = {"judge.nli.": nli.weights, "judge.sentence.": _adapted(sentence.weights, name), "parser.": parser}
-    for prefix, weights in parts.items():
+    for prefix, weights in {NLI.prefix: nli.weights, SENTENCE.prefix: sentence.weights, "parser.": parser}.items():
         readers |= {prefix + key: read for key, read in weights.readers.items()}
-    return StoredModel(config, Weights(readers), nli.tokenizer)
+    return StoredModel(config, _adapted(Weights(readers), _adapter(name)), nli.tokenizer)
 
 
-def _adapted(weights: Weights, name: str) -> Weights:
-    """An adapter has whole tensors, and for the encoder's matrices the two factors of what is added to each."""
-    adapter = Weights.of_files(FOLDER.glob(f"{name}.safetensors"))
+def _adapter(name: str) -> Weights:
+    """By a checkpoint's names: whole tensors, and for the encoders' matrices two factors of what is added to each."""
+    return Weights.of_files(own_files(name)[1:])
 
+
+def _adapted(weights: Weights, adapter: Weights) -> Weights:
     def read(key: str) -> np.ndarray:
         if f"{key}.left" not in adapter:
             return (adapter if key in adapter else weights)[key]
@@ -173,37 +183,37 @@ def _ready_verifier(encoder: StoredModel, name: str) -> StoredModel:
     config = json.loads(head_file(name).read_text(encoding="utf-8"))
     config |= {"lexicon": word_lists(config["lexicon"]), "encoder_config": encoder.config | {"architectures": None}}
     weights = Weights({f"backbone.{key}": read for key, read in encoder.weights.readers.items()})
-    return StoredModel(config, _adapted(weights, name), encoder.tokenizer)
+    return StoredModel(config, _adapted(weights, _adapter(name)), encoder.tokenizer)
 
 
 def _checksum(name: str) -> str:
     """Of its settings as well as its weights, since a cached bundle holds both."""
-    stored = head_file(name).read_bytes() + (FOLDER / f"{name}.safetensors").read_bytes()
-    return f"{zlib.crc32(stored):08x}"
+    return f"{zlib.crc32(b''.join(file.read_bytes() for file in own_files(name))):08x}"
+
+
+def _cache_name(encoder: PinnedEncoder, name: str, in_int8: bool) -> str:
+    """The ready judges that leave an encoder as it is share one copy of it."""
+    own = f"-{_checksum(name)}" if _adapter(name).under(encoder.prefix) else ""
+    return f"{Path(encoder.name).name}-{encoder.revision[:8]}{own}{'-int8' * in_int8}"
 
 
 def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
-    """The ready judges share one cached copy of their encoders, and the bundled parser's."""
-
     def convert() -> OnnxBundle:
-        from .onnx.build import model_bundle  # onnx takes a second to import
+        from .onnx.build import model_bundle, nli_bundle  # onnx takes a second to import
 
-        model = ready_model(name if name == GROUNDED else SAME_MEANING, **hub_options)
-        return model_bundle(model._replace(config=model.config | {"parser_config": None}), in_int8)
+        config, weights, tokenizer = model = ready_model(name, **hub_options)
+        if name == GROUNDED:
+            return model_bundle(model, in_int8)
+        nli = nli_bundle(config["judge_config"]["nli"], weights.under(NLI.prefix), tokenizer, True, in_int8)
+        return nli | head_bundle(config, {}, in_int8)
 
     if name == GROUNDED:
         return cached_bundle(f"{name}-{_checksum(name)}{'-int8' * in_int8}", convert)
-    key = f"encoders-{NLI.revision[:8]}-{SENTENCE.revision[:8]}{'-int8' * in_int8}"
-    shared, head = cached_bundle(key, convert), ReadyHead.load(name)
-    if name == SAME_QUESTION:
-        shared |= sentence_encoder_bundle(name, in_int8, **hub_options)
+    nli, head = cached_bundle(_cache_name(NLI, name, in_int8), convert), ReadyHead.load(name)
     own = {"id2label": dict(enumerate(head.labels)), "evidence_families": list(head.families), "lexicon": LEXICON}
-    config = shared.settings["model"] | own
-    return (
-        shared
-        | bundled_parser_bundle(PARSER, in_int8)
-        | head_bundle(config, head.tensors(config["judge_config"]), in_int8)
-    )
+    config = nli.settings["model"] | own
+    others = sentence_encoder_bundle(name, in_int8, **hub_options) | bundled_parser_bundle(PARSER, in_int8)
+    return nli | others | head_bundle(config, head.tensors(config["judge_config"]), in_int8)
 
 
 def sentence_encoder_bundle(name: str = SAME_MEANING, in_int8: bool = False, **hub_options: Any) -> OnnxBundle:
@@ -213,10 +223,9 @@ def sentence_encoder_bundle(name: str = SAME_MEANING, in_int8: bool = False, **h
         from .onnx.build import sentence_bundle
 
         config, weights, tokenizer = _read(fetch(SENTENCE, **hub_options))
-        return sentence_bundle(config, _adapted(weights, name), tokenizer, in_int8)
+        return sentence_bundle(config, _adapted(weights, _adapter(name).under(SENTENCE.prefix)), tokenizer, in_int8)
 
-    own = f"-{_checksum(name)}" if name == SAME_QUESTION else ""
-    return cached_bundle(f"sentence-{SENTENCE.revision[:8]}{own}{'-int8' * in_int8}", convert)
+    return cached_bundle(_cache_name(SENTENCE, name, in_int8), convert)
 
 
 def bundled_parser_bundle(name: str, in_int8: bool = False) -> OnnxBundle:

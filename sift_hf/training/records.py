@@ -11,7 +11,7 @@ from datasets import Dataset
 from filelock import BaseFileLock, FileLock, Timeout
 
 from ..inference.checkpoints import is_ready_checkpoint
-from ..inference.ready import READY_JUDGES, head_file
+from ..inference.ready import READY_JUDGES, own_files
 from ..modeling.errors import InputError, excerpt
 from ..modeling.match_lexicon import NEWEST_LEXICON
 from ..modeling.migration import FORMAT_1_FIELDS, FORMAT_2_FIELDS, FORMAT_3_FIELDS, Format, Record
@@ -61,7 +61,7 @@ def hash_model(name: str | None) -> str | None:
     if name is None or not Path(name).is_dir():
         return None
     if is_ready_checkpoint(Path(name)):
-        return content_hash([head_file(Path(name).name)])
+        return content_hash(own_files(Path(name).name))
     files = {file for pattern in _MODEL_FILES for file in Path(name).glob(pattern) if file.name != "training_args.bin"}
     return content_hash(sorted(files))
 

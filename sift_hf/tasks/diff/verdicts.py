@@ -19,9 +19,9 @@ from .references import Clauses, Reference, paired_references
 from .structure import Structure, read_alike
 from .untracked import mark_untracked
 
-# A word that no rule knows to mean the same folds only below this probability of a change. Of the words that
-# `benchmarks.ready` replaces by near ones, 98% are above it.
-_SURE = 0.08
+# A word that no rule knows to mean the same folds only below this probability of a change. It is the least that
+# `benchmarks.ready.same_meaning` finds for a held-out pair of near words.
+_SURE = 0.029
 _BATCH = 32
 _LONGEST_VALUE = 30  # in characters
 _PAGED = {"word", "pdf"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ...inference.ready import SAME_MEANING, SUPPORTED, ReadyHead
+from ...inference.ready import PRIOR_HEADS, ReadyHead
 from ...modeling.prediction import REGRESSION, LinearHead
 from .judge_priors import JudgeFeatures, Prior, list_priors
 from .solver import Targets, make_folds, solve_linear
@@ -30,7 +30,7 @@ def fit_judge(
     """`targets` are [row, label]. Rows with one number in `groups` are held out together.
 
     `weights` count each row, or each row's each label, in the loss. `earlier` is a head for the same features and
-    labels, which the fit stays near unless the rows speak against it. `ready` stand in for the ready heads.
+    labels, which the fit stays near unless the rows speak against it. `ready` stand in for the `PRIOR_HEADS`.
     """
     centre, spread = 0.0, 1.0
     if problem_type == REGRESSION:
@@ -40,7 +40,7 @@ def fit_judge(
     scaled = Targets((targets - centre) / spread, problem_type, weights.reshape(len(targets), -1))
     features = features._replace(encoded=features.encoded.astype(float, copy=False))
     some = np.sort(np.random.default_rng(0).permutation(len(targets))[:_MAX_CHOOSING_ROWS])
-    priors = list(list_priors(features, earlier, ready or [ReadyHead.load(name) for name in (SAME_MEANING, SUPPORTED)]))
+    priors = list(list_priors(features, earlier, ready or list(map(ReadyHead.load, PRIOR_HEADS))))
     shares, factor = _weigh(priors, features.of_rows(some), scaled.of_rows(some), groups[some])
     weight, bias = np.zeros((features.width, targets.shape[1])), np.zeros(targets.shape[1])
     for index in np.flatnonzero(shares):

@@ -76,7 +76,7 @@ class Prior(NamedTuple):
 
 
 def list_priors(features: JudgeFeatures, earlier: LinearHead | None, ready: Sequence[ReadyHead]) -> Iterator[Prior]:
-    """`ready` are the heads of same-meaning and supported."""
+    """`ready` are the `PRIOR_HEADS`."""
     tells_order = features.tells_order
     for supported, question_log_prior in _questions(features).items():
         is_symmetric, (guess, threshold) = supported is None, _guess(features, ready, supported)
