@@ -54,7 +54,9 @@ def test_finds_a_gain_that_only_the_edges_give_and_keeps_text_as_text(encoder, t
     }
     assert [name for name, found in part["systems"].items() if found["beats_constant_guess"]] == [HOSTILE]
     page, markdown = ((tmp_path / "out" / name).read_text() for name in ("report.html", "results.md"))
-    assert "| +0.0 | -5." in markdown and "+0.0 to +0.0" not in markdown and "<script" not in markdown
+    low, high = map(float, re.search(r"shuffled − edgeless \| \S+ \| (\S+) to (\S+)", markdown).groups())
+    assert low < -3 and high > 3  # though both guess nearly alike, 152 rows cannot show that they are equal
+    assert "<script" not in markdown
     tags = tags_of(page)
     assert "&lt;script&gt;" in page and sum(tag == "svg" for tag, _ in tags) > 3
     assert not any(tag in ("script", "link", "img") or {"src", "href"} & set(attributes) for tag, attributes in tags)
