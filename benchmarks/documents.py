@@ -1,10 +1,11 @@
 """`diff` on students' revised essays (ArgRewrite; Kashefi et al. 2022), and its cost on long documents.
 
-python -m benchmarks.documents DATA_FOLDER {alignment,verdicts,growth}
+python -m benchmarks.documents DATA_FOLDER {alignment,verdicts,threshold,replaced_words,growth}
 
 DATA_FOLDER/meaning/argrewrite has documents.jsonl.gz (`writer`, `old` and `new` as sentences, and the annotators'
 `alignment`) and pairs.jsonl.gz (`sentence1`, `sentence2` and `label`), from omidkashefi/ArgRewrite.
 Writers with even numbers chose the settings and are among `same-meaning`'s rows. The others are held out.
+`replaced_words.tsv` is model-written and model-labelled, and nothing was fitted or chosen on it.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from rapidfuzz.distance import Levenshtein
 from sklearn.metrics import roc_auc_score
 
 from sift_hf import diff, load_model
+from sift_hf.inference.pair_scorer import PairScorer
 from sift_hf.preprocessing.documents.cleaning import clean, wording_key
 from sift_hf.tasks.diff.alignment import align
 
@@ -29,6 +31,7 @@ from .judge.scoring import calibration_error
 from .judge.sets import read_tsv
 from .processes import run_cold
 from .ready.tasks import argrewrite
+from .ready.word_swaps import near_synonym_swaps
 
 _SENTENCES_ON_100_PAGES = 2500  # about 50,000 words
 
@@ -69,6 +72,22 @@ def verdicts(data: Path) -> None:
     print(f"{len(rows):,} pairs, calibration error {calibration_error(rows, 1 - scores['diff']):.1f}%")
 
 
+def threshold(data: Path) -> None:
+    """For a replaced word that is no listed synonym."""
+    rows = near_synonym_swaps(data)
+    scored = PairScorer(load_model("same-meaning")).predict([row.first for row in rows], [row.second for row in rows])
+    changed = [1 - probability for probability, _ in scored]
+    print(f"99% of {len(rows):,} near-synonyms have a probability of a change over {np.quantile(changed, 0.01):.3f}")
+
+
+def replaced_words(_: Path) -> None:
+    rows, model = pd.read_table(Path(__file__).with_name("replaced_words.tsv")), load_model("same-meaning")
+    for label, texts in rows.groupby("label").text:
+        pairs = [[re.sub(r"\[(.*)/(.*)]", side, text) for side in (r"\1", r"\2")] for text in texts]
+        folded = sum(not diff(old, new, model=model).has_changes for old, new in pairs)
+        print(f"{label}: {folded} of {len(pairs)} folded")
+
+
 def growth(data: Path) -> None:
     """The whole command, from a cold process. The sentences are those of GLUE's QNLI and MNLI."""
     rows = read_tsv(data / "glue/QNLI/train.subset.tsv.gz") + read_tsv(data / "glue/QNLI/dev.tsv")
@@ -104,7 +123,7 @@ def _run_diff(*versions: list[str]) -> tuple[float, int]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (alignment, verdicts, growth)}
+    parts = {part.__name__: part for part in (alignment, verdicts, threshold, replaced_words, growth)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("part", choices=parts)

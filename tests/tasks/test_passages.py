@@ -220,6 +220,22 @@ def test_a_replaced_word_folds_only_where_the_model_is_sure(old, new, is_change)
     assert diff(clause.format(old), clause.format(new)).has_changes == is_change
 
 
+@pytest.mark.parametrize(
+    ("clause", "old", "new"),
+    [
+        ("The Supplier shall {} report any loss of data to the Customer.", "promptly", "immediately"),
+        ("Either party may {} this Agreement by written notice.", "renew", "extend"),
+        ("Patients with {} pain were excluded from the trial.", "chronic", "recurrent"),
+        ("The Supplier shall {} that the goods are safe.", "ensure", "guarantee"),
+        ("The Buyer shall pay the {} of the spare parts.", "cost", "price"),
+        ("We will {} the report after the audit.", "accept", "approve"),
+    ],
+)
+def test_a_near_synonym_is_a_change(clause, old, new):
+    old, new = clause.format(old), clause.format(new)
+    assert diff(old, new).has_changes and diff(new, old).has_changes
+
+
 def test_only_words_that_correspond_are_set_against_each_other():
     old = "Write to us at 51 Elm Street, Fifth Floor, Salem, if anything about the order is unclear."
     new = "Write to us by the form that has been on our site since 2007 or so, if anything about the order is unclear."

@@ -19,7 +19,7 @@ from ...modeling.match_terms import WORDS, Term
 from ...preprocessing.anchors import hull
 from ...preprocessing.documents.cleaning import tokens_of
 from ...preprocessing.documents.document import CELL_BORDER, UNREAD
-from .wordiness import EMPTY_WORDS, LIGHT_VERBS, wordy_spans
+from .wordiness import EMPTY_WORDS, FALSE_SYNONYMS, LIGHT_VERBS, wordy_spans
 
 # A reader sees these whatever the model says. Of two that are about the same words, the first is named.
 NEVER_FOLDED = {
@@ -56,6 +56,7 @@ _WHOLE_TEXT_KINDS = (Kind.TEXT_DIFFERS, Kind.MORE_WORDS)
 _MOST_LONE_EDITS, _SHORT_EDIT_WORDS, _LONGEST_NAMED = 2, 3, 6
 REWRITTEN = "rewritten"
 _LIGHT_KEYS = set(map(load_lexicon().word_key, LIGHT_VERBS))
+_FALSE_SYNONYM_KEYS = set(map(load_lexicon().word_key, FALSE_SYNONYMS))
 _DERIVED = re.compile("(?<=...)(?:ment|ation|ion|ance|ence|al|ly|ness)$")
 _STAND_INS = ("auxiliary", "pronoun", "filler")
 _OPENS_CLAUSE = ("which", "who", "whom", "whose", "that", "where")
@@ -96,6 +97,7 @@ class Change(NamedTuple):
 class Differences(NamedTuple):
     changes: list[Change]  # the decisive ones first
     edits: list[Edit]  # every run of words that differs
+    has_synonyms: bool  # by the lexicon
     has_other_words: bool  # which no rule knows to mean the same
 
 
@@ -105,6 +107,7 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     terms = [_Terms(alignment_of(side).terms) for side in sides]
     unexplained = _unexplained_words(terms, edits)
     unmatched = list(_unmatched_words(terms, edits, unexplained, findings))
+    synonyms = [spans for name, spans in findings if name == Kind.SYNONYM]
     decisive: list[Change] = []
     _add(decisive, list(_literal_changes(texts, edits)))
     _add(decisive, [Change("party", *spans, True, description) for description, spans in reversed_roles(sides)])
@@ -117,6 +120,7 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
                 _add(decisive, [_decisive(texts, name, SIGNIFICANT_IF_ONLY_EDIT[name], spans)])
         _add(decisive, [Change("defined term", *edit, True) for edit in lone if _is_defined_term(texts, edit)])
     _add(decisive, [Change("content", *spans, True) for spans in unmatched])
+    _add(decisive, [Change("content", *spans, True) for spans in synonyms if _has_false_synonym(terms, spans)])
     _add(decisive, [Change("comma", *edit, True) for edit in edits if _is_attaching_comma(texts, edit)])
     changes = _by_edit(texts, decisive, edits)
     changes += [Change(_minor_kind(texts, edit, findings), *edit) for edit in edits if not _is_covered(edit, changes)]
@@ -125,7 +129,7 @@ def compare_wordings(texts: Sequence[str], graphs: Sequence[Graph]) -> Differenc
     ]
     replaced = [spans for name, spans in findings if name in _UNEXPLAINED]
     others = [(side, term) for pair in replaced for side in (0, 1) for term in terms[side].within(pair[side])]
-    return Differences(described, edits, any(unexplained(side, term) for side, term in others))
+    return Differences(described, edits, bool(synonyms), any(unexplained(side, term) for side, term in others))
 
 
 class _Terms:
@@ -177,6 +181,10 @@ def _are_related(one: Term, other: Term) -> bool:
     """As "commencement" is to "start", and "payment" to "pay"."""
     stems = [{term.word, _DERIVED.sub("", term.word), _DERIVED.sub("e", term.word)} for term in (one, other)]
     return any(one.lexicon.relation_of(*pair) == "synonym" or pair[0] == pair[1] for pair in product(*stems))
+
+
+def _has_false_synonym(terms: Sequence[_Terms], spans: Edit) -> bool:
+    return any(term.key in _FALSE_SYNONYM_KEYS for side in (0, 1) for term in terms[side].within(spans[side]))
 
 
 def _is_attaching_comma(texts: Sequence[str], edit: Edit) -> bool:

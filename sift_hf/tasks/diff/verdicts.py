@@ -12,16 +12,16 @@ from ...modeling.graph import Graph
 from ...preprocessing.documents.document import FURNITURE, UNREAD, BlockKind
 from ...preprocessing.documents.sentences import Sentences
 from .alignment import align
-from .changes import Change, compare_wordings, is_inside, word_edits
+from .changes import Change, Differences, compare_wordings, is_inside, word_edits
 from .consequences import find_uses
 from .passages import Passage
 from .references import Clauses, Reference, paired_references
 from .structure import Structure, read_alike
 from .untracked import mark_untracked
 
-# A word that no rule knows to mean the same folds only below this probability of a change. It is the least that
-# `benchmarks.ready.same_meaning` finds for a held-out pair of near words.
-_SURE = 0.029
+# A replaced word folds only below these probabilities of a change.
+_SURE_OF_SYNONYM = 0.029  # the least for a held-out word that is plainly none, by `benchmarks.ready.same_meaning`
+_SURE_OF_OTHER_WORD = 0.007  # 99% of near-synonyms get more, by `benchmarks.documents threshold`
 _BATCH = 32
 _LONGEST_VALUE = 30  # in characters
 _PAGED = {"word", "pdf"}
@@ -107,17 +107,18 @@ def _judge(passages: list[Passage], model: PairScorer | None, clauses: Clauses) 
         graphs |= zip(unparsed, quick_parser()(unparsed), strict=True)
     for passage, pairs in zip(passages, renumbered, strict=True):
         passage.graphs = [graphs[text] for text in passage.texts]
-        changes, passage.edits, has_other_words = compare_wordings(passage.texts, passage.graphs)
+        differences = compare_wordings(passage.texts, passage.graphs)
+        changes, passage.edits = differences.changes, differences.edits
         followed = [Change("renumbering", old.span, new.span) for old, new in pairs]
         # Each with its bracket, or the stop after it.
         numbers = [[(pair[side].span[0] - 1, pair[side].span[1] + 1) for pair in pairs] for side in (0, 1)]
         passage.changes = [change for change in changes if not (pairs and is_inside(change.spans, numbers))] + followed
         passage.status = "changed" if passage.score > 0.5 else "reworded"
-        if rule := _rule_for(passage, has_other_words):
+        if rule := _rule_for(passage, differences):
             passage.force_changed(rule)
 
 
-def _rule_for(passage: Passage, has_other_words: bool) -> str | None:
+def _rule_for(passage: Passage, differences: Differences) -> str | None:
     """Why it stays in view, even if the model would fold it."""
     if decisive := [change.kind for change in passage.changes if change.is_decisive]:
         return decisive[0]
@@ -125,7 +126,9 @@ def _rule_for(passage: Passage, has_other_words: bool) -> str | None:
         return "unread"
     if _edits_a_value(passage):
         return "value"
-    return "other words" if has_other_words and (passage.score > _SURE or not passage.is_scored) else None
+    if differences.has_other_words and (passage.score > _SURE_OF_OTHER_WORD or not passage.is_scored):
+        return "other words"
+    return "other words" if differences.has_synonyms and passage.score > _SURE_OF_SYNONYM else None
 
 
 def _edits_a_value(passage: Passage) -> bool:

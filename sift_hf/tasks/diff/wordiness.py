@@ -1,4 +1,4 @@
-"""Phrases that only say a plain thing at length, and words that add nothing."""
+"""Phrases that only say a plain thing at length, words that add nothing, and words that say more than their like."""
 
 import re
 from collections.abc import Sequence
@@ -56,6 +56,11 @@ _CONNECTIVE = re.compile(
     r"|On the other hand),"
 )
 LIGHT_VERBS = frozenset("make give take provide conduct carry perform put".split())  # as in "make a payment"
+# The lexicon groups each with words that are near enough for matching, but not for a contract: "offer" with "deliver".
+FALSE_SYNONYMS = frozenset(
+    """annul assign confidential convey critical crucial employee enable essential excellent guarantee infringe maintain
+    maximum minimum murder offer prevent price refund regulation rescind resume revenue secret secure vital""".split()
+)
 
 
 def wordy_spans(texts: Sequence[str]) -> list[list[Span]]:
