@@ -53,6 +53,7 @@ class Mark(IntEnum):
 
 _OF_EDGES = {"kept": Mark.EDGE_KEPT, "changed": Mark.EDGE_CHANGED, "unmatched": Mark.EDGE_MISSING}
 _OF_ABSENT = {"word": Mark.WORD_ABSENT, "name": Mark.NAME_ABSENT}
+_LOWER_BOUNDS, _UPPER_BOUNDS = {"more than", "at least"}, {"less than", "at most"}
 
 
 def claim_start(text: str) -> int:
@@ -141,7 +142,9 @@ def compare_amounts(claimed: Quantity, given: Sequence[Quantity]) -> Mark:
     low, high = claimed.amounts[0], claimed.amounts[-1]
     if isinstance(low, str) or isinstance(high, str):
         return Mark.AMOUNT_ABSENT
-    if any(all(_is_within(amount, low, high, claimed.bound) for amount in one.amounts) for one in alike):
+    # "Up to 32 kg" is true of a bag of 23 kg, but misstates a limit of "up to 23 kg".
+    measured = [one for one in alike if not {claimed.bound, one.bound} <= _LOWER_BOUNDS | _UPPER_BOUNDS]
+    if any(all(_is_within(amount, low, high, claimed.bound) for amount in one.amounts) for one in measured):
         return Mark.AMOUNT_WITHIN
     groups = (group for size in (2, 3) for group in combinations(numbers[:_MAX_SUMMANDS], size))
     is_derived = low == high and any(low in (sum(group), group[1] - group[0]) for group in groups)
@@ -156,9 +159,9 @@ def _may_be_alike(one: str, other: str) -> bool:
 def _is_within(number: Fraction | str, low: Fraction, high: Fraction, bound: str) -> bool:
     if isinstance(number, str):
         return False
-    if bound in ("more than", "at least"):
+    if bound in _LOWER_BOUNDS:
         return low < number <= 2 * low
-    if bound in ("less than", "at most"):
+    if bound in _UPPER_BOUNDS:
         return high / 2 <= number < high
     margin = abs(high) / 10 if bound else 0  # "about"
     return low - margin <= number <= high + margin

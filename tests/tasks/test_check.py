@@ -97,6 +97,16 @@ def test_a_saved_copy_gives_the_same_verdicts(name, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sentence", "limit", "looser"),
+    [("Bags may weigh up to {} kg.", 23, 32), ("You must be at least {} years old.", 21, 18)],
+)
+def test_a_loosened_limit_is_unsupported(sentence, limit, looser):
+    [claim] = check(sentence.format(limit), sentence.format(looser)).sentences
+    assert not claim["supported"] and str(limit) in "".join(claim["reasons"])
+
+
+@pytest.mark.slow
 def test_labels_for_whole_answers_and_for_sentences_move_it(tmp_path):
     rows = [{"source": SOURCE, "answer": f"{RIGHT} Work starts soon.", "label": 0}] * 30
     options = {"model_name_or_path": "grounded", "encoder_mode": "frozen", "do_train": True}
