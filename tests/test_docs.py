@@ -100,7 +100,9 @@ def test_the_outputs_are_what_the_commands_print(page, monkeypatch, capsys):
 def test_the_demo_gets_its_examples_right(tmp_path, capsys):
     jobs.show_jobs(tmp_path)
     printed = capsys.readouterr().out
-    assert "11 RELICENSING" in printed and "Supported: 2 of 4" in printed
+    assert "11 RELICENSING" in printed
+    verdicts = re.findall(r"(?m)^(supported|UNSUPPORTED) +\d", printed)
+    assert verdicts == ["supported", "UNSUPPORTED", "UNSUPPORTED", "supported"]
     assert re.findall(r"(?m)^ +→ (.*)", printed) == [*jobs.FAQ[:3], "no match", "no match", "buyer", "seller"]
     assert {path.name for path in tmp_path.iterdir()} == {"diff.html", "check.html", "sift"}
 

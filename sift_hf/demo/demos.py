@@ -21,9 +21,8 @@ from ..training.finetuning.job import finetune, run_job
 from ..training.flags import given_options
 
 _OLD, _NEW = (Path(__file__).with_name(f"GFDL-{version}.txt") for version in ("1.2", "1.3"))
-_SUMMARY = """You may copy and distribute the Document in any medium, commercially or not. If you publish more than 500
-printed copies, you must enclose them in covers that carry the Cover Texts. Oracle may publish new versions of the
-License. Translation is considered a kind of modification."""
+_SUMMARY = """You may copy and distribute the Document in any medium. A Back-Cover Text may be at most 50
+words. Oracle may publish new versions of the License. Translation is considered a kind of modification."""
 FAQ = ["How do I reset my password?", "How can I get a refund?", "How do I turn off alerts?", "Where is my parcel?"]
 _TICKETS = ["forgot my pasword", "i want my money back", "Please disable the alerts.", "How do I turn on alerts?"]
 _TICKETS += ["Do you sell tents?"]
