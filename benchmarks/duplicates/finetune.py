@@ -17,11 +17,11 @@ from peft import LoraConfig, LoraModel
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from sift_hf.inference.onnx.weights import StoredModel, Weights
+from sift_hf.inference.onnx.weights import Weights
 from sift_hf.inference.ready import SAME_QUESTION, SENTENCE, fetch
 from sift_hf.modeling.batching import batched
 
-from ..grounding.adapter import adapter_of, save_adapter
+from ..grounding.adapter import save_adapter
 from .lists import INTENTS, by_intent, embed, squad_questions
 from .made_pairs import terse, with_slip
 
@@ -71,8 +71,7 @@ def main() -> None:
         optimizer.zero_grad()
     adapted.merge_and_unload()
     trained = Weights({key: tensor.numpy for key, tensor in encoder.state_dict().items()})
-    adapter = adapter_of(trained, StoredModel.read(folder).weights, _RANK)
-    save_adapter(SAME_QUESTION, adapter, SENTENCE.prefix)
+    save_adapter(SAME_QUESTION, trained, SENTENCE, _RANK, SENTENCE.prefix)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ import numpy as np
 import pandas as pd
 
 from sift_hf.inference.graphs import quick_embedder
-from sift_hf.inference.ready import FOLDER, SAME_MEANING, SAME_QUESTION
+from sift_hf.inference.ready import SAME_MEANING, SAME_QUESTION, adapter_file
 from sift_hf.modeling.batching import batched
 from sift_hf.preprocessing.cache import Store, content_hash
 
@@ -41,7 +41,7 @@ class Labelled(NamedTuple):
 
 @cache
 def _embeddings(model: str) -> Store:
-    own = f"-{content_hash([FOLDER / f'{model}.safetensors'])}" if model == SAME_QUESTION else ""
+    own = f"-{content_hash([adapter_file(model)])}" if model == SAME_QUESTION else ""
     return Store(f"benchmark-embeddings{own}", lambda value: np.frombuffer(value, np.float32))
 
 

@@ -11,7 +11,7 @@ from safetensors.numpy import save
 from sklearn.utils.extmath import randomized_svd
 
 from sift_hf.inference.onnx.weights import StoredModel, Weights
-from sift_hf.inference.ready import FOLDER, GROUNDED, LEXICON, NLI, fetch, head_file
+from sift_hf.inference.ready import GROUNDED, LEXICON, NLI, PinnedEncoder, adapter_file, fetch, head_file
 from sift_hf.preprocessing.output import write_json
 
 _FIELDS = """sift_variant graph_control id2label label2id problem_type sentence_pair text_columns max_seq_length
@@ -38,8 +38,9 @@ def adapter_of(trained: Weights, encoder: Weights, rank: int) -> dict[str, np.nd
     return {key: tensor.copy(order="C") for key, tensor in tensors.items()}
 
 
-def save_adapter(name: str, adapter: dict[str, np.ndarray], prefix: str = "") -> None:
-    (FOLDER / f"{name}.safetensors").write_bytes(save({prefix + key: tensor for key, tensor in adapter.items()}))
+def save_adapter(name: str, trained: Weights, encoder: PinnedEncoder, rank: int, prefix: str = "") -> None:
+    adapter = adapter_of(trained, StoredModel.read(fetch(encoder)).weights, rank)
+    adapter_file(name).write_bytes(save({prefix + key: tensor for key, tensor in adapter.items()}))
 
 
 def main() -> None:
@@ -48,8 +49,7 @@ def main() -> None:
     parser.add_argument("--rank", type=int, required=True, help="The sum of --lora_rank over its stages.")
     args = parser.parse_args()
     config, trained, _ = StoredModel.read(args.model)
-    adapter = adapter_of(trained, StoredModel.read(fetch(NLI)).weights, args.rank)
-    save_adapter(GROUNDED, adapter)
+    save_adapter(GROUNDED, trained, NLI, args.rank)
     write_json(
         head_file(GROUNDED), {name: config[name] for name in _FIELDS} | {"base_model": NLI.name, "lexicon": LEXICON}
     )

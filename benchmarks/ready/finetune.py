@@ -18,13 +18,13 @@ from torch.nn import functional
 from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
-from sift_hf.inference.onnx.weights import StoredModel, Weights
+from sift_hf.inference.onnx.weights import Weights
 from sift_hf.inference.ready import NLI, SAME_MEANING, fetch
 from sift_hf.modeling.batching import batched, group_by_length
 from sift_hf.modeling.encoder_running import near_positions_only
 from sift_hf.modeling.judge_features import nli_labels
 
-from ..grounding.adapter import adapter_of, save_adapter
+from ..grounding.adapter import save_adapter
 from .revisions import finetuning_rows
 
 _RANK, _LEARNING_RATE, _WARMUP_STEPS, _BATCH, _MAX_TOKENS = 16, 2.5e-4, 40, 16, 192
@@ -38,10 +38,8 @@ def log_odds_of_same(model: Any, tokenizer: Any, pairs: list[list[str]]) -> torc
         inputs = {name: [column[at] for at in group] for name, column in encoded.items()}
         with near_positions_only(model):
             logits.append(model(**tokenizer.pad(inputs, return_tensors="pt")).logits)
-    in_order, (entailment, others) = (
-        torch.cat(logits)[np.argsort(np.concatenate(groups))],
-        nli_labels(model.config.id2label),
-    )
+    in_order = torch.cat(logits)[np.argsort(np.concatenate(groups))]
+    entailment, others = nli_labels(model.config.id2label)
     return in_order[:, entailment] - in_order[:, others].logsumexp(dim=1)
 
 
@@ -72,7 +70,7 @@ def main() -> None:
     for part in (model, tokenizer):
         part.save_pretrained(args.output / SAME_MEANING)
     trained = Weights({key: tensor.numpy for key, tensor in model.state_dict().items()})
-    save_adapter(SAME_MEANING, adapter_of(trained, StoredModel.read(folder).weights, _RANK), NLI.prefix)
+    save_adapter(SAME_MEANING, trained, NLI, _RANK, NLI.prefix)
 
 
 if __name__ == "__main__":

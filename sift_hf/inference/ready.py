@@ -79,9 +79,13 @@ def head_file(name: str) -> Path:
     return FOLDER / f"{name}.json"
 
 
+def adapter_file(name: str) -> Path:
+    return FOLDER / f"{name}.safetensors"
+
+
 def own_files(name: str) -> list[Path]:
     """Its head or its settings, and its adapter if it has one."""
-    return [head_file(name), *FOLDER.glob(f"{name}.safetensors")]
+    return [file for file in (head_file(name), adapter_file(name)) if file.exists()]
 
 
 class ReadyHead(NamedTuple):
@@ -166,7 +170,8 @@ def ready_model(name: str, **hub_options: Any) -> StoredModel:
 
 def _adapter(name: str) -> Weights:
     """By a checkpoint's names: whole tensors, and for the encoders' matrices two factors of what is added to each."""
-    return Weights.of_files(own_files(name)[1:])
+    file = adapter_file(name)
+    return Weights.of_files([file] if file.exists() else [])
 
 
 def _adapted(weights: Weights, adapter: Weights) -> Weights:
@@ -198,18 +203,21 @@ def _cache_name(encoder: PinnedEncoder, name: str, in_int8: bool) -> str:
 
 
 def ready_bundle(name: str, in_int8: bool, **hub_options: Any) -> OnnxBundle:
-    def convert() -> OnnxBundle:
-        from .onnx.build import model_bundle, nli_bundle  # onnx takes a second to import
+    def convert_verifier() -> OnnxBundle:
+        from .onnx.build import model_bundle  # onnx takes a second to import
 
-        config, weights, tokenizer = model = ready_model(name, **hub_options)
-        if name == GROUNDED:
-            return model_bundle(model, in_int8)
+        return model_bundle(ready_model(name, **hub_options), in_int8)
+
+    def convert_nli() -> OnnxBundle:
+        from .onnx.build import nli_bundle
+
+        config, weights, tokenizer = ready_model(name, **hub_options)
         nli = nli_bundle(config["judge_config"]["nli"], weights.under(NLI.prefix), tokenizer, True, in_int8)
         return nli | head_bundle(config, {}, in_int8)
 
     if name == GROUNDED:
-        return cached_bundle(f"{name}-{_checksum(name)}{'-int8' * in_int8}", convert)
-    nli, head = cached_bundle(_cache_name(NLI, name, in_int8), convert), ReadyHead.load(name)
+        return cached_bundle(f"{name}-{_checksum(name)}{'-int8' * in_int8}", convert_verifier)
+    nli, head = cached_bundle(_cache_name(NLI, name, in_int8), convert_nli), ReadyHead.load(name)
     own = {"id2label": dict(enumerate(head.labels)), "evidence_families": list(head.families), "lexicon": LEXICON}
     config = nli.settings["model"] | own
     others = sentence_encoder_bundle(name, in_int8, **hub_options) | bundled_parser_bundle(PARSER, in_int8)
