@@ -23,7 +23,7 @@ from rapidfuzz.distance import Levenshtein
 from sklearn.metrics import roc_auc_score
 
 from sift_hf import diff, load_model
-from sift_hf.inference.pair_scorer import PairScorer
+from sift_hf.inference.pair_scorer import load_scorer
 from sift_hf.preprocessing.documents.cleaning import clean, wording_key
 from sift_hf.tasks.diff.alignment import align
 
@@ -75,7 +75,7 @@ def verdicts(data: Path) -> None:
 def threshold(data: Path) -> None:
     """For a replaced word that is no listed synonym."""
     rows = near_synonym_swaps(data)
-    scored = PairScorer(load_model("same-meaning")).predict([row.first for row in rows], [row.second for row in rows])
+    scored = load_scorer("same-meaning").predict([row.first for row in rows], [row.second for row in rows])
     changed = [1 - probability for probability, _ in scored]
     print(f"99% of {len(rows):,} near-synonyms have a probability of a change over {np.quantile(changed, 0.01):.3f}")
 

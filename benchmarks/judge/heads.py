@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+from scipy import special
+
 from sift_hf.inference.ready import FOLDER, ReadyHead
+from sift_hf.training.linear.judge_priors import JudgeFeatures
 
 # Each with the graphs that it reads. The last has no evidence at all.
 CONTROLS = {"ready": "none", "ready-edgeless": "edgeless", "ready-no-evidence": None}
@@ -18,3 +22,7 @@ def head_file(task: str, control: str = "ready", without: str | None = None) -> 
 def head_for(task: str, set_name: str, control: str = "ready") -> ReadyHead:
     held_out = head_file(task, control, set_name)
     return ReadyHead.read(held_out if held_out.exists() else head_file(task, control))
+
+
+def probabilities(head: ReadyHead, features: JudgeFeatures) -> np.ndarray:
+    return special.expit(features @ head.weights(features.layout, features.evidence) + head.bias)

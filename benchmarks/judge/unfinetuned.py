@@ -14,7 +14,7 @@ from sift_hf.training.linear.solver import text_groups
 
 from .features import features_of
 from .frozen import LARGE_NLI_ENCODER, outputs_of
-from .heads import CONTROLS, head_for
+from .heads import CONTROLS, head_for, probabilities
 from .scoring import Candidate, Stopwatch
 from .sets import SOURCES, Row
 from .splits import Split
@@ -77,6 +77,6 @@ def ready(control: str, split: Split, train: Sequence[Row], seed: int) -> Iterat
 
     def predict(rows: Sequence[Row]) -> np.ndarray:
         features, _ = features_of(split.output, rows, CONTROLS[control])
-        return special.expit(features @ head.weights(features.layout, features.evidence) + head.bias)
+        return probabilities(head, features)
 
     yield Candidate({}, predict, is_only=True)

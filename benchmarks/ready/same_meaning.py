@@ -9,14 +9,13 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from scipy import special
 
 from sift_hf.inference.ready import SAME_MEANING, SYMMETRIC_PRIOR, ReadyHead
 from sift_hf.modeling.config_options import SENTENCE_ENCODER
 from sift_hf.training.linear.judge_priors import JudgeFeatures
 
 from ..judge.features import features_of
-from ..judge.heads import CONTROLS, head_file
+from ..judge.heads import CONTROLS, head_file, probabilities
 from ..judge.scoring import auc, calibration_error
 from ..judge.sets import SOURCES, Row
 from ..judge.splits import load_split
@@ -34,33 +33,32 @@ def _features(output: Path, rows: list[Row], control: str) -> JudgeFeatures:
     return features_of(encoder, rows, CONTROLS[control], (str(encoder), SENTENCE_ENCODER))[0]
 
 
-def _predict(head: ReadyHead, features: JudgeFeatures) -> np.ndarray:
-    return special.expit(features @ head.weights(features.layout, features.evidence) + head.bias)
-
-
-def _fitted(data: Path, output: Path, control: str) -> ReadyHead:
+def _fitted(weighted_rows: dict[str, tuple[list[Row], float]], output: Path, control: str) -> ReadyHead:
     """It starts from the prior's findings, since the encoder leaves too few errors to learn them from."""
     known = ReadyHead.read(head_file(SYMMETRIC_PRIOR, control)).findings
     sets = [
         FittingSet(_features(output, rows, control), np.array([row.label for row in rows]), weight, name not in NATURAL)
-        for name, (rows, weight) in head_rows(data, output).items()
+        for name, (rows, weight) in weighted_rows.items()
     ]
     return fit_head(TASKS[SYMMETRIC_PRIOR]._replace(encoders=_ENCODERS, num_rows=_NUM_ROWS, known=known), sets)
 
 
 def fit(data: Path, output: Path) -> None:
-    head, (rows, _) = _fitted(data, output, "ready"), head_rows(data, output)["word swaps"]
+    weighted_rows = head_rows(data, output)
+    head = _fitted(weighted_rows, output, "ready")
     head.save(head_file(SAME_MEANING))
-    changed, labels = 1 - _predict(head, _features(output, rows, "ready")), np.array([row.label for row in rows])
+    rows, _ = weighted_rows["word swaps"]
+    changed, labels = 1 - probabilities(head, _features(output, rows, "ready")), np.array([row.label for row in rows])
     near, synonyms = changed[labels == 0], changed[labels == 1]
     print(f"Under {near.min():.3f}: none of {len(near)} near words, {np.mean(synonyms < near.min()):.0%} of synonyms")
 
 
 def score(data: Path, output: Path) -> None:
-    heads = {"ready": ReadyHead.load(SAME_MEANING), "ready-edgeless": _fitted(data, output, "ready-edgeless")}
+    edgeless_head = _fitted(head_rows(data, output), output, "ready-edgeless")
+    heads = {"ready": ReadyHead.load(SAME_MEANING), "ready-edgeless": edgeless_head}
     sets = {name: load_split(name, data, output).test for name, source in SOURCES.items() if source.is_symmetric}
     for name, rows in {"ArgRewrite": argrewrite(data, held_out=True), **sets}.items():
-        found, edgeless = (_predict(head, _features(output, rows, control)) for control, head in heads.items())
+        found, edgeless = (probabilities(head, _features(output, rows, control)) for control, head in heads.items())
         error = calibration_error(rows, found)
         print(f"{name}: AUC {auc(rows, found):.1f}, without edges {auc(rows, edgeless):.1f}; calibration {error:.1f}%")
 
